@@ -1,0 +1,106 @@
+"""Fixtures for the tests of real programs. README.md describes them."""
+
+import os
+import subprocess
+from collections import defaultdict
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from harness.machine import CACHE, REPO, need_path, run_offline
+from harness.rig import Rig
+
+
+def pytest_addoption(parser):
+    parser.addoption("--full", action="store_true", help="also run the long tests")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--full"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
+        items[:] = [item for item in items if not item.get_closest_marker("full")]
+
+
+def _skip_reason(report):
+    return report.longrepr[2].removeprefix("Skipped: ")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("CI") == "true":
+        report.outcome, report.longrepr = "failed", f"could not run: {_skip_reason(report)}"
+    return report
+
+
+def pytest_terminal_summary(terminalreporter):
+    files_by_reason = defaultdict(list)
+    for report in terminalreporter.stats.get("skipped", []):
+        files_by_reason[_skip_reason(report)].append(report.nodeid.partition("::")[0])
+    if files_by_reason:
+        terminalreporter.section("could not run", yellow=True)
+    for reason, files in files_by_reason.items():
+        terminalreporter.line(reason)
+        for file in sorted(set(files)):
+            terminalreporter.line(f"  {file}: {files.count(file)} not run")
+
+
+@pytest.fixture(scope="session")
+def repo():
+    return REPO
+
+
+@pytest.fixture(scope="session")
+def cache():
+    return CACHE
+
+
+@pytest.fixture(scope="session")
+def binary():
+    if given := os.environ.get("KUBEJOIN_BIN"):
+        return Path(given).resolve(strict=True)
+    target = Path(os.environ.get("CARGO_TARGET_DIR") or REPO / "target")
+    built = sorted(target.glob(f"{os.uname().machine}-*/release/kubejoin"), key=os.path.getmtime)
+    if not built:
+        pytest.fail("no binary: run `cargo build --release`, or set KUBEJOIN_BIN", pytrace=False)
+    return built[-1].resolve()
+
+
+@pytest.fixture(scope="session")
+def k8s():
+    return lambda version: need_path(CACHE / "k8s" / version / "bin")
+
+
+@pytest.fixture(scope="session")
+def ansible_newest():
+    return need_path(CACHE / "venv/bin")
+
+
+@pytest.fixture(scope="session")
+def ansible_oldest():
+    return need_path(CACHE / "venv-ansible-2.14/bin")
+
+
+@pytest.fixture(scope="session", params=["oldest", "newest"])
+def ansible_bin(request):
+    return request.getfixturevalue(f"ansible_{request.param}")
+
+
+@pytest.fixture(scope="session")
+def offline():
+    return run_offline
+
+
+@pytest.fixture(scope="session")
+def rig(tmp_path_factory):
+    return Rig(tmp_path_factory.getbasetemp())
+
+
+@pytest.fixture(scope="session")
+def tarballs(binary, tmp_path_factory):
+    out = tmp_path_factory.mktemp("dist")
+    subprocess.run([REPO / "scripts/package", "--binary", binary, out], stdin=subprocess.DEVNULL, check=True)
+    (collection,) = out.glob("kubejoin-kubeadm-*.tar.gz")
+    (module,) = out.glob("kubejoin-kubejoin-*.tar.gz")
+    return SimpleNamespace(directory=out, ansible=collection, puppet=module)

@@ -1,0 +1,1 @@
+"""What the tests of real programs share. conftest.py offers it as fixtures."""
