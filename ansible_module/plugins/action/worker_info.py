@@ -1,0 +1,11 @@
+"""Runs `kubejoin facts` on the target."""
+
+from __future__ import annotations
+
+from ..plugin_utils.action import BinaryAction
+
+
+class ActionModule(BinaryAction):
+    """The module worker_info."""
+
+    COMMAND = "facts"

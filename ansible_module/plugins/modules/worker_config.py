@@ -1,0 +1,141 @@
+"""Documentation only: the action plugin of the same name runs the kubejoin binary."""
+
+DOCUMENTATION = r"""
+module: worker_config
+short_description: Write a worker's kubeadm join file and its own kubelet settings
+version_added: 0.1.0
+author: The kubejoin authors
+description:
+  - Checks the request against the node's Kubernetes release and writes the files that carry it.
+    A refused request writes nothing.
+  - It neither joins nor restarts. The role C(kubejoin.kubeadm.worker) does both from this result.
+  - Null and the empty string mean that an option is not given.
+extends_documentation_fragment:
+  - kubejoin.kubeadm.common
+  - kubejoin.kubeadm.request
+options:
+  request:
+    description:
+      - The other options as one dictionary, for a request that is kept in a variable.
+      - An option given beside it replaces the dictionary's.
+    type: dict
+seealso:
+  - module: kubejoin.kubeadm.worker_info
+  - module: kubejoin.kubeadm.worker_rollback
+"""
+
+EXAMPLES = r"""
+- name: Configure a worker that has swap
+  kubejoin.kubeadm.worker_config:
+    join_command: "{{ vault_join_command }}"
+    fail_swap_on: false
+    kubelet_extra_config:
+      maxPods: 200
+  register: worker
+
+- name: Join it
+  ansible.builtin.command:
+    argv: "{{ worker.command }}"
+  when: not worker.joined
+  changed_when: true
+
+- name: See what a request would change
+  kubejoin.kubeadm.worker_config:
+    request: "{{ worker_config }}"
+  check_mode: true
+  diff: true
+"""
+
+RETURN = r"""
+ok:
+  description: False when the request was refused.
+  returned: always
+  type: bool
+findings:
+  description: Errors, warnings and notes, with C(severity), C(code), C(path), C(message), C(help).
+  returned: always
+  type: list
+  elements: dict
+kubejoin_version:
+  description: The version of the binary.
+  returned: always
+  type: str
+kubernetes_version:
+  description: The release that the request was judged for.
+  returned: success
+  type: str
+  sample: 1.34.3
+api_version:
+  description: The API of the join file.
+  returned: success
+  type: str
+  sample: kubeadm.k8s.io/v1beta4
+files:
+  description: The rendered files, with C(role), C(path), C(mode) and, unless sensitive, C(content).
+  returned: success
+  type: list
+  elements: dict
+directories:
+  description: The folders that the files need, with C(path) and C(mode).
+  returned: success
+  type: list
+  elements: dict
+changes:
+  description: What was changed, with C(path) and C(action) (C(create), C(update) or C(remove)).
+  returned: success
+  type: list
+  elements: dict
+joined:
+  description: Whether the node has joined a cluster.
+  returned: success
+  type: bool
+command:
+  description: The command that joins the node. Null once it has joined.
+  returned: success
+  type: list
+  elements: str
+  sample: [kubeadm, join, --config, /etc/kubernetes/config.yaml]
+join_file:
+  description: The file that holds the token. Delete it once the node has joined.
+  returned: success
+  type: str
+join_marker:
+  description: A file to create before the join, and to remove on success or after cleaning up.
+  returned: success
+  type: str
+join_unfinished:
+  description: Whether the marker exists.
+  returned: success
+  type: bool
+join_leftovers:
+  description: The files to remove, with the kubelet stopped, before trying a join again.
+  returned: success
+  type: list
+  elements: str
+restart_required:
+  description: The systemd units that have not started since their configuration changed, in order.
+  returned: success
+  type: list
+  elements: str
+  sample: [containerd, kubelet]
+daemon_reload:
+  description: Whether systemd must reload its units before those restarts.
+  returned: success
+  type: bool
+remove_while_stopped:
+  description: State files to delete between stopping and starting the kubelet.
+  returned: success
+  type: list
+  elements: str
+health_url:
+  description: The kubelet's health endpoint. Null when it is switched off.
+  returned: success
+  type: str
+refresh_command:
+  description:
+    - A command that fetches the cluster's kubelet config again, and drops hand edits.
+    - Null unless a removed setting could not be given the cluster's value.
+  returned: success
+  type: list
+  elements: str
+"""

@@ -1,0 +1,51 @@
+"""Documentation only: the action plugin of the same name runs the kubejoin binary."""
+
+DOCUMENTATION = r"""
+module: worker_info
+short_description: Read a worker's Kubernetes release, runtime and join state
+version_added: 0.1.0
+author: The kubejoin authors
+description:
+  - Runs C(kubejoin facts) on the target. It changes nothing.
+extends_documentation_fragment:
+  - kubejoin.kubeadm.common
+seealso:
+  - module: kubejoin.kubeadm.worker_config
+"""
+
+EXAMPLES = r"""
+- name: Read the node
+  kubejoin.kubeadm.worker_info:
+  register: node
+
+- name: Show its release
+  ansible.builtin.debug:
+    var: node.host_facts.kubernetes_version
+"""
+
+RETURN = r"""
+host_facts:
+  description:
+    - What was read. A fact that cannot be read is left out.
+    - C(kubernetes_version) is kubeadm's, so it is missing where kubeadm is.
+  returned: success
+  type: dict
+  sample: {kubernetes_version: 1.34.3, kubelet_version: 1.34.3, joined: true, swap: false}
+join_marker:
+  description: The file that marks a join which has begun and was not seen to end.
+  returned: success
+  type: str
+join_unfinished:
+  description: Whether the marker exists.
+  returned: success
+  type: bool
+join_leftovers:
+  description: The files to remove, with the kubelet stopped, before trying a join again.
+  returned: success
+  type: list
+  elements: str
+health_url:
+  description: The kubelet's health endpoint. Null when it is switched off.
+  returned: success
+  type: str
+"""

@@ -1,0 +1,39 @@
+---
+- name: Read the node
+  kubejoin.kubeadm.worker_info:
+  register: worker_node
+
+- name: Require kubeadm
+  ansible.builtin.fail:
+    msg: >-
+      kubeadm was not found on {{ inventory_hostname }}. Install kubeadm, the kubelet and a
+      container runtime first: this role installs no packages.
+  when: worker_node.host_facts.kubernetes_version is not defined
+
+- name: Settle a join that was cut short
+  ansible.builtin.include_tasks: settle.yml
+  when: worker_node.join_unfinished and worker_node.host_facts.joined | default(false)
+
+- name: Get a token from the control plane
+  ansible.builtin.include_tasks: token.yml
+  when: worker_needs_token | bool
+
+- name: Configure the node
+  kubejoin.kubeadm.worker_config:
+    request: "{{ worker_config }}"
+    join_command: "{{ worker_token.stdout | trim if worker_needs_token | bool else omit }}"
+  register: worker_result
+
+- name: Join the cluster
+  ansible.builtin.include_tasks: join.yml
+  when: not worker_result.joined
+
+- name: Delete the join file, which holds the token
+  ansible.builtin.script:
+    cmd: kubejoin-node.sh run rm -f -- {{ worker_result.join_file | quote }}
+    removes: "{{ worker_result.join_file }}"
+  when: worker_result.joined or not ansible_check_mode
+
+- name: Bring the running node in line
+  ansible.builtin.include_tasks: restart.yml
+  when: worker_result.joined and (worker_units_due | length > 0)
