@@ -10,6 +10,7 @@ import pytest
 
 from harness.machine import CACHE, REPO, need_path, run_offline
 from harness.rig import Rig
+from harness.worker import Worker
 
 
 def pytest_addoption(parser):
@@ -95,6 +96,11 @@ def offline():
 @pytest.fixture(scope="session")
 def rig(tmp_path_factory):
     return Rig(tmp_path_factory.getbasetemp())
+
+
+@pytest.fixture(scope="session")
+def worker(rig, binary):
+    return Worker(rig, binary)
 
 
 @pytest.fixture(scope="session")

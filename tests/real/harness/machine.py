@@ -17,6 +17,15 @@ _RELEASES = [line.split() for line in (REPO / "tests/real/releases.txt").read_te
 RELEASES = [words[0] for words in _RELEASES if words and not words[0].startswith("#")]
 
 
+def minor(version):
+    return int(version.split(".")[1])
+
+
+def every_release(quick):
+    """Test parameters for all releases. Those not in `quick` run with --full only."""
+    return [pytest.param(name, marks=() if name in quick else pytest.mark.full) for name in RELEASES]
+
+
 def cannot_run(reason):
     """Leave the test out, saying why. The summary lists it, and in CI it is a failure."""
     pytest.skip(reason)
