@@ -1,0 +1,62 @@
+//! Things that kubeadm or the kubelet does in some releases only.
+
+use super::{Release, Releases};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Behaviour {
+    /// kubeadm applies a patch to the kubelet's config.
+    KubeletPatches,
+    /// The kubelet reads `--config-dir` without an environment variable to unlock it.
+    DropIns,
+    /// A zero in a drop-in stays a zero, instead of turning into the default.
+    DropInKeepsZeros,
+    /// The kubelet talks to Docker itself.
+    Dockershim,
+    /// `ignorePreflightErrors` may hold `all`.
+    IgnoreAllInFile,
+    /// Swap is a preflight error, not a warning.
+    SwapFailsPreflight,
+    /// cgroup v1 fails the SystemVerification preflight check.
+    CgroupV1FailsPreflight,
+    /// The join polls the default health endpoint, whatever the kubelet was told.
+    JoinWaitsOnDefaultHealthPort,
+    /// The join polls the health endpoint of kubeadm's own, patched copy of the config.
+    JoinWaitsOnPatchedHealthPort,
+    /// kubeadm joins with a kubelet up to three minors older, instead of one.
+    KubeletMayLagThreeMinors,
+    /// The kubelet checks the syntax of its labels at start-up. Before, the API server refuses the Node.
+    LabelSyntaxChecked,
+    /// The kubelet warns of labels in Kubernetes' own namespaces.
+    RestrictedLabelsWarn,
+    /// The kubelet refuses labels in Kubernetes' own namespaces.
+    RestrictedLabelsRefused,
+    /// `enforceNodeAllocatable: [none]` passes with `cgroupsPerQOS: false`.
+    NoneWithoutQosCgroups,
+    /// `enforceNodeAllocatable` may not repeat an item.
+    RepeatedEnforcementRefused,
+    /// Enforcing a reservation without naming its cgroup fails validation.
+    ReservedEnforcementNeedsCgroup,
+    /// `runOnce` must be false.
+    RunOnceRefused,
+    /// `--node-ip` takes an IPv4 and an IPv6 address together.
+    DualStackNodeIp,
+}
+
+struct Span {
+    behaviour: Behaviour,
+    releases: Releases,
+}
+
+static SPANS: &[Span] = table!(Span, "behaviours");
+
+impl Behaviour {
+    pub fn releases(self) -> Releases {
+        SPANS.iter().find(|span| span.behaviour == self).map_or(Releases::NONE, |span| span.releases)
+    }
+}
+
+impl Release {
+    pub fn has(self, behaviour: Behaviour) -> bool {
+        behaviour.releases().contains(self)
+    }
+}

@@ -1,0 +1,123 @@
+//! The values that settings have by default, and those that they may have.
+
+use serde_json::Value;
+
+use super::{Presence, Release, Releases, find};
+
+pub struct KubeletDefault {
+    pub field: &'static str,
+    pub releases: Releases,
+    /// JSON.
+    pub value: &'static str,
+    /// Go cannot tell this field's zero from its absence, so a zero in a config file gets the default.
+    pub replaces_zero: bool,
+}
+
+/// A field that kubeadm itself writes into a cluster's kubelet config.
+pub struct KubeadmDefault {
+    pub field: &'static str,
+    pub releases: Releases,
+    /// JSON, or nothing where the value depends on the cluster or the node.
+    pub value: Option<&'static str>,
+}
+
+/// Inclusive bounds, each a number or a duration.
+pub struct Range {
+    pub setting: &'static str,
+    pub releases: Releases,
+    pub min: Option<&'static str>,
+    pub max: Option<&'static str>,
+}
+
+/// A setting that needs a feature gate, unless it is unset or has an exempt value.
+pub struct GatedSetting {
+    pub setting: &'static str,
+    pub releases: Releases,
+    pub gate: &'static str,
+    pub exempt: &'static [&'static str],
+}
+
+/// A closed set of words that the kubelet accepts somewhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vocabulary {
+    CipherSuites,
+    CloudProviders,
+    ContainerRuntimes,
+    CpuPolicyOptions,
+    EvictionSignals,
+    /// Labels in Kubernetes' own namespaces that a kubelet may set.
+    KubeletLabels,
+    QosResources,
+    ReservedResources,
+    TopologyPolicyOptions,
+}
+
+pub struct Term {
+    pub vocabulary: Vocabulary,
+    pub name: &'static str,
+    pub releases: Releases,
+    pub gate: Option<&'static str>,
+}
+
+pub static GATED_SETTINGS: &[GatedSetting] = table!(GatedSetting, "gated_settings");
+pub(super) static KUBELET_DEFAULTS: &[KubeletDefault] = table!(KubeletDefault, "kubelet_defaults");
+pub(super) static KUBEADM_DEFAULTS: &[KubeadmDefault] = table!(KubeadmDefault, "kubeadm_defaults");
+pub(super) static RANGES: &[Range] = table!(Range, "ranges");
+pub(super) static TERMS: &[Term] = table!(Term, "terms");
+
+impl KubeletDefault {
+    pub fn find(field: &str, release: Release) -> Option<&'static Self> {
+        find(KUBELET_DEFAULTS, field, release)
+    }
+
+    pub fn json(&self) -> Option<Value> {
+        serde_json::from_str(self.value).ok()
+    }
+}
+
+impl KubeadmDefault {
+    pub fn find(field: &str, release: Release) -> Option<&'static Self> {
+        find(KUBEADM_DEFAULTS, field, release)
+    }
+
+    pub fn json(&self) -> Option<Value> {
+        serde_json::from_str(self.value?).ok()
+    }
+}
+
+impl Range {
+    pub fn find(setting: &str, release: Release) -> Option<&'static Self> {
+        find(RANGES, setting, release)
+    }
+}
+
+impl Vocabulary {
+    /// The vocabulary of a map's keys, or else of a setting's values.
+    pub fn of(setting: &str) -> Option<Self> {
+        Some(match setting {
+            "evictionHard" | "evictionSoft" | "evictionSoftGracePeriod" | "evictionMinimumReclaim" => {
+                Self::EvictionSignals
+            }
+            "kubeReserved" | "systemReserved" => Self::ReservedResources,
+            "qosReserved" => Self::QosResources,
+            "cpuManagerPolicyOptions" => Self::CpuPolicyOptions,
+            "topologyManagerPolicyOptions" => Self::TopologyPolicyOptions,
+            "tlsCipherSuites" => Self::CipherSuites,
+            "--container-runtime" => Self::ContainerRuntimes,
+            _ => return None,
+        })
+    }
+
+    /// Its words in any release.
+    pub fn terms(self) -> impl Iterator<Item = &'static Term> + Clone {
+        TERMS.iter().filter(move |term| term.vocabulary == self)
+    }
+
+    pub fn names(self, release: Release) -> impl Iterator<Item = &'static str> + Clone {
+        self.terms().filter(move |term| term.releases.contains(release)).map(|term| term.name)
+    }
+
+    pub fn presence(self, name: &str, release: Release) -> Presence<Term> {
+        Presence::among(self.terms().filter(|term| term.name == name), release)
+    }
+}

@@ -1,0 +1,128 @@
+//! Every finding code, with what `kubejoin explain` says of it. The names are stable.
+
+use serde::{Serialize, Serializer};
+
+/// What `allow` can do about an error.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Waiver {
+    /// Nothing: the value cannot be written intact, or there is nothing to write.
+    Never,
+    /// `CODE` or `CODE:NAME` makes it a warning.
+    ByCode,
+    /// So does a bare `NAME`.
+    ByName,
+}
+
+macro_rules! codes {
+    ($($variant:ident, $name:literal, $waiver:ident, $explanation:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Code { $($variant),* }
+
+        impl Code {
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name),* }
+            }
+
+            pub fn explanation(self) -> &'static str {
+                match self { $(Self::$variant => $explanation),* }
+            }
+
+            fn waiver(self) -> Waiver {
+                match self { $(Self::$variant => Waiver::$waiver),* }
+            }
+        }
+    };
+}
+
+codes! {
+    InvalidSyntax, "invalid-syntax", Never, "The input is not one unambiguous JSON or YAML object.";
+    LimitExceeded, "limit-exceeded", Never, "The input is past a limit on size, nesting, aliases or template work.";
+    UnexpandedVariable, "unexpanded-variable", ByCode, "A value still holds a template placeholder.";
+    UnknownOption, "unknown-option", Never, "The request has a key that is no option.";
+    MissingOption, "missing-option", Never, "The join needs an option that was not given.";
+    InvalidOption, "invalid-option", Never, "An option's value does not have the form that the option takes.";
+    Corrected, "corrected", ByCode, "A name or value had only one possible meaning, and was written that way.";
+    Conflict, "conflict", Never, "One setting was given twice, with different values.";
+    NoEffect, "no-effect", ByCode, "A value is accepted, but nothing uses it.";
+    MisplacedToken, "misplaced-token", Never, "The bootstrap token stands in a kubelet setting, which others can read.";
+    InvalidTemplate, "invalid-template", Never, "The template fails, or its output is no JoinConfiguration that carries the request.";
+
+    UnsupportedVersion, "unsupported-version", Never, "The release is older than any that has a JoinConfiguration.";
+    NewerVersion, "newer-version", ByCode, "The release is newer than the catalog, so unknown names only warn.";
+    VersionMismatch, "version-mismatch", ByCode, "The requested and installed releases do not fit together.";
+    UnsupportedApi, "unsupported-api", ByCode, "The target's kubeadm does not accept this API version.";
+    DeprecatedApi, "deprecated-api", ByCode, "The target's kubeadm accepts this API version, but warns.";
+    NotInApi, "not-in-api", ByCode, "The JoinConfiguration of this API version has no field for an option.";
+    InsecureDiscovery, "insecure-discovery", ByCode, "The node will trust the API server without checking its CA.";
+    UnknownPhase, "unknown-phase", ByName, "The target's `kubeadm join` has no such phase.";
+    UnknownPreflightCheck, "unknown-preflight-check", ByName, "No preflight check has this name, so ignoring it does nothing.";
+    JoinWouldFail, "join-would-fail", ByCode, "With this setting the join fails, hangs, or leaves no working node.";
+
+    UnsupportedRoute, "unsupported-route", ByCode, "The target cannot deliver settings by this route.";
+    NoFlag, "no-flag", Never, "A field has no flag, and flags are the only route in use.";
+    UnsafeFlagValue, "unsafe-flag-value", Never, "A flag cannot carry this value to the kubelet intact.";
+    FlagHasField, "flag-has-field", ByCode, "A flag has a config field, which upstream prefers.";
+    SentAsFlag, "sent-as-flag", ByCode, "The target has no such field yet, so its flag carries the value.";
+    UpgradeNeedsPatches, "upgrade-needs-patches", ByCode, "`kubeadm upgrade node` wipes patched values unless it is given `--patches`.";
+    RouteChange, "route-change", ByCode, "Settings travel by another route from this release on.";
+
+    UnknownField, "unknown-field", ByName, "The target's kubelet has no such config field, and would ignore it.";
+    RemovedField, "removed-field", ByName, "The config field is gone from the target's kubelet.";
+    UnknownFlag, "unknown-flag", ByName, "The target's kubelet has no such flag, and would not start.";
+    RemovedFlag, "removed-flag", ByName, "The flag is gone from the target's kubelet, which would not start.";
+    RenamedFlag, "renamed-flag", ByName, "The flag has another name in the target, and was written under that name.";
+    UnknownGate, "unknown-gate", ByName, "The target's kubelet has no such feature gate, and would not start.";
+    RemovedGate, "removed-gate", ByName, "The feature gate is gone from the target's kubelet, which would not start.";
+    LockedGate, "locked-gate", ByCode, "The feature gate is locked to the other value.";
+    DeprecatedGate, "deprecated-gate", ByCode, "The feature gate is deprecated or generally available, so a later release removes it.";
+    PatchDependentGate, "patch-dependent-gate", ByCode, "The feature gate appeared or changed within this minor release.";
+    NeedsGate, "needs-gate", ByCode, "A setting or feature gate depends on a gate that is off.";
+
+    WrongType, "wrong-type", ByCode, "A kubelet setting's value cannot be read as its type.";
+    InvalidValue, "invalid-value", ByCode, "The kubelet or the API server refuses this value or map key.";
+    OutOfRange, "out-of-range", ByCode, "A number or duration is outside the range that the kubelet takes.";
+    IncompatibleSettings, "incompatible-settings", ByCode, "The kubelet refuses these settings together.";
+    RestrictedLabel, "restricted-label", ByCode, "A kubelet may not give its own node this label.";
+    UnsupportedCloudProvider, "unsupported-cloud-provider", ByCode, "The target's kubelet does not have this cloud provider.";
+    EvictionDefaultsDropped, "eviction-defaults-dropped", ByCode, "Setting some hard eviction thresholds switches the other default ones off.";
+    ZeroBecomesDefault, "zero-becomes-default", ByCode, "The kubelet reads this zero or empty value as unset, and uses its default.";
+    ReplacesClusterMap, "replaces-cluster-map", ByCode, "A map given as a flag replaces the cluster's whole map.";
+
+    SwapEnabled, "swap-enabled", ByCode, "The node has swap, and the kubelet is set to fail on it.";
+    CgroupV1, "cgroup-v1", ByCode, "The node has cgroup v1, and the kubelet is set to fail on it.";
+    CgroupDriverMismatch, "cgroup-driver-mismatch", ByCode, "The kubelet and the container runtime have different cgroup drivers.";
+    PauseImageNotUsed, "pause-image-not-used", ByCode, "The container runtime, not the kubelet, chooses the pause image of pods.";
+    RuntimeChange, "runtime-change", ByCode, "`configure_runtime` changes the container runtime's configuration.";
+    UnknownRuntime, "unknown-runtime", Never, "The node has several container runtimes and none was chosen, or none to configure.";
+    Overridden, "overridden", ByCode, "Another file on the node would beat a requested value.";
+    FlagTakenOver, "flag-taken-over", ByCode, "A flag in kubeadm-flags.env would beat a requested value, so it is replaced.";
+    NeedsDrain, "needs-drain", ByCode, "The kubelet or its pods would not survive a plain restart with this change.";
+    NodeNameChanged, "node-name-changed", ByCode, "A joined node cannot change its name.";
+    NodeObjectUnchanged, "node-object-unchanged", ByCode, "The kubelet sets this only when it registers, so the Node must be changed with kubectl.";
+    ClusterValueUnknown, "cluster-value-unknown", ByCode, "A setting was removed, and the cluster's value for it is not known on the node.";
+    UnreadableNodeFile, "unreadable-node-file", Never, "A file on the node that must be edited is missing or cannot be understood.";
+    DamagedRecord, "damaged-record", ByCode, "kubejoin's record of what it set is lost or damaged.";
+    NewerRecord, "newer-record", Never, "kubejoin's record was written by a later kubejoin.";
+    NothingToRollBack, "nothing-to-roll-back", ByCode, "No change to this joined node is on record.";
+    StaleRollback, "stale-rollback", Never, "A file has changed since the last `apply`, so rolling back would undo other work.";
+    IoFailure, "io-failure", Never, "A file could not be read or written.";
+}
+
+impl Code {
+    pub fn can_be_allowed(self) -> bool {
+        self.waiver() != Waiver::Never
+    }
+
+    /// Whether it only says that the catalog lacks a name, which the bare name in `allow` waives.
+    pub fn is_about_existence(self) -> bool {
+        self.waiver() == Waiver::ByName
+    }
+}
+
+impl Serialize for Code {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name())
+    }
+}

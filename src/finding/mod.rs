@@ -1,0 +1,106 @@
+//! What kubejoin has to say about a request, and where in the request it applies.
+
+mod code;
+mod report;
+mod spelling;
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+pub use code::Code;
+pub use report::{Report, Waivers};
+pub use spelling::{listed, nearest, respelt, same_name};
+
+/// How much a finding matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// The kubelet or the join would stop, or a setting would be lost. Nothing is written.
+    Error,
+    /// It works, but perhaps not as meant.
+    Warning,
+    /// Worth knowing.
+    Note,
+}
+
+/// The line of a file that gave a value.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Source {
+    #[serde(serialize_with = "as_text")]
+    pub file: Arc<str>,
+    pub line: usize,
+}
+
+fn as_text<S: serde::Serializer>(text: &Arc<str>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(text)
+}
+
+/// Where in the request something was given.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    /// Such as `kubelet_extra_config.maxPods`. Empty for the request as a whole.
+    pub path: String,
+    pub source: Option<Source>,
+}
+
+impl Place {
+    /// An option that was not given, or whose line does not matter.
+    pub fn option(path: &str) -> Self {
+        Self { path: path.to_owned(), source: None }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.path)
+    }
+}
+
+/// A value that remembers where it was given.
+#[derive(Clone, Debug)]
+pub struct Given<T> {
+    pub value: T,
+    pub at: Place,
+}
+
+impl<T> Given<T> {
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Given<U> {
+        Given { value: convert(self.value), at: self.at }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Finding {
+    pub severity: Severity,
+    pub code: Code,
+    pub path: String,
+    pub message: String,
+    pub help: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Source>,
+    /// The names by which `allow` can refer to it, besides its path.
+    #[serde(skip)]
+    names: Vec<String>,
+}
+
+impl Finding {
+    pub fn new(severity: Severity, code: Code, at: &Place, message: String, help: String) -> Self {
+        Self {
+            severity,
+            code,
+            path: at.path.clone(),
+            message,
+            help,
+            source: at.source.clone(),
+            names: Vec::new(),
+        }
+    }
+
+    /// Lets `allow` refer to this finding by the name of a field, flag or gate.
+    pub fn about(&mut self, name: &str) -> &mut Self {
+        self.names.push(name.trim_start_matches('-').to_owned());
+        self
+    }
+}

@@ -1,0 +1,130 @@
+//! Gathers the findings of one run, and settles their severity.
+
+use super::{Code, Finding, Place, Severity, same_name};
+use crate::types::Secrets;
+
+/// Far more than anyone reads, and few enough that suggesting names stays quick.
+const MOST_FINDINGS: usize = 500;
+
+#[derive(Default)]
+pub struct Report {
+    findings: Vec<Finding>,
+    pub waivers: Waivers,
+    pub secrets: Secrets,
+}
+
+/// The options `allow` and `strict`.
+#[derive(Clone, Default)]
+pub struct Waivers {
+    pub allow: Vec<String>,
+    pub strict: bool,
+}
+
+impl Report {
+    pub fn error(
+        &mut self,
+        code: Code,
+        at: &Place,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> &mut Finding {
+        self.add(Finding::new(Severity::Error, code, at, message.into(), help.into()))
+    }
+
+    pub fn warn(
+        &mut self,
+        code: Code,
+        at: &Place,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> &mut Finding {
+        self.add(Finding::new(Severity::Warning, code, at, message.into(), help.into()))
+    }
+
+    pub fn note(
+        &mut self,
+        code: Code,
+        at: &Place,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> &mut Finding {
+        self.add(Finding::new(Severity::Note, code, at, message.into(), help.into()))
+    }
+
+    pub fn add(&mut self, finding: Finding) -> &mut Finding {
+        self.findings.truncate(MOST_FINDINGS);
+        let at = self.findings.len();
+        self.findings.push(finding);
+        &mut self.findings[at]
+    }
+
+    /// Whether further findings are dropped, and the request refused for having too many.
+    pub fn is_full(&self) -> bool {
+        self.findings.len() > MOST_FINDINGS
+    }
+
+    /// Whether something at or below `path` is wrong, so that its absence needs no second finding.
+    pub fn has_error_at(&self, path: &str) -> bool {
+        let below = |rest: &str| rest.is_empty() || rest.starts_with(['.', '[']);
+        let here = |finding: &Finding| finding.path.strip_prefix(path).is_some_and(below);
+        self.findings.iter().any(|finding| finding.severity == Severity::Error && here(finding))
+    }
+
+    pub fn refuses(&self) -> bool {
+        self.is_full()
+            || self.findings.iter().any(|finding| self.waivers.severity(finding) == Severity::Error)
+    }
+
+    /// The findings as users see them: errors first, with waivers applied and tokens hidden.
+    pub fn finish(mut self) -> Vec<Finding> {
+        if self.is_full() {
+            let message = format!("The request has more than {MOST_FINDINGS} findings.");
+            self.error(
+                Code::LimitExceeded,
+                &Place::default(),
+                message,
+                "Mend these, and run again for the rest.",
+            );
+        }
+        for finding in &mut self.findings {
+            if finding.severity == Severity::Error
+                && !finding.code.can_be_allowed()
+                && self.waivers.name(finding)
+            {
+                finding.help.push_str(" This cannot be allowed.");
+            }
+            finding.severity = self.waivers.severity(finding);
+            for text in [&mut finding.path, &mut finding.message, &mut finding.help] {
+                *text = self.secrets.hide(text);
+            }
+        }
+        self.findings.sort_by_key(|finding| finding.severity);
+        self.findings.dedup();
+        self.findings
+    }
+}
+
+impl Waivers {
+    fn severity(&self, finding: &Finding) -> Severity {
+        match finding.severity {
+            Severity::Error if finding.code.can_be_allowed() && self.name(finding) => Severity::Warning,
+            Severity::Warning if self.strict && !self.name(finding) => Severity::Error,
+            severity => severity,
+        }
+    }
+
+    /// Whether an entry of `allow` refers to the finding.
+    fn name(&self, finding: &Finding) -> bool {
+        let is_about = |name: &str| {
+            let name = name.trim().trim_start_matches('-');
+            let ends_with_name = |whole: &str| {
+                same_name(whole, name) || whole.strip_suffix(name).is_some_and(|start| start.ends_with('.'))
+            };
+            ends_with_name(&finding.path) || finding.names.iter().any(|known| ends_with_name(known))
+        };
+        self.allow.iter().any(|entry| match entry.split_once(':') {
+            Some((code, name)) => code == finding.code.name() && is_about(name),
+            None => entry == finding.code.name() || finding.code.is_about_existence() && is_about(entry),
+        })
+    }
+}

@@ -1,0 +1,5 @@
+//! The only reader of the node.
+
+mod root;
+
+pub use root::{IoFailure, Root, unless_missing};

@@ -1,0 +1,3 @@
+//! The `kubejoin` command.
+
+fn main() {}

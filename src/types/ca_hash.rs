@@ -1,0 +1,73 @@
+//! The pin of a cluster CA's public key.
+
+use std::str::FromStr;
+
+use sha2::{Digest, Sha256};
+use x509_cert::Certificate;
+use x509_cert::der::{DecodePem, Encode};
+
+use super::{Invalid, text_type};
+
+const PREFIX: &str = "sha256:";
+const DIGITS: usize = 64;
+
+text_type! {
+    /// `sha256:` and 64 lower-case hex digits.
+    CaHash
+}
+
+impl CaHash {
+    /// The pin of each certificate in a PEM bundle. Text around them and indentation are ignored.
+    pub fn of_certificates(pem: &str) -> Result<Vec<Self>, Invalid> {
+        const BEGIN: &str = "-----BEGIN CERTIFICATE-----";
+        const END: &str = "-----END CERTIFICATE-----";
+        let invalid = |problem: &str| {
+            Invalid::new(problem, "Give the text of the cluster's /etc/kubernetes/pki/ca.crt.")
+        };
+        if !pem.contains(BEGIN) {
+            return Err(invalid("The text holds no PEM certificate."));
+        }
+        let pin = |block: &str| {
+            // Wrapped anew, since YAML's folded style turns the line ends into spaces.
+            let base64: Vec<char> =
+                block.split_once(END)?.0.chars().filter(|letter| !letter.is_whitespace()).collect();
+            let lines: Vec<String> = base64.chunks(64).map(String::from_iter).collect();
+            let certificate =
+                Certificate::from_pem(format!("{BEGIN}\n{}\n{END}\n", lines.join("\n"))).ok()?;
+            let digest =
+                Sha256::digest(certificate.tbs_certificate().subject_public_key_info().to_der().ok()?);
+            Some(Self(digest.iter().fold(PREFIX.to_owned(), |text, byte| format!("{text}{byte:02x}"))))
+        };
+        let pins = pem.split(BEGIN).skip(1).map(pin).collect::<Option<_>>();
+        pins.ok_or_else(|| invalid("A certificate is cut short or damaged."))
+    }
+}
+
+impl FromStr for CaHash {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let text = text.to_ascii_lowercase();
+        let digits = text.strip_prefix(PREFIX).unwrap_or(&text).trim();
+        let problem = if !digits.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            "has other characters".to_owned()
+        } else if digits.len() != DIGITS {
+            format!("has {}", digits.len())
+        } else {
+            return Ok(Self([PREFIX, digits].concat()));
+        };
+        Err(Invalid::new(
+            format!("A CA hash is {PREFIX} and {DIGITS} hex digits; this one {problem}."),
+            "Copy it from `kubeadm token create --print-join-command`, or give the certificate as ca_cert.",
+        ))
+    }
+}
+
+#[test]
+fn parses() {
+    let written = format!("sha256:{}", "ab".repeat(32));
+    super::assert_parses::<CaHash>(
+        &[(&"AB".repeat(32), &written), (&written.to_uppercase(), &written)],
+        &["sha256:abc123", &"zz".repeat(32), &format!("sha512:{}", "ab".repeat(32))],
+    );
+}

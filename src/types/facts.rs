@@ -1,0 +1,43 @@
+//! What is known of a node, whether it was gathered or given as `host_facts`.
+
+use serde::Serialize;
+
+use super::{CgroupDriver, Runtime, Version};
+
+/// A fact that could not be read is `None`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct HostFacts {
+    /// kubeadm's version.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kubernetes_version: Option<Version>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kubelet_version: Option<Version>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub joined: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub swap: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cgroup_version: Option<u8>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub container_runtime: Option<Runtime>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runtime_cgroup_driver: Option<CgroupDriver>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runtime_pause_image: Option<String>,
+}
+
+impl HostFacts {
+    /// These facts, with the gaps filled from `gathered`.
+    pub fn or(self, gathered: Self) -> Self {
+        Self {
+            kubernetes_version: self.kubernetes_version.or(gathered.kubernetes_version),
+            kubelet_version: self.kubelet_version.or(gathered.kubelet_version),
+            joined: self.joined.or(gathered.joined),
+            swap: self.swap.or(gathered.swap),
+            cgroup_version: self.cgroup_version.or(gathered.cgroup_version),
+            container_runtime: self.container_runtime.or(gathered.container_runtime),
+            runtime_cgroup_driver: self.runtime_cgroup_driver.or(gathered.runtime_cgroup_driver),
+            runtime_pause_image: self.runtime_pause_image.or(gathered.runtime_pause_image),
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Checked values. Each parses from what a user typed, or says what is wrong and how to mend it.
+
+mod ca_hash;
+mod cpu_list;
+mod duration;
+mod endpoint;
+mod facts;
+mod image;
+mod names;
+mod path;
+mod quantity;
+mod runtime;
+mod taint;
+mod token;
+mod version;
+
+pub use ca_hash::CaHash;
+pub use cpu_list::CpuList;
+pub use duration::Duration;
+pub use endpoint::{DiscoveryFile, Endpoint, Socket};
+pub use facts::HostFacts;
+pub use image::Image;
+pub use names::{NodeName, check_label_key, check_label_value};
+pub use path::AbsolutePath;
+pub use quantity::Quantity;
+pub use runtime::{CgroupDriver, Runtime};
+pub use taint::Taint;
+pub use token::{Secrets, Token};
+pub use version::Version;
+
+/// Why a value was refused, as two sentences.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Invalid {
+    pub problem: String,
+    pub remedy: String,
+}
+
+impl Invalid {
+    pub fn new(problem: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { problem: problem.into(), remedy: remedy.into() }
+    }
+}
+
+/// A user's text as a message shows it: in quotes, with control characters visible, and not too long.
+pub fn quoted(text: &str) -> String {
+    const LONGEST: usize = 120;
+    // Hidden before it is cut, since half a token would no longer be recognised.
+    let text = Secrets::default().hide(text);
+    match text.char_indices().nth(LONGEST) {
+        Some((cut, _)) => format!("{:?}...", &text[..cut]),
+        None => format!("{text:?}"),
+    }
+}
+
+/// Asserts what each good text is written as, and that each bad one is refused.
+#[cfg(test)]
+fn assert_parses<T: std::str::FromStr<Err = Invalid> + ToString>(good: &[(&str, &str)], bad: &[&str]) {
+    for (text, written) in good {
+        assert_eq!(text.parse::<T>().map(|value| value.to_string()).as_deref(), Ok(*written), "{text}");
+    }
+    for text in bad {
+        assert!(text.parse::<T>().is_err(), "{text} was accepted");
+    }
+}
+
+/// Shows and serialises a one-field struct as the text that it wraps.
+macro_rules! text_type {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+        pub struct $name(String);
+
+        impl std::ops::Deref for $name {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                out.write_str(&self.0)
+            }
+        }
+    };
+}
+use text_type;

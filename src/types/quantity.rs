@@ -1,0 +1,57 @@
+//! Resource quantities in Kubernetes' grammar.
+
+use std::str::FromStr;
+
+use super::{Invalid, quoted};
+
+const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
+const DECIMAL: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
+
+/// An amount in base units: bytes, cores or a count. Exact for whole amounts up to 8 PiB.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub struct Quantity(pub f64);
+
+fn multiplier(suffix: &str) -> Option<f64> {
+    let power = |table: &[&str]| table.iter().position(|known| *known == suffix).map(|at| at as i32);
+    (power(&BINARY).map(|power| 1024_f64.powi(power + 1)))
+        .or_else(|| power(&DECIMAL).map(|power| 1000_f64.powi(power - 3)))
+        .or_else(|| Some(10_f64.powi(suffix.strip_prefix(['e', 'E'])?.parse().ok()?)))
+}
+
+impl FromStr for Quantity {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let digits = text.find(|letter: char| !letter.is_ascii_digit() && !"+-.".contains(letter));
+        let (number, suffix) = text.split_at(digits.unwrap_or(text.len()));
+        let amount = number.parse::<f64>().ok();
+        if let Some((amount, multiplier)) = amount.zip(multiplier(suffix)) {
+            return Ok(Self(amount * multiplier));
+        }
+        let unit = suffix.trim().chars().next().map(|letter| letter.to_ascii_uppercase());
+        let remedy = match BINARY.iter().find(|binary| amount.is_some() && binary.chars().next() == unit) {
+            Some(binary) => format!("Write {number}{binary}."),
+            None => "Write it like 512Mi, 2Gi, 250m or 1.5.".to_owned(),
+        };
+        Err(Invalid::new(format!("{} is not a quantity.", quoted(text)), remedy))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parses() {
+        for (text, amount) in
+            [("1", 1.0), ("250m", 0.25), ("1.5Ki", 1536.0), ("2k", 2e3), ("1e3", 1e3), ("-1M", -1e6)]
+        {
+            assert_eq!(text.parse(), Ok(Quantity(amount)), "{text}");
+        }
+        for (text, remedy) in
+            [("512MB", "512Mi"), ("1 Gi", "1Gi"), ("1K", "1Ki"), ("1gi", "1Gi"), ("", "like")]
+        {
+            assert!(text.parse::<Quantity>().unwrap_err().remedy.contains(remedy), "{text}");
+        }
+    }
+}
