@@ -1,0 +1,40 @@
+# frozen_string_literal: true
+
+require_relative '../../puppet_x/kubejoin/step'
+
+Puppet::Type.newtype(:kubejoin_worker) do
+  @doc = <<-DOC
+    @summary Carries out what `kubejoin apply` asks for. Declare the class `kubejoin::worker` instead.
+    @api private
+  DOC
+
+  newparam(:name, namevar: true) { desc 'Any name. A node has one such resource.' }
+  newparam(:request) do
+    desc 'The options, as a Sensitive hash.'
+    sensitive true
+  end
+  newparam(:binary) { desc 'The path at which a file resource installs the binary.' }
+  newparam(:root) { desc 'A folder to write below, in place of /.' }
+  newparam(:join) { desc 'Whether to run `kubeadm join`.' }
+  newparam(:restart) { desc "Whether to restart a joined node's services." }
+  newparam(:refresh_kubelet_config) { desc 'Whether to run `refresh_command`.' }
+  newparam(:join_timeout) { desc 'Seconds allowed for kubeadm.' }
+  newparam(:health_timeout) { desc 'Seconds allowed for the kubelet to become healthy.' }
+  newparam(:health_period) { desc 'Seconds that it must then stay healthy.' }
+
+  # Puppet syncs properties in this order.
+  %i[recovery files kubelet_config services membership join_file].each do |step|
+    newproperty(step, parent: PuppetX::Kubejoin::Step) { defaultto PuppetX::Kubejoin::Step::DONE }
+  end
+
+  autorequire(:file) { [self[:binary]].compact }
+  autorequire(:package) { %w[kubeadm kubelet] }
+  autorequire(:service) { %w[containerd crio docker cri-docker] }
+
+  private
+
+  # Puppet warns that it cannot redact a parameter. Only properties reach reports, and nothing logs this one.
+  def set_sensitive_parameters(names) # rubocop:disable Naming/AccessorMethodName
+    super(names - [:request])
+  end
+end

@@ -1,0 +1,93 @@
+# frozen_string_literal: true
+
+require 'json'
+require 'open3'
+require 'rbconfig'
+require_relative '../kubejoin'
+
+module PuppetX
+  module Kubejoin
+    # Finds the kubejoin binary and exchanges JSON with it.
+    class Binary
+      # Neither named, packaged nor on PATH.
+      class Missing < Error; end
+
+      HOW_TO_GET = "Install the module from kubejoin-kubejoin-#{VERSION}.tar.gz, which includes the binary, " \
+                   'or build it (`cargo install --path .` in a checkout) and put it on PATH or name it in KUBEJOIN_BIN.'
+      ARCHITECTURES = { 'amd64' => 'x86_64', 'arm64' => 'aarch64' }.freeze
+
+      class << self
+        # @yieldreturn [String, nil] the packaged binary; by default the one in this module's files/
+        # @return [Binary] the one in KUBEJOIN_BIN, else the packaged one, else kubejoin on PATH
+        def find
+          named = ENV.fetch('KUBEJOIN_BIN', '')
+          return new(named, "#{named} (from KUBEJOIN_BIN)") unless named.empty?
+
+          path = (block_given? ? yield : packaged) || on_path
+          raise Missing, "No kubejoin binary was found on this machine. #{HOW_TO_GET}" unless path
+
+          new(path)
+        end
+
+        private
+
+        def packaged
+          cpu, os = RbConfig::CONFIG.values_at('host_cpu', 'host_os')
+          path = File.expand_path("../../../files/bin/#{ARCHITECTURES.fetch(cpu, cpu)}/kubejoin", __dir__)
+          path if os.include?('linux') && File.file?(path)
+        end
+
+        # The class installs into /usr/local/bin, which cron and sudo may leave out of PATH.
+        def on_path
+          folders = ENV.fetch('PATH', '').split(File::PATH_SEPARATOR).reject(&:empty?) << '/usr/local/bin'
+          paths = folders.map { |folder| File.join(folder, 'kubejoin') }
+          paths.find { |path| File.file?(path) && File.executable?(path) }
+        end
+      end
+
+      def initialize(path, label = path)
+        @path = path
+        @label = label
+        check_version
+      end
+
+      # @param arguments [Array<String>] the command and its flags
+      # @param input [String] the request; it may hold a token, so it only ever travels on standard input
+      # @return [Hash] the answer, whether or not the request was refused
+      def call(*arguments, input: '')
+        output, errors, status = capture(arguments, input)
+        parse(output) || unusable("`#{arguments.first}` gave no answer (#{status}): #{Kubejoin.redact(errors)}")
+      end
+
+      private
+
+      def check_version
+        version = capture(['--version'], '').first.scrub[/\Akubejoin (\d+\.\d+\.\S+)/, 1]
+        unusable("its --version is not kubejoin's. #{HOW_TO_GET}") unless version
+        series = VERSION[/\A\d+\.\d+\./]
+        return if version.start_with?(series)
+
+        unusable("it is version #{version}, and this module needs #{series}x. #{HOW_TO_GET}")
+      end
+
+      def capture(arguments, input)
+        output, errors, status = Open3.capture3(@path, *arguments, stdin_data: input, binmode: true)
+        [output.force_encoding(Encoding::UTF_8), errors, status]
+      rescue SystemCallError, IOError => e
+        unusable("#{e.message}. It must be an executable file for this machine. #{HOW_TO_GET}")
+      end
+
+      # A parser's error quotes the text, which may hold a token.
+      def parse(output)
+        answer = JSON.parse(output)
+        answer if answer.is_a?(Hash)
+      rescue JSON::ParserError
+        nil
+      end
+
+      def unusable(reason)
+        raise Error, "Cannot use the kubejoin binary #{@label}: #{reason}"
+      end
+    end
+  end
+end

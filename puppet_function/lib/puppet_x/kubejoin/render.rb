@@ -1,0 +1,18 @@
+# frozen_string_literal: true
+
+require_relative 'binary'
+require_relative 'findings'
+require_relative 'request'
+
+module PuppetX
+  # The work behind both functions.
+  module Kubejoin
+    # @param request [Hash] options, with Sensitive at any depth
+    # @return [Hash] the response, with plain contents
+    def self.render(request)
+      response = Binary.find.call('render', input: Request.encode(request))
+      Findings.log(response, Puppet)
+      Findings.check(response)
+    end
+  end
+end

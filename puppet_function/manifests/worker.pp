@@ -1,0 +1,189 @@
+# @summary Configures a Kubernetes worker, joins it once, and restarts what a later change needs.
+#
+# The parameters up to `strict` are the request's options. They reach the binary as given, and it checks them on the node.
+# The class does not install kubeadm, the kubelet or a container runtime.
+#
+# @example Join with a setting of its own
+#   class { 'kubejoin::worker':
+#     join_command         => Sensitive(lookup('join_command')),
+#     kubelet_extra_config => { 'maxPods' => 60 },
+#   }
+#
+# @param kubernetes_version Such as `'1.34.3'`, in quotes. By default, the version of the node's kubeadm.
+# @param node_name The Node's name. By default kubeadm takes the host name.
+# @param config_file Where the join file stands until the node has joined. By default `/etc/kubernetes/config.yaml`.
+# @param kubernetes_cluster_name The cluster's name. Only kubeadm 1.12 has a field for it.
+# @param controller_address The API server, as `host[:port]` or `[v6]:port`. The default port is 6443.
+# @param token The bootstrap token. A node that has joined needs none.
+# @param discovery_token The token for discovery. By default `token`.
+# @param tls_bootstrap_token The token for the kubelet's TLS bootstrap. By default `token`.
+# @param discovery_token_hash One or more hashes of the cluster CA's public key, with or without `sha256:`.
+# @param discovery_file The path or https URL of a kubeconfig that replaces token discovery.
+# @param skip_ca_verification Trust the cluster without a CA hash.
+# @param container_runtime Picks the CRI socket. From 1.24, `docker` means cri-dockerd.
+# @param cgroup_driver The kubelet's cgroup driver.
+# @param feature_gates The kubelet's gates, as a hash, `'A=true,B=false'` or an array of `'A=true'`.
+# @param cloud_provider The kubelet's cloud provider.
+# @param cloud_config The path of the cloud provider's configuration.
+# @param node_extra_taints An array of `{key, value, effect}` or `'key=value:Effect'`, or a hash of key to either.
+# @param kubelet_extra_arguments Kubelet flags, as a hash or an array of `'name: value'`, `'--name=value'` or `{name, value}`.
+# @param kubelet_extra_config KubeletConfiguration fields for this node.
+# @param ignore_preflight_errors The kubeadm preflight checks whose errors become warnings.
+# @param skip_phases_join The phases of `kubeadm join` to skip.
+# @param fail_swap_on False lets the kubelet run on a node with swap.
+# @param enable_controller_attach_detach False makes the kubelet attach and detach volumes itself.
+# @param pause_image The pod sandbox image. Most runtimes also need `configure_runtime`, or their own setting.
+# @param node_labels Labels to register the Node with, as a hash or an array of `'key=value'`.
+# @param node_ip The node's address, or one of each IP family.
+# @param cri_socket The path or URL of the runtime's socket.
+# @param join_command The line that `kubeadm token create --print-join-command` prints. It gives address, token and hashes.
+# @param ca_cert The cluster's CA certificate as PEM text. It gives the hash.
+# @param ca_cert_path Where kubeadm keeps the cluster's CA certificate.
+# @param image_pull_policy The JoinConfiguration's `imagePullPolicy`.
+# @param timeouts The JoinConfiguration's `timeouts`. `discovery` works on every release.
+# @param api_version The kubeadm API, `v1alpha3` to `v1beta4`. By default the one that the node's kubeadm prefers.
+# @param kubelet_config_route How the settings reach the kubelet. By default `auto`.
+# @param patches_directory The folder of kubeadm patches. By default `/etc/kubernetes/patches`.
+# @param kubelet_config_dir The folder of kubelet drop-ins. By default `/etc/kubernetes/kubelet.conf.d`.
+# @param cluster_kubelet_config The cluster's shared KubeletConfiguration. It is only read, to judge rules that span fields.
+# @param host_facts Facts that override those which the binary gathers on the node.
+# @param configure_runtime True also sets the runtime's cgroup driver and pause image.
+# @param template minijinja text that replaces the built-in JoinConfiguration template.
+# @param allow Errors to turn into warnings, each as `NAME`, `CODE` or `CODE:NAME`.
+# @param strict True makes warnings errors, except allowed ones.
+# @param join False writes the files and leaves `kubeadm join` to you.
+# @param restart False restarts nothing on a joined node, and warns of what is due.
+# @param refresh True fetches the cluster's kubelet config again when a removed setting needs that. It drops hand edits.
+# @param join_timeout Seconds allowed for `kubeadm join`.
+# @param health_timeout Seconds allowed for a restarted kubelet to become healthy.
+# @param health_period Seconds that it must then stay healthy.
+# @param manage_binary False leaves installing the binary to you.
+# @param binary_path Where the packaged binary is installed.
+# @param root Reads and writes only below this folder, as for an image. Nothing is then joined or restarted.
+class kubejoin::worker (
+  Optional[Variant[Kubejoin::Text, Float]] $kubernetes_version = undef,
+  Optional[Kubejoin::Text] $node_name = undef,
+  Optional[Kubejoin::Text] $config_file = undef,
+  Optional[Kubejoin::Text] $kubernetes_cluster_name = undef,
+  Optional[Kubejoin::Text] $controller_address = undef,
+  Optional[Kubejoin::Text] $token = undef,
+  Optional[Kubejoin::Text] $discovery_token = undef,
+  Optional[Kubejoin::Text] $tls_bootstrap_token = undef,
+  Optional[Kubejoin::List] $discovery_token_hash = undef,
+  Optional[Kubejoin::Text] $discovery_file = undef,
+  Optional[Kubejoin::Boolean] $skip_ca_verification = undef,
+  Optional[Enum['containerd', 'cri_containerd', 'crio', 'cri-o', 'docker', '']] $container_runtime = undef,
+  Optional[Enum['systemd', 'cgroupfs', '']] $cgroup_driver = undef,
+  Optional[Kubejoin::Map] $feature_gates = undef,
+  Optional[Kubejoin::Text] $cloud_provider = undef,
+  Optional[Kubejoin::Text] $cloud_config = undef,
+  Optional[Kubejoin::Map] $node_extra_taints = undef,
+  Optional[Kubejoin::Map] $kubelet_extra_arguments = undef,
+  Optional[Kubejoin::Map] $kubelet_extra_config = undef,
+  Optional[Kubejoin::List] $ignore_preflight_errors = undef,
+  Optional[Kubejoin::List] $skip_phases_join = undef,
+  Optional[Kubejoin::Boolean] $fail_swap_on = undef,
+  Optional[Kubejoin::Boolean] $enable_controller_attach_detach = undef,
+  Optional[Kubejoin::Text] $pause_image = undef,
+  Optional[Kubejoin::Map] $node_labels = undef,
+  Optional[Kubejoin::List] $node_ip = undef,
+  Optional[Kubejoin::Text] $cri_socket = undef,
+  Optional[Kubejoin::Text] $join_command = undef,
+  Optional[Kubejoin::Text] $ca_cert = undef,
+  Optional[Kubejoin::Text] $ca_cert_path = undef,
+  Optional[Enum['Always', 'IfNotPresent', 'Never', '']] $image_pull_policy = undef,
+  Optional[Kubejoin::Map] $timeouts = undef,
+  Optional[Kubejoin::Text] $api_version = undef,
+  Optional[Enum['auto', 'flags', 'patch', 'drop_in', '']] $kubelet_config_route = undef,
+  Optional[Kubejoin::Text] $patches_directory = undef,
+  Optional[Kubejoin::Text] $kubelet_config_dir = undef,
+  Optional[Kubejoin::Map] $cluster_kubelet_config = undef,
+  Optional[Kubejoin::Map] $host_facts = undef,
+  Optional[Kubejoin::Boolean] $configure_runtime = undef,
+  Optional[Kubejoin::Text] $template = undef,
+  Optional[Kubejoin::List] $allow = undef,
+  Optional[Kubejoin::Boolean] $strict = undef,
+  Boolean $join = true,
+  Boolean $restart = true,
+  Boolean $refresh = false,
+  Integer[1] $join_timeout = 600,
+  Integer[1] $health_timeout = 120,
+  Integer[0] $health_period = 10,
+  Boolean $manage_binary = true,
+  Pattern[/\A\//] $binary_path = '/usr/local/bin/kubejoin',
+  Optional[Pattern[/\A\//]] $root = undef,
+) {
+  $request = {
+    'kubernetes_version'              => $kubernetes_version,
+    'node_name'                       => $node_name,
+    'config_file'                     => $config_file,
+    'kubernetes_cluster_name'         => $kubernetes_cluster_name,
+    'controller_address'              => $controller_address,
+    'token'                           => $token,
+    'discovery_token'                 => $discovery_token,
+    'tls_bootstrap_token'             => $tls_bootstrap_token,
+    'discovery_token_hash'            => $discovery_token_hash,
+    'discovery_file'                  => $discovery_file,
+    'skip_ca_verification'            => $skip_ca_verification,
+    'container_runtime'               => $container_runtime,
+    'cgroup_driver'                   => $cgroup_driver,
+    'feature_gates'                   => $feature_gates,
+    'cloud_provider'                  => $cloud_provider,
+    'cloud_config'                    => $cloud_config,
+    'node_extra_taints'               => $node_extra_taints,
+    'kubelet_extra_arguments'         => $kubelet_extra_arguments,
+    'kubelet_extra_config'            => $kubelet_extra_config,
+    'ignore_preflight_errors'         => $ignore_preflight_errors,
+    'skip_phases_join'                => $skip_phases_join,
+    'fail_swap_on'                    => $fail_swap_on,
+    'enable_controller_attach_detach' => $enable_controller_attach_detach,
+    'pause_image'                     => $pause_image,
+    'node_labels'                     => $node_labels,
+    'node_ip'                         => $node_ip,
+    'cri_socket'                      => $cri_socket,
+    'join_command'                    => $join_command,
+    'ca_cert'                         => $ca_cert,
+    'ca_cert_path'                    => $ca_cert_path,
+    'image_pull_policy'               => $image_pull_policy,
+    'timeouts'                        => $timeouts,
+    'api_version'                     => $api_version,
+    'kubelet_config_route'            => $kubelet_config_route,
+    'patches_directory'               => $patches_directory,
+    'kubelet_config_dir'              => $kubelet_config_dir,
+    'cluster_kubelet_config'          => $cluster_kubelet_config,
+    'host_facts'                      => $host_facts,
+    'configure_runtime'               => $configure_runtime,
+    'template'                        => $template,
+    'allow'                           => $allow,
+    'strict'                          => $strict,
+  }.filter |String $_option, Any $value| { $value =~ NotUndef }
+
+  # A module installed from git has no binary. The node then needs its own.
+  $packaged = "bin/${facts['os']['hardware']}/kubejoin"
+  if $manage_binary and find_file("kubejoin/${packaged}") {
+    $binary = $binary_path
+
+    file { $binary:
+      ensure    => file,
+      source    => "puppet:///modules/kubejoin/${packaged}",
+      owner     => 'root',
+      group     => 'root',
+      mode      => '0755',
+      show_diff => false,
+    }
+  } else {
+    $binary = undef
+  }
+
+  kubejoin_worker { 'node':
+    request                => Sensitive($request),
+    binary                 => $binary,
+    root                   => $root,
+    join                   => $join,
+    restart                => $restart,
+    refresh_kubelet_config => $refresh,
+    join_timeout           => $join_timeout,
+    health_timeout         => $health_timeout,
+    health_period          => $health_period,
+  }
+}

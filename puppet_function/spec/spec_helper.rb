@@ -1,0 +1,25 @@
+# frozen_string_literal: true
+
+require 'fileutils'
+require 'rspec-puppet'
+require 'tmpdir'
+require_relative '../lib/puppet_x/kubejoin/binary'
+
+TOKEN = 'abcdef.0123456789abcdef'
+REQUEST = { 'kubernetes_version' => '1.34.3', 'controller_address' => '192.0.2.1', 'token' => TOKEN,
+            'discovery_token_hash' => 'ab' * 32 }.freeze
+
+# The module under the name that Puppet expects, with a binary packaged for aarch64 alone.
+modules = Dir.mktmpdir
+FileUtils.mkdir_p("#{modules}/kubejoin/files/bin/aarch64")
+FileUtils.touch("#{modules}/kubejoin/files/bin/aarch64/kubejoin")
+FileUtils.ln_s(Dir[File.expand_path('../{lib,manifests,types}', __dir__)], "#{modules}/kubejoin")
+
+RSpec.configure do |config|
+  config.module_path = modules
+  config.after(:suite) { FileUtils.rm_rf(modules) }
+end
+
+def secret(value)
+  Puppet::Pops::Types::PSensitiveType::Sensitive.new(value)
+end
