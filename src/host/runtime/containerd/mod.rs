@@ -1,0 +1,90 @@
+//! containerd, whose 1.x and 2.x can read the same files differently.
+
+mod cri;
+mod files;
+
+use std::cell::LazyCell;
+
+use cri::{Cri, Generation, config_version};
+pub use files::main_path;
+
+use super::toml_file::TomlFile;
+use super::{RuntimeEdit, Setting};
+use crate::host::Root;
+use crate::host::versions::containerd_version;
+use crate::types::{CgroupDriver, Invalid};
+
+type Settings = (Setting<CgroupDriver>, Setting<String>);
+
+pub fn read(root: &Root) -> Result<Settings, Invalid> {
+    let (mut files, generations) = load(root)?;
+    check_enabled(&files)?;
+    let mut agreed: Option<Settings> = None;
+    for generation in generations {
+        let cri = Cri::new(&mut files, *generation)?;
+        let (driver, image) = (cri.cgroup_driver(), cri.pause_image());
+        agreed = Some(match agreed {
+            Some(first) => (agree(first.0, driver), agree(first.1, image)),
+            None => (driver, image),
+        });
+    }
+    Ok(agreed.unwrap_or((Setting::UNKNOWN, Setting::UNKNOWN)))
+}
+
+pub fn edits(
+    root: &Root,
+    driver: Option<CgroupDriver>,
+    pause_image: Option<&str>,
+) -> Result<Vec<RuntimeEdit>, Invalid> {
+    let (mut files, generations) = load(root)?;
+    check_enabled(&files)?;
+    for generation in generations {
+        let mut cri = Cri::new(&mut files, *generation)?;
+        if let Some(image) = pause_image {
+            cri.set_pause_image(image)?;
+        }
+        if let Some(driver) = driver {
+            cri.set_cgroup_driver(driver)?;
+        }
+    }
+    Ok(files.into_iter().filter_map(|file| file.into_edit("containerd")).collect())
+}
+
+/// Whether the config switches the CRI plugin off, as the one in Docker's package does.
+pub fn is_cri_disabled(root: &Root) -> bool {
+    files::load(root, || true).is_ok_and(|files| check_enabled(&files).is_err())
+}
+
+fn check_enabled(files: &[TomlFile]) -> Result<(), Invalid> {
+    const KEY: &str = "disabled_plugins";
+    let names = [cri::SHORT_NAME, cri::LONG_NAME, cri::RUNTIME_PLUGIN, cri::IMAGES_PLUGIN];
+    match files.iter().find(|file| file.strings(KEY).any(|name| names.contains(&name))) {
+        Some(file) => Err(file.fault(
+            &[KEY],
+            "the CRI plugin is disabled, so the kubelet cannot use containerd",
+            "Take it out of disabled_plugins",
+        )),
+        None => Ok(()),
+    }
+}
+
+/// The files, and each generation that may be the one to read them.
+fn load(root: &Root) -> Result<(Vec<TomlFile>, &'static [Generation]), Invalid> {
+    let release = LazyCell::new(|| containerd_version(root));
+    let relative_globs = || !matches!(*release, Some([1, ..=5, _] | [1, 6, ..=29] | [1, 7, ..=13]));
+    let files = files::load(root, relative_globs)?;
+    let generations: &[_] = match config_version(&files) {
+        3.. => &[Generation::Two],
+        _ => match *release {
+            Some([..=1, ..]) => &[Generation::One],
+            Some(_) => &[Generation::Two],
+            None => &[Generation::One, Generation::Two],
+        },
+    };
+    Ok((files, generations))
+}
+
+/// A value is known only if both readings give it.
+fn agree<T: PartialEq>(first: Setting<T>, second: Setting<T>) -> Setting<T> {
+    if first.value == second.value { first } else { Setting { value: None, ..first } }
+}
