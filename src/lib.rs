@@ -1,6 +1,40 @@
 //! Renders and checks a Kubernetes worker's kubeadm join and its own kubelet settings.
+//!
+//! The stable interface is JSON: a request in, a response out.
+//!
+//! ```
+//! let response = kubejoin::render(br#"{"kubernetes_version": "1.34", "host_facts": {"joined": true}, "fail_swap_on": false}"#);
+//! assert!(response.contains("failSwapOn: false"));
+//! ```
 
+mod apply;
 mod catalog;
+mod check;
 mod finding;
+mod front;
 mod host;
+mod import;
+mod input;
+mod reference;
+mod render;
+mod resolve;
+mod response;
+mod suggest;
 mod types;
+mod upgrade;
+
+/// Gives the response, as one line of JSON, for a request in JSON or YAML. It reads and writes nothing.
+///
+/// A `template` in the request runs in this process, limited by fuel alone. The program also limits
+/// its time and memory.
+pub fn render(request: &[u8]) -> String {
+    let mut report = finding::Report::default();
+    let layers = input::Layers::read(&[input::Document { name: None, bytes: request }], &mut report);
+    serde_json::to_string(&response::Response::render(layers, report)).unwrap_or_default()
+}
+
+/// Runs the command line. It is here for the program's `main`, and is no stable interface.
+#[doc(hidden)]
+pub fn run() -> std::process::ExitCode {
+    front::run()
+}

@@ -1,3 +1,5 @@
-//! The `kubejoin` command.
+//! The `kubejoin` program.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    kubejoin::run()
+}

@@ -10,6 +10,7 @@ pub struct Release(u16);
 
 struct Covered {
     release: Release,
+    #[expect(dead_code, reason = "the column is for the manual and for scripts/add-release")]
     binary: Option<&'static str>,
 }
 
@@ -23,6 +24,10 @@ impl Release {
         Self(minor)
     }
 
+    pub fn previous(self) -> Self {
+        Self(self.0.saturating_sub(1))
+    }
+
     pub fn through(self, last: Self) -> impl Iterator<Item = Self> {
         (self.0..=last.0).map(Self)
     }
@@ -30,11 +35,6 @@ impl Release {
     /// How many minors this release is ahead of `other`; negative when it is behind.
     pub fn ahead_of(self, other: Self) -> i32 {
         i32::from(self.0) - i32::from(other.0)
-    }
-
-    /// The version of the kubelet binary that the catalog was compared with.
-    pub fn confirmed_by(self) -> Option<&'static str> {
-        COVERED.iter().find(|covered| covered.release == self)?.binary
     }
 }
 

@@ -89,6 +89,14 @@ impl Range {
     pub fn find(setting: &str, release: Release) -> Option<&'static Self> {
         find(RANGES, setting, release)
     }
+
+    pub fn description(&self) -> String {
+        match (self.min, self.max) {
+            (Some(min), Some(max)) => format!("from {min} to {max}"),
+            (Some(min), None) => format!("{min} or more"),
+            (None, max) => format!("{} or less", max.unwrap_or_default()),
+        }
+    }
 }
 
 impl Vocabulary {

@@ -48,6 +48,8 @@ codes! {
     NoEffect, "no-effect", ByCode, "A value is accepted, but nothing uses it.";
     MisplacedToken, "misplaced-token", Never, "The bootstrap token stands in a kubelet setting, which others can read.";
     InvalidTemplate, "invalid-template", Never, "The template fails, or its output is no JoinConfiguration that carries the request.";
+    UnknownFormat, "unknown-format", Never, "`import` does not recognise the input.";
+    NotImported, "not-imported", ByCode, "`import` left a setting out of the request.";
 
     UnsupportedVersion, "unsupported-version", Never, "The release is older than any that has a JoinConfiguration.";
     NewerVersion, "newer-version", ByCode, "The release is newer than the catalog, so unknown names only warn.";

@@ -80,6 +80,9 @@ pub struct Finding {
     pub help: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source: Option<Source>,
+    /// In an upgrade's findings, the first release in which it holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub from_version: Option<String>,
     /// The names by which `allow` can refer to it, besides its path.
     #[serde(skip)]
     names: Vec<String>,
@@ -94,6 +97,7 @@ impl Finding {
             message,
             help,
             source: at.source.clone(),
+            from_version: None,
             names: Vec::new(),
         }
     }

@@ -1,12 +1,12 @@
 //! Gathers the findings of one run, and settles their severity.
 
 use super::{Code, Finding, Place, Severity, same_name};
-use crate::types::Secrets;
+use crate::types::{Invalid, Secrets};
 
 /// Far more than anyone reads, and few enough that suggesting names stays quick.
 const MOST_FINDINGS: usize = 500;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Report {
     findings: Vec<Finding>,
     pub waivers: Waivers,
@@ -51,6 +51,15 @@ impl Report {
         self.add(Finding::new(Severity::Note, code, at, message.into(), help.into()))
     }
 
+    pub fn invalid_option(&mut self, at: &Place, invalid: Invalid) {
+        self.error(Code::InvalidOption, at, invalid.problem, invalid.remedy);
+    }
+
+    /// An error for a kubelet setting whose value is wrong.
+    pub fn invalid(&mut self, name: &str, at: &Place, invalid: Invalid) -> &mut Finding {
+        self.error(Code::InvalidValue, at, format!("{name}: {}", invalid.problem), invalid.remedy).about(name)
+    }
+
     pub fn add(&mut self, finding: Finding) -> &mut Finding {
         self.findings.truncate(MOST_FINDINGS);
         let at = self.findings.len();
@@ -65,9 +74,27 @@ impl Report {
 
     /// Whether something at or below `path` is wrong, so that its absence needs no second finding.
     pub fn has_error_at(&self, path: &str) -> bool {
-        let below = |rest: &str| rest.is_empty() || rest.starts_with(['.', '[']);
-        let here = |finding: &Finding| finding.path.strip_prefix(path).is_some_and(below);
-        self.findings.iter().any(|finding| finding.severity == Severity::Error && here(finding))
+        self.findings
+            .iter()
+            .any(|finding| finding.severity == Severity::Error && is_within(&finding.path, path))
+    }
+
+    /// Whether an error that is not waived stands at `path`, or at a map that holds it.
+    pub fn refuses_at(&self, path: &str) -> bool {
+        self.refusals().any(|refused| !refused.is_empty() && is_within(path, refused))
+    }
+
+    /// Whether an error that is not waived stands at or below `path`.
+    pub fn refuses_within(&self, path: &str) -> bool {
+        self.refusals().any(|refused| is_within(refused, path))
+    }
+
+    /// The paths of the errors that are not waived.
+    fn refusals(&self) -> impl Iterator<Item = &str> {
+        let stands = |finding: &&Finding| {
+            finding.severity == Severity::Error && self.waivers.severity(finding) == Severity::Error
+        };
+        self.findings.iter().filter(stands).map(|finding| finding.path.as_str())
     }
 
     pub fn refuses(&self) -> bool {
@@ -102,6 +129,10 @@ impl Report {
         self.findings.dedup();
         self.findings
     }
+}
+
+fn is_within(inner: &str, outer: &str) -> bool {
+    inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '[']))
 }
 
 impl Waivers {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::{IoFailure, Root};
+use crate::input::environment_file;
 
 /// In systemd's order: a file hides its namesakes in later folders.
 const UNIT_FOLDERS: [&str; 5] = [
@@ -85,40 +86,6 @@ pub fn flag_values(arguments: &[String], flag: &str) -> Vec<String> {
         rest => rest.strip_prefix('=').map(str::to_owned),
     };
     arguments.iter().enumerate().filter_map(value).collect()
-}
-
-/// The variables of an `EnvironmentFile`.
-pub fn environment_file(text: &str) -> BTreeMap<String, String> {
-    let mut variables = BTreeMap::new();
-    let mut rest = text.trim_start();
-    while !rest.is_empty() {
-        let line = rest.lines().next().unwrap_or(rest);
-        let mut end = line.len();
-        if let Some((name, value)) = line.split_once('=').filter(|_| !line.starts_with(['#', ';'])) {
-            let start = line.len() - value.trim_start().len();
-            let (value, length) = environment_value(&rest[start..]);
-            variables.insert(name.trim().to_owned(), value);
-            end = start + length;
-        }
-        rest = rest[end..].trim_start();
-    }
-    variables
-}
-
-/// The value at the start of `text`, and its length there. Quotes and backslashes carry it over lines.
-fn environment_value(text: &str) -> (String, usize) {
-    let quote = text.chars().next().filter(|first| matches!(first, '"' | '\''));
-    let (mut value, mut letters) = (String::new(), text.chars());
-    if quote.is_some() {
-        letters.next();
-    }
-    while let Some(letter) = letters.next().filter(|letter| *letter != quote.unwrap_or('\n')) {
-        match letter {
-            '\\' if quote != Some('\'') => value.extend(letters.next().filter(|next| *next != '\n')),
-            _ => value.push(letter),
-        }
-    }
-    (value.trim_end().to_owned(), text.len() - letters.as_str().len())
 }
 
 /// The unit, then its drop-ins in the order that they apply.

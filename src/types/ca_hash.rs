@@ -17,30 +17,38 @@ text_type! {
 }
 
 impl CaHash {
-    /// The pin of each certificate in a PEM bundle. Text around them and indentation are ignored.
+    /// The pin of each certificate in a PEM bundle.
     pub fn of_certificates(pem: &str) -> Result<Vec<Self>, Invalid> {
-        const BEGIN: &str = "-----BEGIN CERTIFICATE-----";
-        const END: &str = "-----END CERTIFICATE-----";
         let invalid = |problem: &str| {
             Invalid::new(problem, "Give the text of the cluster's /etc/kubernetes/pki/ca.crt.")
         };
-        if !pem.contains(BEGIN) {
-            return Err(invalid("The text holds no PEM certificate."));
-        }
-        let pin = |block: &str| {
-            // Wrapped anew, since YAML's folded style turns the line ends into spaces.
-            let base64: Vec<char> =
-                block.split_once(END)?.0.chars().filter(|letter| !letter.is_whitespace()).collect();
-            let lines: Vec<String> = base64.chunks(64).map(String::from_iter).collect();
-            let certificate =
-                Certificate::from_pem(format!("{BEGIN}\n{}\n{END}\n", lines.join("\n"))).ok()?;
-            let digest =
-                Sha256::digest(certificate.tbs_certificate().subject_public_key_info().to_der().ok()?);
-            Some(Self(digest.iter().fold(PREFIX.to_owned(), |text, byte| format!("{text}{byte:02x}"))))
+        let pin = |certificate: Option<Certificate>| {
+            let digest = sha256(&certificate?.tbs_certificate().subject_public_key_info().to_der().ok()?);
+            Some(Self(format!("{PREFIX}{digest}")))
         };
-        let pins = pem.split(BEGIN).skip(1).map(pin).collect::<Option<_>>();
-        pins.ok_or_else(|| invalid("A certificate is cut short or damaged."))
+        match certificates(pem).map(pin).collect::<Option<Vec<_>>>() {
+            Some(pins) if pins.is_empty() => Err(invalid("The text holds no PEM certificate.")),
+            pins => pins.ok_or_else(|| invalid("A certificate is cut short or damaged.")),
+        }
     }
+}
+
+/// Each certificate in PEM text, or `None` for a damaged one. Text around them and indentation are ignored.
+pub fn certificates(pem: &str) -> impl Iterator<Item = Option<Certificate>> {
+    const BEGIN: &str = "-----BEGIN CERTIFICATE-----";
+    const END: &str = "-----END CERTIFICATE-----";
+    pem.split(BEGIN).skip(1).map(|block| {
+        // Wrapped anew, since YAML's folded style turns the line ends into spaces.
+        let base64: Vec<char> =
+            block.split_once(END)?.0.chars().filter(|letter| !letter.is_whitespace()).collect();
+        let lines: Vec<String> = base64.chunks(64).map(String::from_iter).collect();
+        Certificate::from_pem(format!("{BEGIN}\n{}\n{END}\n", lines.join("\n"))).ok()
+    })
+}
+
+/// In lower-case hex.
+pub fn sha256(bytes: &[u8]) -> String {
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 impl FromStr for CaHash {

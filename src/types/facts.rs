@@ -27,17 +27,14 @@ pub struct HostFacts {
 }
 
 impl HostFacts {
-    /// These facts, with the gaps filled from `gathered`.
-    pub fn or(self, gathered: Self) -> Self {
-        Self {
-            kubernetes_version: self.kubernetes_version.or(gathered.kubernetes_version),
-            kubelet_version: self.kubelet_version.or(gathered.kubelet_version),
-            joined: self.joined.or(gathered.joined),
-            swap: self.swap.or(gathered.swap),
-            cgroup_version: self.cgroup_version.or(gathered.cgroup_version),
-            container_runtime: self.container_runtime.or(gathered.container_runtime),
-            runtime_cgroup_driver: self.runtime_cgroup_driver.or(gathered.runtime_cgroup_driver),
-            runtime_pause_image: self.runtime_pause_image.or(gathered.runtime_pause_image),
-        }
-    }
+    pub const KEYS: [&str; 8] = [
+        "kubernetes_version",
+        "kubelet_version",
+        "joined",
+        "swap",
+        "cgroup_version",
+        "container_runtime",
+        "runtime_cgroup_driver",
+        "runtime_pause_image",
+    ];
 }

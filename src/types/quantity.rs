@@ -18,6 +18,16 @@ fn multiplier(suffix: &str) -> Option<f64> {
         .or_else(|| Some(10_f64.powi(suffix.strip_prefix(['e', 'E'])?.parse().ok()?)))
 }
 
+/// With the largest binary suffix that keeps it whole.
+impl std::fmt::Display for Quantity {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let scaled = BINARY.iter().rev().filter_map(|suffix| Some((self.0 / multiplier(suffix)?, *suffix)));
+        let whole = scaled.into_iter().find(|(amount, _)| *amount >= 1.0 && amount.fract() == 0.0);
+        let (amount, suffix) = whole.unwrap_or((self.0, ""));
+        write!(out, "{amount}{suffix}")
+    }
+}
+
 impl FromStr for Quantity {
     type Err = Invalid;
 

@@ -27,6 +27,11 @@ impl Taint {
         Self { key: key.trim().to_owned(), value: value.trim().to_owned(), effect: effect.to_owned() }
     }
 
+    /// As people write it: with no `=` where there is no value.
+    pub fn short(&self) -> String {
+        self.to_string().replace("=:", ":")
+    }
+
     pub fn faults(&self) -> impl Iterator<Item = Invalid> {
         let effect = (!Self::EFFECTS.contains(&self.effect.as_str())).then(|| {
             let problem = match self.effect.as_str() {

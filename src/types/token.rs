@@ -7,7 +7,6 @@ use super::Invalid;
 
 const ID_LENGTH: usize = 6;
 const SECRET_LENGTH: usize = 16;
-const HIDDEN: &str = "<redacted>";
 
 /// A bootstrap token. It has no `Display`, and its `Debug` hides it.
 #[derive(Clone, PartialEq, Eq)]
@@ -47,7 +46,7 @@ impl FromStr for Token {
 
 impl fmt::Debug for Token {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(HIDDEN)
+        out.write_str(Secrets::HIDDEN)
     }
 }
 
@@ -56,6 +55,8 @@ impl fmt::Debug for Token {
 pub struct Secrets(Vec<String>);
 
 impl Secrets {
+    pub const HIDDEN: &str = "<redacted>";
+
     pub fn remember(&mut self, given: &str) {
         // Shorter text would match ordinary words.
         const SHORTEST: usize = 12;
@@ -80,14 +81,14 @@ impl Secrets {
             let secret = bytes[dot + 1..].iter().take_while(|byte| is_token_character(byte)).count();
             if secret >= SECRET_LENGTH {
                 shown.push_str(&text[done..(dot - id).max(done)]);
-                shown.push_str(HIDDEN);
+                shown.push_str(Self::HIDDEN);
                 done = dot + 1 + secret;
             }
         }
         shown.push_str(&text[done..]);
         for secret in &self.0 {
             if shown.contains(secret.as_str()) {
-                shown = shown.replace(secret, HIDDEN);
+                shown = shown.replace(secret, Self::HIDDEN);
             }
         }
         shown

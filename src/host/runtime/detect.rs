@@ -6,7 +6,8 @@ use serde::Deserialize;
 
 use super::{containerd, crio, docker};
 use crate::host::Root;
-use crate::host::systemd::{Service, environment_file, flag_values, words};
+use crate::host::systemd::{Service, flag_values, words};
+use crate::input::environment_file;
 use crate::types::Runtime;
 
 const DOCKERSHIM: &str = "dockershim.sock";

@@ -8,8 +8,7 @@ mod docker;
 mod service_flag;
 mod toml_file;
 
-pub use detect::installed_runtimes;
-pub(super) use detect::kubelet_endpoint;
+pub use detect::{installed_runtimes, kubelet_endpoint};
 
 use super::{IoFailure, Root};
 use crate::types::{CgroupDriver, Invalid, Runtime};

@@ -1,0 +1,106 @@
+//! Changes that a plain restart would not survive.
+
+use serde_json::Value as Json;
+
+use crate::catalog::Flag;
+use crate::finding::{Code, Place, Report};
+use crate::host::{IoFailure, Root, manager_policy};
+use crate::resolve::{Effective, Settings, is_zero, same_value, text_of};
+
+const CPU: (&str, &str) = ("cpuManagerPolicy", "cpu_manager_state");
+const MEMORY: (&str, &str) = ("memoryManagerPolicy", "memory_manager_state");
+
+pub struct Drain<'a> {
+    pub before: Effective<'a>,
+    pub after: Effective<'a>,
+    pub request: &'a Settings,
+}
+
+/// The state files that were written under another policy than the one that `live` has.
+pub fn stale_state(root: &Root, live: Effective<'_>) -> Result<Vec<String>, IoFailure> {
+    let mut stale = Vec::new();
+    for (policy, name) in [CPU, MEMORY] {
+        let path = state_file(live, name);
+        stale.extend(
+            manager_policy(root, &path)?.is_some_and(|found| found != live.text(policy)).then_some(path),
+        );
+    }
+    Ok(stale)
+}
+
+fn state_file(live: Effective<'_>, name: &str) -> String {
+    let folder = Some(live.text("--root-dir")).filter(|folder| !folder.is_empty());
+    format!("{}/{name}", folder.as_deref().unwrap_or("/var/lib/kubelet").trim_end_matches('/'))
+}
+
+impl Drain<'_> {
+    /// Reports each such change, and gives the state files to remove while the kubelet is stopped.
+    pub fn check(&self, root: &Root, report: &mut Report) -> Result<Vec<String>, IoFailure> {
+        let mut state_files = Vec::new();
+        for (policy, name) in [CPU, MEMORY] {
+            let path = state_file(self.after, name);
+            // The state file tells what the kubelet runs, even after an upgrade has wiped the setting.
+            let running = manager_policy(root, &path)?.unwrap_or_else(|| self.before.text(policy));
+            let changed = match self.after.text(policy) {
+                wanted if wanted != running => vec![(policy, running.into())],
+                wanted => self
+                    .stored_with(&wanted)
+                    .into_iter()
+                    .filter_map(|name| Some((name, self.changed(name)?)))
+                    .collect(),
+            };
+            let steps = format!("stop the kubelet, delete {path} and start it");
+            changed
+                .iter()
+                .for_each(|(name, old)| self.refuse(name, &self.describe(name, old), &steps, report));
+            state_files.extend((!changed.is_empty()).then_some(path));
+        }
+        for name in ["cgroupDriver", "--root-dir"] {
+            if let Some(old) = self.changed(name) {
+                self.refuse(
+                    name,
+                    &self.describe(name, &old),
+                    "remove the remaining pods and restart the runtime and the kubelet, or reboot",
+                    report,
+                );
+            }
+        }
+        Ok(state_files)
+    }
+
+    /// The settings that a manager's state rests on under `policy`.
+    fn stored_with(&self, policy: &str) -> Vec<&'static str> {
+        let is_strict =
+            text_of(&self.after.get("cpuManagerPolicyOptions")["strict-cpu-reservation"]) == "true";
+        match policy {
+            "static" if is_strict => vec!["cpuManagerPolicyOptions", "reservedSystemCPUs"],
+            "static" => vec!["cpuManagerPolicyOptions"],
+            "Static" => vec!["reservedMemory"],
+            _ => Vec::new(),
+        }
+    }
+
+    /// The old value, if the new one differs.
+    fn changed(&self, name: &str) -> Option<Json> {
+        let (old, new) = (self.before.get(name), self.after.get(name));
+        (!(same_value(&old, &new) || is_zero(&old) && is_zero(&new))).then_some(old)
+    }
+
+    fn describe(&self, name: &str, old: &Json) -> String {
+        let shown = |value: &Json| if is_zero(value) { "nothing".to_owned() } else { text_of(value) };
+        format!("{name} changes from {} to {}", shown(old), shown(&self.after.get(name)))
+    }
+
+    pub fn refuse(&self, name: &str, change: &str, steps: &str, report: &mut Report) {
+        let at = self.request.get(name).map_or_else(|| Place::option(name), |setting| setting.at.clone());
+        let message = format!("{change}, which the kubelet or its pods do not survive with a plain restart.");
+        let help = format!(
+            "Run `kubectl drain`, add needs-drain:{name} to allow and apply. Then {steps}, and uncordon the node."
+        );
+        let finding = report.error(Code::NeedsDrain, &at, message, help).about(name);
+        Flag::for_field(name, self.after.release).map(|flag| finding.about(flag.name));
+        for value in [self.before.get(name), self.after.get(name)] {
+            value.as_object().into_iter().flatten().for_each(|(key, _)| _ = finding.about(key));
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! Whether each setting reaches the kubelet intact, and takes no token along.
+
+use crate::catalog::FieldKind;
+use crate::finding::{Code, Place, Report};
+use crate::host::{CONFIG_FILE, FLAGS_FILE, KUBECONFIG};
+use crate::resolve::{Setting, Settings, Worker};
+use crate::types::{Invalid, quoted};
+
+pub fn check(worker: &Worker, report: &mut Report) {
+    let registered = worker.registration.as_flags();
+    for (name, setting) in worker.settings.iter().chain(registered.iter()) {
+        if report.secrets.are_in(name) || report.secrets.are_in(&setting.value.to_string()) {
+            misplaced_token(&setting.at, report);
+        }
+        if let Err(Invalid { problem, remedy }) = as_flag(name, setting, worker)
+            && !report.refuses_within(&setting.at.path)
+        {
+            let instead = if is_field_possible(name, worker) {
+                " As a config field it could hold any text."
+            } else {
+                ""
+            };
+            report
+                .error(Code::UnsafeFlagValue, &setting.at, format!("{name}: {problem}"), remedy + instead)
+                .about(name);
+        }
+    }
+    paths(worker, report);
+}
+
+fn is_field_possible(name: &str, worker: &Worker) -> bool {
+    worker.target.has_patches() && !name.starts_with("--") && worker.settings.contains_key(name)
+}
+
+fn as_flag(name: &str, setting: &Setting, worker: &Worker) -> Result<(), Invalid> {
+    if !setting.as_flag {
+        return Ok(());
+    }
+    let (flag, values) = Settings::written(name, &setting.value, &worker.target);
+    let values = values?;
+    if flag.is_empty() || !flag.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter))
+    {
+        return Err(Invalid::new(
+            format!("{} cannot be a flag's name.", quoted(flag)),
+            "Use letters, digits and dashes.",
+        ));
+    }
+    let takes_one =
+        worker.target.api.field("nodeRegistration.kubeletExtraArgs") == Some(FieldKind::StringMap);
+    if values.len() > 1 && takes_one && worker.join.is_some() {
+        let problem = format!(
+            "The flag takes one pair each time, and the API {} cannot repeat a flag.",
+            worker.target.api.name
+        );
+        return Err(Invalid::new(problem, "Keep one pair."));
+    }
+    // kubeadm writes the line with Go's %q, and systemd then splits it at spaces and drops quotes and backslashes.
+    let is_intact =
+        |letter: char| letter.is_alphanumeric() || letter.is_ascii_punctuation() && !"\"'\\".contains(letter);
+    match values.iter().find_map(|value| Some((value, value.chars().find(|letter| !is_intact(*letter))?))) {
+        Some((value, letter)) => Err(Invalid::new(
+            format!(
+                "{} holds {letter:?}, which the kubelet's environment file cannot carry intact.",
+                quoted(value)
+            ),
+            "Give a value with no space, quote, backslash or control character.",
+        )),
+        None => Ok(()),
+    }
+}
+
+fn misplaced_token(at: &Place, report: &mut Report) {
+    let message = format!("{at} holds the bootstrap token, which would be readable outside the join file.");
+    report.error(Code::MisplacedToken, at, message, "Take the token out of it.");
+}
+
+fn paths(worker: &Worker, report: &mut Report) {
+    let paths = &worker.paths;
+    let named = [
+        ("config_file", &paths.join_file),
+        ("patches_directory", &paths.patches),
+        ("kubelet_config_dir", &paths.drop_ins),
+    ];
+    for (option, path) in named {
+        if report.secrets.are_in(path) {
+            misplaced_token(&Place::option(option), report);
+        }
+    }
+    let is_within = |inner: &str, outer: &str| {
+        inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    };
+    let join_file = paths.join_file.as_str();
+    let is_read_as_settings =
+        worker.uses_drop_ins() && is_within(join_file, &paths.drop_ins) && join_file.ends_with(".conf")
+            || worker.uses_patches()
+                && is_within(join_file, &paths.patches)
+                && join_file.contains("/kubeletconfiguration");
+    let taken = [&paths.patches, &paths.drop_ins, CONFIG_FILE, FLAGS_FILE, KUBECONFIG];
+    if is_read_as_settings || taken.iter().any(|path| is_within(path, join_file)) {
+        let message = format!("The join file {join_file} would take the place of the kubelet's own files.");
+        report.error(
+            Code::Conflict,
+            &Place::option("config_file"),
+            message,
+            "Give config_file a path of its own.",
+        );
+    }
+}

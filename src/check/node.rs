@@ -1,0 +1,105 @@
+//! The request against the node: swap, cgroups and the container runtime.
+
+use super::rules::Judge;
+use crate::finding::{Code, Finding, Place, Report, Severity};
+use crate::host::RuntimeConfig;
+use crate::resolve::Worker;
+use crate::types::{HostFacts, Runtime};
+
+pub fn kernel(judge: &mut Judge<'_>, facts: &HostFacts) {
+    let live = judge.live;
+    let mut refuse = |code, name: &str, fact: &str, message: &str, help: &str| {
+        let is_asked = live.request.contains_key(name);
+        if let Some(finding) = judge.refuse(code, &[name], message.to_owned(), help).filter(|_| !is_asked) {
+            finding.path = format!("host_facts.{fact}");
+        }
+    };
+    if facts.swap == Some(true) && live.boolean("failSwapOn") == Some(true) {
+        let message = "The node has swap on, and with failSwapOn true the kubelet does not start.";
+        let help = "Set fail_swap_on to false, or run `swapoff -a` and take the swap out of /etc/fstab.";
+        refuse(Code::SwapEnabled, "failSwapOn", "swap", message, help);
+    }
+    if facts.cgroup_version == Some(1) && live.boolean("failCgroupV1") == Some(true) {
+        let message = "The node has cgroup v1, and with failCgroupV1 true the kubelet does not start.";
+        let help = "Boot with systemd.unified_cgroup_hierarchy=1, or set failCgroupV1 to false in kubelet_extra_config.";
+        refuse(Code::CgroupV1, "failCgroupV1", "cgroup_version", message, help);
+    }
+    if facts.cgroup_version == Some(1) && live.boolean("singleProcessOOMKill") == Some(false) {
+        let message = "The node has cgroup v1, where the kubelet refuses singleProcessOOMKill: false.";
+        refuse(
+            Code::CgroupV1,
+            "singleProcessOOMKill",
+            "cgroup_version",
+            message,
+            "Remove it, or move the node to cgroup v2.",
+        );
+    }
+}
+
+pub fn runtime(worker: &Worker, config: Option<&RuntimeConfig>, report: &mut Report) {
+    let runtime = worker.registration.runtime;
+    // Facts about another runtime say nothing of the one that was chosen.
+    let facts = Some(&worker.facts)
+        .filter(|facts| facts.container_runtime.is_none_or(|found| Some(found) == runtime));
+    let name = runtime.map_or_else(|| "the container runtime".to_owned(), |runtime| runtime.to_string());
+    let key = |read: Option<&String>, usual: fn(Runtime) -> &'static str, any: &str| {
+        read.cloned().unwrap_or_else(|| runtime.map_or(any, usual).to_owned())
+    };
+
+    let drivers = worker.cgroup_driver().zip(facts.and_then(|facts| facts.runtime_cgroup_driver));
+    if let Some((wanted, found)) = drivers.filter(|(wanted, found)| wanted != found) {
+        let key = key(
+            config.map(|config| &config.cgroup_driver_key),
+            Runtime::cgroup_driver_key,
+            "its cgroup driver (SystemdCgroup, for containerd)",
+        );
+        let asked = worker.settings.get("cgroupDriver");
+        if let Some(at) = &worker.configure_runtime {
+            let message =
+                format!("apply changes the cgroup driver of {name} from {found} to {wanted}: {key}.");
+            let (severity, help) = match worker.is_joined() {
+                true => (Severity::Warning, "Running pods keep their old cgroups, so drain the node first."),
+                false => (Severity::Note, "Restart the runtime before the join."),
+            };
+            report.add(Finding::new(severity, Code::RuntimeChange, at, message, help.into()));
+        } else {
+            let at = asked.map_or_else(|| Place::option("cgroup_driver"), |asked| asked.at.clone());
+            let severity = if asked.is_some() { Severity::Error } else { Severity::Warning };
+            let message = format!("The kubelet's cgroup driver is {wanted}, and that of {name} is {found}.");
+            let assumed = if worker.effective().is_assumed("cgroupDriver") {
+                " This assumes kubeadm's default; give cluster_kubelet_config if the cluster has its own."
+            } else {
+                ""
+            };
+            let help = format!(
+                "Change {key}, or let configure_runtime do so, or set cgroup_driver to {found}.{assumed}"
+            );
+            report
+                .add(Finding::new(severity, Code::CgroupDriverMismatch, &at, message, help))
+                .about("cgroupDriver");
+        }
+    }
+
+    let found = facts.and_then(|facts| facts.runtime_pause_image.as_deref());
+    if let Some(image) = worker.runtime_pause_image().filter(|image| Some(&*image.value) != found) {
+        let key = key(
+            config.map(|config| &config.pause_image_key),
+            Runtime::pause_image_key,
+            "its sandbox image (sandbox_image, for containerd)",
+        );
+        if let Some(at) = &worker.configure_runtime {
+            let message = format!("apply sets the sandbox image of {name} to {}: {key}.", image.value);
+            report.note(Code::RuntimeChange, at, message, "It takes effect when the runtime restarts.");
+        } else {
+            let now = found.map(|found| format!(", which is {found}")).unwrap_or_default();
+            let message =
+                format!("Pods use the sandbox image of {name}{now}. pause_image alone does not change that.");
+            report.warn(
+                Code::PauseImageNotUsed,
+                &image.at,
+                message,
+                format!("Set configure_runtime to true, or change {key}."),
+            );
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! Carries out each command, and gives its exit status.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use clap::CommandFactory;
+
+use super::cli::{Check, Cli, Command, Import, OnNode, Output, Render};
+use super::streams::{self, print, print_json};
+use super::{ansible, batch, text};
+use crate::apply::Options;
+use crate::catalog::Release;
+use crate::finding::{Given, Place, Report, nearest};
+use crate::host::{self, Root};
+use crate::input::{Layers, Request};
+use crate::render::yaml;
+use crate::response::{Response, judge};
+use crate::types::HostFacts;
+use crate::{import, reference, upgrade};
+
+pub fn run(cli: Cli) -> io::Result<u8> {
+    match cli.command {
+        None => bare(&cli.files),
+        Some(Command::Render(arguments)) => render(&arguments),
+        Some(Command::Check(arguments)) => check(&arguments),
+        Some(Command::Apply(arguments)) => {
+            let (layers, report) = read_layers(&arguments.input.files);
+            on_node(&arguments.node, |root, options| Response::apply(layers, root, options, report))
+        }
+        Some(Command::Rollback(arguments)) => on_node(&arguments, Response::rollback),
+        Some(Command::Facts { root }) => {
+            let root = Root::new(root.as_deref()).map_err(io::Error::other)?;
+            print_json(&host::gather(&root, HostFacts::default())).map(|()| 0)
+        }
+        Some(Command::Explain { name }) => match reference::explain(&name) {
+            Ok(explanation) => print(&explanation).map(|()| 0),
+            Err(unknown) => writeln!(io::stderr(), "{} {}", unknown.problem, unknown.remedy).map(|()| 1),
+        },
+        Some(Command::Import(arguments)) => import(&arguments),
+        Some(Command::Schema { kubernetes_version }) => print_json(&reference::schema(
+            kubernetes_version.map_or(Release::NEWEST, |version| version.release),
+        ))
+        .map(|()| 0),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "kubejoin", &mut script);
+            print(&String::from_utf8_lossy(&script)).map(|()| 0)
+        }
+        Some(Command::Man { folder }) => {
+            std::fs::create_dir_all(&folder)?;
+            clap_mangen::generate_to(Cli::command(), folder).map(|()| 0)
+        }
+    }
+}
+
+fn read_layers(files: &[PathBuf]) -> (Option<Layers>, Report) {
+    let mut report = Report::default();
+    let inputs = streams::read(files, &mut report);
+    (streams::layers(inputs.as_deref(), &mut report), report)
+}
+
+fn bare(files: &[PathBuf]) -> io::Result<u8> {
+    if files.is_empty() && io::stdin().is_terminal() {
+        return Cli::command().print_help().map(|()| 2);
+    }
+    let mut report = Report::default();
+    let inputs = streams::read(files, &mut report);
+    if let Some([input]) = inputs.as_deref()
+        && let Some(answer) = ansible::answer(input)
+    {
+        return print(&(serde_json::to_string(&answer)? + "\n")).map(|()| answer.response.exit_status());
+    }
+    if let Some(word) =
+        files.first().filter(|first| inputs.is_none() && !first.exists()).and_then(|first| first.to_str())
+        && let Some(meant) = nearest(word, Cli::command().get_subcommands().map(clap::Command::get_name))
+            .filter(|_| !word.contains(['.', '/']))
+    {
+        return Err(io::Error::other(format!(
+            "{word} is neither a command nor a file. Did you mean `kubejoin {meant}`?"
+        )));
+    }
+    let response = Response::render(streams::layers(inputs.as_deref(), &mut report), report);
+    print_json(&response).map(|()| response.exit_status())
+}
+
+fn render(arguments: &Render) -> io::Result<u8> {
+    let files = &arguments.input.files;
+    if arguments.batch && files.iter().any(|file| file == Path::new("-")) {
+        return Err(io::Error::other(
+            "with --batch, standard input holds the lines and cannot be a FILE too",
+        ));
+    }
+    let (layers, report) = if arguments.batch && files.is_empty() {
+        (Some(Layers::default()), Report::default())
+    } else {
+        read_layers(files)
+    };
+    if let Some(layers) = layers.as_ref().filter(|_| arguments.batch) {
+        return batch::run(layers, &report);
+    }
+    let response = Response::render(layers, report);
+    match arguments.output {
+        Output::Json => print_json(&response)?,
+        Output::Text => {
+            text::findings(&mut anstream::stderr(), &response.findings)?;
+            print(&text::files(&response.rendered))?;
+        }
+    }
+    Ok(response.exit_status())
+}
+
+fn check(arguments: &Check) -> io::Result<u8> {
+    let mut report = Report::default();
+    let mut inputs = streams::read(&arguments.input.files, &mut report);
+    inputs.iter_mut().flatten().for_each(|input| _ = input.name.get_or_insert_with(|| "<stdin>".into()));
+    let mut layers = streams::layers(inputs.as_deref(), &mut report);
+    if arguments.kubernetes_version.is_some() {
+        layers.iter_mut().for_each(|layers| layers.remove("kubernetes_version"));
+    }
+    let mut request = layers.map(|layers| Request::read(layers, &mut report));
+    if let Some((request, version)) = request.as_mut().zip(arguments.kubernetes_version) {
+        request.kubernetes_version = Some(Given { value: version, at: Place::option("kubernetes_version") });
+        (request.host_facts.kubernetes_version, request.host_facts.kubelet_version) = (None, None);
+    }
+    let mut response = match (request, arguments.upgrade_to) {
+        (Some(request), Some(last)) => upgrade::check(request, last.release, &report),
+        (request, _) => Response::new(request.and_then(|request| judge(&request, &mut report)), report),
+    };
+    // Its output goes to CI logs, where the token must not.
+    response.rendered = Default::default();
+    match arguments.output {
+        Output::Json => print_json(&response)?,
+        Output::Text => text::verdict(&mut anstream::stdout(), &response)?,
+    }
+    Ok(response.exit_status())
+}
+
+fn on_node(arguments: &OnNode, work: impl FnOnce(Option<&Path>, Options) -> Response) -> io::Result<u8> {
+    let response =
+        work(arguments.root.as_deref(), Options { dry_run: arguments.dry_run, diff: arguments.diff });
+    let printed = match arguments.output {
+        Output::Json => print_json(&response),
+        Output::Text => text::findings(&mut anstream::stderr(), &response.findings)
+            .and_then(|()| print(&text::outcome(&response, arguments.dry_run))),
+    };
+    // A refusal must not turn into success because nobody reads it.
+    printed.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })?;
+    Ok(response.exit_status())
+}
+
+fn import(arguments: &Import) -> io::Result<u8> {
+    let mut report = Report::default();
+    let inputs = streams::read(&arguments.files, &mut report).unwrap_or_default();
+    let documents: Vec<_> = inputs.iter().map(streams::Input::document).collect();
+    let request =
+        import::request(&documents, arguments.kubernetes_version, arguments.with_token, &mut report);
+    let response = Response::new(None, report);
+    text::findings(&mut anstream::stderr(), &response.findings)?;
+    match arguments.output {
+        _ if !response.ok => {}
+        Output::Json => print_json(&request)?,
+        Output::Text => print(&yaml::block(&request, 0))?,
+    }
+    Ok(response.exit_status())
+}

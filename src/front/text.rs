@@ -1,0 +1,126 @@
+//! Responses as people read them.
+
+use std::io::{self, Write};
+
+use anstyle::{AnsiColor, Style};
+
+use crate::apply::Action;
+use crate::finding::{Finding, Severity};
+use crate::render::Rendered;
+use crate::response::Response;
+
+pub fn findings(out: &mut impl Write, findings: &[Finding]) -> io::Result<()> {
+    let bold = Style::new().bold();
+    let mut release = None;
+    for finding in findings {
+        if let Some(from) = finding.from_version.as_ref().filter(|from| release.replace(*from) != Some(*from))
+        {
+            writeln!(out, "{bold}From {from}:{bold:#}\n")?;
+        }
+        let (label, colour) = match finding.severity {
+            Severity::Error => ("error", AnsiColor::Red),
+            Severity::Warning => ("warning", AnsiColor::Yellow),
+            Severity::Note => ("note", AnsiColor::Cyan),
+        };
+        let style = colour.on_default().bold();
+        writeln!(
+            out,
+            "{style}{label}[{}]{style:#}: {bold}{}{bold:#}",
+            finding.code.name(),
+            printable(&finding.message)
+        )?;
+        let source = finding.source.as_ref().map(|source| format!("{}:{}", source.file, source.line));
+        let place: Vec<&str> = source
+            .as_deref()
+            .into_iter()
+            .chain([finding.path.as_str()])
+            .filter(|part| !part.is_empty())
+            .collect();
+        if !place.is_empty() {
+            writeln!(out, "  --> {}", printable(&place.join(": ")))?;
+        }
+        writeln!(out, "  help: {}\n", printable(&finding.help))?;
+    }
+    Ok(())
+}
+
+/// A user's key must not steer the terminal.
+fn printable(text: &str) -> String {
+    text.chars()
+        .map(|letter| if letter.is_control() { letter.escape_default().to_string() } else { letter.into() })
+        .collect()
+}
+
+pub fn verdict(out: &mut impl Write, response: &Response) -> io::Result<()> {
+    findings(out, &response.findings)?;
+    let count = |severity, word: &str| match response
+        .findings
+        .iter()
+        .filter(|finding| finding.severity == severity)
+        .count()
+    {
+        1 => format!("1 {word}"),
+        many => format!("{many} {word}s"),
+    };
+    let release =
+        response.kubernetes_version.map(|version| format!(" for Kubernetes {version}")).unwrap_or_default();
+    let verdict = if response.ok { "Accepted" } else { "Refused" };
+    writeln!(
+        out,
+        "{verdict}{release}: {}, {}.",
+        count(Severity::Error, "error"),
+        count(Severity::Warning, "warning")
+    )
+}
+
+/// One YAML stream, which `import` can read back.
+pub fn files(rendered: &Rendered) -> String {
+    let files = rendered
+        .files
+        .iter()
+        .map(|file| format!("# {} (mode {:04o})\n{}\n", file.path, file.mode.0, file.content.trim_end()));
+    let command = rendered.command.iter().map(|command| format!("# Join with: {}\n", shell_words(command)));
+    files.collect::<Vec<_>>().join("---\n") + &command.collect::<String>()
+}
+
+fn shell_words(command: &[String]) -> String {
+    shlex::try_join(command.iter().map(String::as_str)).unwrap_or_default()
+}
+
+pub fn outcome(response: &Response, is_dry_run: bool) -> String {
+    let Some(node) = response.node.as_ref().filter(|_| response.ok) else { return String::new() };
+    let mut lines: Vec<String> =
+        node.diff.iter().flatten().map(|diff| diff.unified()).filter(|diff| !diff.is_empty()).collect();
+    lines.extend(node.changes.iter().map(|change| {
+        let [would, did] = match change.action {
+            Action::Create => ["Would create", "Created"],
+            Action::Update => ["Would update", "Updated"],
+            Action::Remove => ["Would remove", "Removed"],
+        };
+        format!("{} {}", if is_dry_run { would } else { did }, change.path)
+    }));
+    if node.changes.is_empty() {
+        lines.push(
+            if node.changed { "Only kubejoin's record changes." } else { "Nothing to change." }.to_owned(),
+        );
+    }
+    lines.extend(
+        node.refresh_command
+            .iter()
+            .map(|command| format!("To fetch the cluster's config again: {}", shell_words(command))),
+    );
+    lines.extend(node.daemon_reload.then(|| "Next: systemctl daemon-reload".to_owned()));
+    for service in &node.restart_required {
+        lines.push(match node.remove_while_stopped.as_slice() {
+            files @ [_, ..] if Some(service) == node.restart_required.last() => {
+                format!(
+                    "Next: systemctl stop {service} && rm -f {} && systemctl start {service}",
+                    shell_words(files)
+                )
+            }
+            _ => format!("Next: systemctl restart {service}"),
+        });
+    }
+    lines.extend(response.rendered.command.iter().map(|command| format!("Next: {}", shell_words(command))));
+    lines.join("\n") + "\n"
+}

@@ -1,0 +1,343 @@
+//! The request that an import builds up.
+
+use serde_json::Value as Json;
+
+use crate::catalog::{FIELDS, Field, FieldKind, Flag, KubeletDefault, Release, rows};
+use crate::finding::{Code, Place, Report, listed};
+use crate::input::{Argument, Kind, Layers, Map, Node, RequestOption, Value};
+use crate::resolve::{Settings, flag_shapes, is_zero, text_of};
+use crate::types::{Taint, Version};
+
+/// Settings that have an option of their own, besides those that `RequestOption::setting` names.
+const AS_OPTIONS: [(&str, &str); 5] = [
+    ("--config-dir", "kubelet_config_dir"),
+    ("--hostname-override", "node_name"),
+    ("--pod-infra-container-image", "pause_image"),
+    ("containerRuntimeEndpoint", "cri_socket"),
+    ("registerWithTaints", "node_extra_taints"),
+];
+/// kubeadm and its systemd unit set these for each node.
+const KUBEADMS_FLAGS: [&str; 5] =
+    ["bootstrap-kubeconfig", "config", "container-runtime", "kubeconfig", "network-plugin"];
+
+pub struct Draft<'a> {
+    options: serde_json::Map<String, Json>,
+    fields: Settings,
+    flags: Vec<(String, String)>,
+    with_token: bool,
+    /// Whether a zero in a config is meant. kubeadm prints unset fields as zeros.
+    pub keeps_zeros: bool,
+    pub report: &'a mut Report,
+}
+
+pub fn is_kubelet_patch(entries: &Map) -> bool {
+    !entries.is_empty() && entries.keys().all(|key| !rows(FIELDS, key).is_empty())
+}
+
+/// The last release that has a flag, which is where its syntax and field are looked up.
+fn home_of(flag: &str) -> Release {
+    let row = Flag::presence(flag, Release::NEWEST).row();
+    row.and_then(|row| row.releases.end()).map_or(Release::NEWEST, Release::previous)
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(with_token: bool, report: &'a mut Report) -> Self {
+        Self {
+            options: serde_json::Map::new(),
+            fields: Settings::default(),
+            flags: Vec::new(),
+            with_token,
+            keeps_zeros: false,
+            report,
+        }
+    }
+
+    /// `reason` follows "because".
+    pub fn leave_out(&mut self, at: &Place, reason: &str) {
+        let message = format!("{at} is left out, because {reason}.");
+        self.report.warn(
+            Code::NotImported,
+            at,
+            message,
+            "If the node needs it, add it to the request by hand.",
+        );
+    }
+
+    /// Names, in one finding, the keys that are no settings of a worker.
+    pub fn pass_over<'k>(&mut self, keys: impl Iterator<Item = &'k str>) {
+        let keys: Vec<&str> = keys.collect();
+        if !keys.is_empty() {
+            let message =
+                format!("These have no counterpart in a request, and are left out: {}.", listed(keys, "and"));
+            self.report.warn(
+                Code::NotImported,
+                &Place::default(),
+                message,
+                "Check that the node needs none of them from kubejoin.",
+            );
+        }
+    }
+
+    /// The value without any part that only its own tool can work out.
+    pub fn literal(&mut self, node: &Node, path: &str) -> Option<Node> {
+        let value = match &node.value {
+            Value::Null => return None,
+            Value::List(items) => {
+                Value::List(items.iter().filter_map(|item| self.literal(item, path)).collect())
+            }
+            Value::Map(entries) => Value::Map(
+                entries
+                    .iter()
+                    .filter_map(|(key, entry)| {
+                        Some((key.clone(), self.literal(entry, &format!("{path}.{key}"))?))
+                    })
+                    .collect(),
+            ),
+            Value::Text(text) | Value::Bare(text)
+                if !self.keeps_zeros
+                    && ["{{", "{%", "%{", "ENC[", "$ANSIBLE_VAULT"]
+                        .iter()
+                        .any(|mark| text.contains(mark)) =>
+            {
+                self.leave_out(&node.at(path), "its value is a template, a lookup or encrypted");
+                return None;
+            }
+            scalar => scalar.clone(),
+        };
+        Some(node.with(value))
+    }
+
+    /// Sets an option from a value in any form that the option takes. Maps and taints add to what is there.
+    pub fn option(&mut self, name: &'static str, node: &Node, path: &str) {
+        let Some((option, node)) = RequestOption::find(name)
+            .zip(self.literal(node, path))
+            .filter(|(_, node)| node.word() != Some(""))
+        else {
+            return;
+        };
+        if option.secret {
+            node.text().inspect(|secret| self.report.secrets.remember(secret));
+        }
+        let node = Layers::canonical(option, node, self.report);
+        let value = match (option.kind, option.setting) {
+            _ if option.secret && !self.with_token => {
+                let message = "The bootstrap token is left out.";
+                self.report.note(
+                    Code::NotImported,
+                    &Place::option("token"),
+                    message,
+                    "Add --with-token to keep it.",
+                );
+                return;
+            }
+            (Kind::Flags, _) => return self.flag_map(&node, path),
+            (_, Some("featureGates")) => return self.field("featureGates", &node, path),
+            (Kind::Map, _) if name == "kubelet_extra_config" => return self.config(&node, path),
+            (Kind::Boolean, _) => node.boolean().map_or_else(|| as_text(&node), Json::from),
+            (Kind::Taints, _) => node.taints(self.report).iter().map(Taint::short).collect(),
+            _ => as_text(&node),
+        };
+        self.set(name, value);
+    }
+
+    fn set(&mut self, name: &str, value: Json) {
+        let default =
+            RequestOption::find(name).and_then(|option| serde_json::from_str::<Json>(option.default?).ok());
+        match (self.options.get_mut(name), value) {
+            (Some(Json::Object(entries)), Json::Object(more)) => entries.extend(more),
+            (Some(Json::Array(items)), Json::Array(mut more)) if name == "node_extra_taints" => {
+                more.retain(|taint| !items.contains(taint));
+                items.extend(more);
+            }
+            (_, value)
+                if Some(&value) == default.as_ref()
+                    || !value.is_boolean() && !value.is_string() && is_zero(&value) =>
+            {
+                drop(self.options.remove(name))
+            }
+            (_, value) => drop(self.options.insert(name.to_owned(), value)),
+        }
+    }
+
+    /// A KubeletConfiguration, or a part of one.
+    pub fn config(&mut self, config: &Node, path: &str) {
+        let Some(config) = self.literal(config, path) else { return };
+        if config.entries().is_none() {
+            return self.leave_out(&config.at(path), "it is not a map of fields");
+        }
+        let mut fields = Settings::of_config(&config, path, Release::NEWEST);
+        if !self.keeps_zeros && config.get("kind").is_some() {
+            let unset = fields.take_unset(Release::NEWEST, |_| true);
+            if !unset.is_empty() {
+                let message = format!(
+                    "A zero means unset in these fields, so they are left out: {}.",
+                    listed(unset, "and")
+                );
+                self.report.note(Code::NotImported, &config.at(path), message, "Nothing needs to change.");
+            }
+        }
+        self.fields.overlay(fields);
+    }
+
+    /// One field by its dotted name. Text for a list or map is read in the syntax of the field's flag.
+    pub fn field(&mut self, name: &str, node: &Node, path: &str) {
+        let Some(node) = self.literal(node, path) else { return };
+        let flag = Flag::for_field(name, Release::NEWEST);
+        let is_compound = rows(FIELDS, name).iter().any(|field| {
+            field.kind.item().or(field.kind.entry()).is_some() || field.kind == FieldKind::ObjectList
+        });
+        if let Some((flag, text)) = flag.zip(node.word()).filter(|_| is_compound) {
+            return self.flag(flag.name, text, &node.at(path));
+        }
+        let nested = name
+            .rsplit('.')
+            .fold(node, |inner, key| inner.with(Value::Map([(key.to_owned(), inner.clone())].into())));
+        self.config(&nested, path);
+    }
+
+    pub fn flag(&mut self, name: &str, value: &str, at: &Place) {
+        let name = name.trim_start_matches('-').replace('_', "-");
+        if KUBEADMS_FLAGS.contains(&name.as_str()) {
+            return self.leave_out(
+                &Place { path: format!("--{name}"), ..at.clone() },
+                "kubeadm sets it for the node and its runtime",
+            );
+        }
+        self.flags.push((
+            Flag::renamed(&name, Release::NEWEST)
+                .filter(|_| Flag::find(&name, Release::NEWEST).is_none())
+                .map_or(name, |new| new.name.to_owned()),
+            value.to_owned(),
+        ));
+    }
+
+    pub fn arguments(&mut self, arguments: Vec<Argument>, at: &Place) {
+        for argument in arguments {
+            match argument.name.as_str() {
+                "" => self.leave_out(
+                    &Place { path: format!("The word {}", argument.text), ..at.clone() },
+                    "it is no flag",
+                ),
+                name => self.flag(name, &argument.value, at),
+            }
+        }
+    }
+
+    fn flag_map(&mut self, flags: &Node, path: &str) {
+        for (name, node) in flags.entries().into_iter().flatten() {
+            let at = node.at(format!("{path}.{name}"));
+            if node.items().is_empty() {
+                self.flag(name, "true", &at);
+            }
+            for item in node.items() {
+                match item.text() {
+                    Some(text) => self.flag(name, text, &at),
+                    None => self.leave_out(&at, "its value is not text"),
+                }
+            }
+        }
+    }
+
+    pub fn finish(mut self, version: Option<Version>) -> Json {
+        let kept_as_flags = self.flags_to_fields();
+        let mut config = Vec::new();
+        for (name, setting) in std::mem::take(&mut *self.fields) {
+            let shortcut = RequestOption::for_setting(&name)
+                .map(|option| option.name)
+                .filter(|_| name.starts_with("--") || name == "featureGates");
+            match AS_OPTIONS
+                .iter()
+                .find(|(setting, _)| *setting == name)
+                .map(|(_, option)| *option)
+                .or(shortcut)
+            {
+                Some("feature_gates") => self.set("feature_gates", setting.value),
+                Some(option) => self.option(option, &Node::from(&setting.value), &name),
+                None => config.push((name, setting.value)),
+            }
+        }
+        self.set(
+            "kubelet_extra_config",
+            Settings::nested(config.iter().map(|(name, value)| (name.as_str(), value))),
+        );
+        self.set("kubelet_extra_arguments", kept_as_flags);
+        self.same_tokens_as_one();
+        version.inspect(|version| self.set("kubernetes_version", version.to_string().into()));
+        if !self.options.contains_key("kubernetes_version") && !self.report.refuses() {
+            let help = "Add it, or give --kubernetes-version. apply can also take it from the node.";
+            self.report.note(
+                Code::MissingOption,
+                &Place::option("kubernetes_version"),
+                "The input does not say which release it is for.",
+                help,
+            );
+        }
+        let leaks: Vec<String> = self
+            .options
+            .iter()
+            .filter(|(_, value)| !self.with_token && self.report.secrets.are_in(&value.to_string()))
+            .map(|(name, _)| name.clone())
+            .collect();
+        for name in leaks {
+            self.options.remove(&name);
+            self.leave_out(&Place::option(&name), "it holds the token");
+        }
+        self.options.into()
+    }
+
+    /// Moves each flag that has a field or an option into `fields`, and gives the rest.
+    fn flags_to_fields(&mut self) -> Json {
+        let shapes = flag_shapes(
+            self.flags.iter().map(|(name, value)| (name.as_str(), value.as_str())),
+            Release::NEWEST,
+        );
+        let mut kept = serde_json::Map::new();
+        for (flag, shape) in shapes.as_object().into_iter().flatten() {
+            let release = home_of(flag);
+            let alone = Node::from(&[(flag.clone(), shape.clone())].into_iter().collect::<Json>());
+            for (name, setting) in
+                std::mem::take(&mut *Settings::of_flags(&alone, "", release, &mut Report::default()))
+            {
+                let has_option = RequestOption::for_setting(&name).is_some()
+                    || AS_OPTIONS.iter().any(|(known, _)| *known == name);
+                // As a field, this zero would mean "unset", and an empty map would merge.
+                let needs_flag = is_zero(&setting.value)
+                    && (setting.value.is_object()
+                        || KubeletDefault::find(&name, release).is_some_and(|default| default.replaces_zero));
+                if name != "featureGates" {
+                    self.fields.remove(&name);
+                }
+                if has_option || Field::find(&name, release).is_some() && !needs_flag {
+                    let mut one = Settings::default();
+                    one.insert(name, setting);
+                    self.fields.overlay(one);
+                } else {
+                    let texts =
+                        self.flags.iter().filter(|(name, _)| name == flag).map(|(_, text)| text.as_str());
+                    let text =
+                        if shape.is_string() { text_of(shape) } else { texts.collect::<Vec<_>>().join(",") };
+                    kept.insert(flag.clone(), text.into());
+                }
+            }
+        }
+        kept.into()
+    }
+
+    fn same_tokens_as_one(&mut self) {
+        let names = ["token", "discovery_token", "tls_bootstrap_token"];
+        let tokens: Vec<Json> = names.iter().filter_map(|name| self.options.get(*name).cloned()).collect();
+        if let Some(first) = tokens.first().filter(|first| tokens.iter().all(|token| token == *first)) {
+            self.options.retain(|name, _| !names.contains(&name.as_str()));
+            self.options.insert("token".to_owned(), first.clone());
+        }
+    }
+}
+
+/// Every scalar as the text that was typed, so that 1.30 and 007 stay what they are.
+fn as_text(node: &Node) -> Json {
+    match &node.value {
+        Value::List(items) => items.iter().map(as_text).collect(),
+        Value::Map(entries) => entries.iter().map(|(key, entry)| (key.clone(), as_text(entry))).collect(),
+        _ => node.text().map(Json::from).unwrap_or_default(),
+    }
+}

@@ -1,0 +1,31 @@
+//! Epiphany's configuration documents.
+
+use super::draft::Draft;
+use crate::input::Node;
+
+/// Whether `kind` is one that holds settings of a worker.
+pub fn document(kind: &str, document: &Node, draft: &mut Draft<'_>) -> bool {
+    if !["configuration/kubernetes-node", "configuration/kubernetes-master"].contains(&kind) {
+        return false;
+    }
+    let mut others = Vec::new();
+    if let Some(specification) = document.get("specification") {
+        settings(specification, "specification", kind.ends_with("node"), &mut others, draft);
+    }
+    draft.pass_over(others.iter().map(String::as_str));
+    true
+}
+
+fn settings(object: &Node, prefix: &str, is_node: bool, others: &mut Vec<String>, draft: &mut Draft<'_>) {
+    for (key, node) in object.entries().into_iter().flatten() {
+        let path = format!("{prefix}.{key}");
+        match key.as_str() {
+            "version" => draft.option("kubernetes_version", node, &path),
+            "node_labels" if is_node => draft.option("node_labels", node, &path),
+            "enable_controller_attach_detach" => draft.option("enable_controller_attach_detach", node, &path),
+            "kubelet_custom_config" => draft.config(node, &path),
+            "advanced" => settings(node, &path, is_node, others, draft),
+            _ => others.push(path),
+        }
+    }
+}

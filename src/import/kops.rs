@@ -1,0 +1,93 @@
+//! A kops Cluster or InstanceGroup.
+
+use super::draft::Draft;
+use crate::catalog::{FLAGS, Field, FieldKind};
+use crate::finding::respelt;
+use crate::input::Node;
+
+/// kops' names that differ from a field's or a flag's by more than spelling.
+const RENAMED: [(&str, &str); 14] = [
+    ("anonymousAuth", "authentication.anonymous.enabled"),
+    ("authenticationTokenWebhook", "authentication.webhook.enabled"),
+    ("authenticationTokenWebhookCacheTtl", "authentication.webhook.cacheTTL"),
+    ("authorizationMode", "authorization.mode"),
+    ("clientCaFile", "authentication.x509.clientCAFile"),
+    ("crashLoopBackOffMaxContainerRestartPeriod", "crashLoopBackOff.maxContainerRestartPeriod"),
+    ("eventQPS", "eventRecordQPS"),
+    ("logFormat", "logging.format"),
+    ("logLevel", "--v"),
+    ("memorySwapBehavior", "memorySwap.swapBehavior"),
+    ("networkPluginName", "--network-plugin"),
+    ("kubeconfigPath", "--kubeconfig"),
+    ("podManifestPath", "staticPodPath"),
+    ("volumePluginDirectory", "volumePluginDir"),
+];
+
+pub fn read(document: &Node, draft: &mut Draft<'_>) {
+    let Some(spec) = document.get("spec") else { return };
+    if spec.get("role").and_then(Node::word).is_some_and(|role| role != "Node") {
+        return draft.leave_out(&spec.at("An InstanceGroup"), "its role is not Node");
+    }
+    let mut others = Vec::new();
+    for (key, node) in spec.entries().into_iter().flatten() {
+        let path = format!("spec.{key}");
+        match key.as_str() {
+            "kubernetesVersion" => draft.option("kubernetes_version", node, &path),
+            "containerRuntime" => draft.option("container_runtime", node, &path),
+            "taints" => draft.option("node_extra_taints", node, &path),
+            "nodeLabels" => draft.option("node_labels", node, &path),
+            "kubelet" => {
+                node.entries().into_iter().flatten().for_each(|(name, value)| kubelet(name, value, draft))
+            }
+            "containerd" | "docker" => others.extend(runtime(node, &path, draft)),
+            "role" => {}
+            _ => others.push(path),
+        }
+    }
+    draft.pass_over(others.iter().map(String::as_str));
+}
+
+fn kubelet(name: &str, node: &Node, draft: &mut Draft<'_>) {
+    let path = format!("spec.kubelet.{name}");
+    let fields = Field::below("").filter(|field| field.kind != FieldKind::Object).map(|field| field.path);
+    let flag = || {
+        FLAGS
+            .iter()
+            .find(|flag| flag.name.replace('-', "").eq_ignore_ascii_case(name))
+            .map(|flag| format!("--{}", flag.name))
+    };
+    let renamed =
+        RENAMED.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, setting)| *setting);
+    match (name, renamed.or_else(|| respelt(name, fields)).map(str::to_owned).or_else(flag)) {
+        ("taints", _) => draft.option("node_extra_taints", node, &path),
+        ("nodeLabels", _) => draft.option("node_labels", node, &path),
+        ("hostnameOverride", _) if node.word().is_some_and(|name| name.starts_with('@')) => {
+            draft.leave_out(&node.at(path), "kops works its value out on the node");
+        }
+        (_, Some(flag)) if flag.starts_with("--") => {
+            match draft.literal(node, &path).as_ref().map(|node| node.text()) {
+                Some(Some(text)) => draft.flag(&flag, text, &node.at(path)),
+                Some(None) => draft.leave_out(&node.at(path), "its value is not text"),
+                None => {}
+            }
+        }
+        (_, Some(field)) => draft.field(&field, node, &path),
+        (_, None) => draft.leave_out(&node.at(path), "the kubelet has no such field or flag"),
+    }
+}
+
+/// Gives the keys that it does not know.
+fn runtime(settings: &Node, path: &str, draft: &mut Draft<'_>) -> Vec<String> {
+    let mut others = Vec::new();
+    for (key, node) in settings.entries().into_iter().flatten() {
+        let path = format!("{path}.{key}");
+        let driver =
+            node.items().iter().find_map(|option| option.word()?.strip_prefix("native.cgroupdriver="));
+        match (key.as_str(), driver) {
+            ("sandboxImage", _) => draft.option("pause_image", node, &path),
+            ("execOpt", Some(driver)) => draft.field("cgroupDriver", &node.with_text(driver), &path),
+            _ => others.push(path),
+        }
+    }
+    others
+}

@@ -1,0 +1,101 @@
+//! Kubespray's variables, and the one role variable that Epiphany has.
+
+use super::draft::Draft;
+use crate::input::{Map, Node, RequestOption, Value};
+
+/// Each variable with the option or config field that it becomes. A resource follows its field after a space.
+#[rustfmt::skip]
+const VARIABLES: [(&str, &str); 52] = [
+    ("container_manager", "container_runtime"),
+    ("cri_socket", "cri_socket"),
+    ("discovery_timeout", "timeouts discovery"),
+    ("eviction_hard", "evictionHard"),
+    ("kube_cpu_reserved", "kubeReserved cpu"),
+    ("kube_ephemeral_storage_reserved", "kubeReserved ephemeral-storage"),
+    ("kube_feature_gates", "feature_gates"),
+    ("kube_memory_reserved", "kubeReserved memory"),
+    ("kube_override_hostname", "node_name"),
+    ("kube_pid_reserved", "kubeReserved pid"),
+    ("kube_version", "kubernetes_version"),
+    ("kubeadm_ignore_preflight_errors", "ignore_preflight_errors"),
+    ("kubeadm_join_phases_skip", "skip_phases_join"),
+    ("kubeadm_token", "token"),
+    ("kubelet_address", "node_ip"),
+    ("kubelet_bind_address", "address"),
+    ("kubelet_cgroup_driver", "cgroupDriver"),
+    ("kubelet_cpu_manager_policy", "cpuManagerPolicy"),
+    ("kubelet_cpu_manager_policy_options", "cpuManagerPolicyOptions"),
+    ("kubelet_enforce_node_allocatable", "enforceNodeAllocatable"),
+    ("kubelet_event_record_qps", "eventRecordQPS"),
+    ("kubelet_fail_cgroup_v1", "failCgroupV1"),
+    ("kubelet_fail_swap_on", "failSwapOn"),
+    ("kubelet_feature_gates", "feature_gates"),
+    ("kubelet_image_gc_high_threshold", "imageGCHighThresholdPercent"),
+    ("kubelet_image_gc_low_threshold", "imageGCLowThresholdPercent"),
+    ("kubelet_logfiles_max_nr", "containerLogMaxFiles"),
+    ("kubelet_logfiles_max_size", "containerLogMaxSize"),
+    ("kubelet_max_parallel_image_pulls", "maxParallelImagePulls"),
+    ("kubelet_max_pods", "maxPods"),
+    ("kubelet_pod_pids_limit", "podPidsLimit"),
+    ("kubelet_protect_kernel_defaults", "protectKernelDefaults"),
+    ("kubelet_rotate_certificates", "rotateCertificates"),
+    ("kubelet_rotate_server_certificates", "serverTLSBootstrap"),
+    ("kubelet_seccomp_default", "seccompDefault"),
+    ("kubelet_shutdown_grace_period", "shutdownGracePeriod"),
+    ("kubelet_shutdown_grace_period_critical_pods", "shutdownGracePeriodCriticalPods"),
+    ("kubelet_status_update_frequency", "nodeStatusUpdateFrequency"),
+    ("kubelet_swap_behavior", "memorySwap.swapBehavior"),
+    ("kubelet_topology_manager_policy", "topologyManagerPolicy"),
+    ("kubelet_topology_manager_scope", "topologyManagerScope"),
+    ("node_labels", "node_labels"),
+    ("node_taints", "node_extra_taints"),
+    ("pod_infra_image_repo", "pause_image"),
+    ("system_cpu_reserved", "systemReserved cpu"),
+    ("system_ephemeral_storage_reserved", "systemReserved ephemeral-storage"),
+    ("system_memory_reserved", "systemReserved memory"),
+    ("system_pid_reserved", "systemReserved pid"),
+    // These are free-form, and beat the ones above.
+    ("kubelet_config_extra_args", "kubelet_extra_config"),
+    ("kubelet_custom_config", "kubelet_extra_config"),
+    ("kubelet_custom_flags", "kubelet_extra_arguments"),
+    ("kubelet_node_custom_flags", "kubelet_extra_arguments"),
+];
+const TAG: &str = "pod_infra_image_tag";
+
+pub fn knows(variable: &str) -> bool {
+    VARIABLES.iter().any(|(known, _)| *known == variable)
+}
+
+pub fn read(variables: &Map, draft: &mut Draft<'_>) {
+    let given = |name: &str| variables.get(name).filter(|node| !node.is_null());
+    for (variable, target) in VARIABLES {
+        let Some(node) = given(variable) else { continue };
+        let (name, node) = match (variable, target.split_once(' ')) {
+            ("kube_feature_gates", _)
+                if given("kubelet_feature_gates").is_some_and(|gates| !gates.items().is_empty()) =>
+            {
+                draft.leave_out(&node.at(variable), "kubelet_feature_gates takes its place");
+                continue;
+            }
+            ("pod_infra_image_repo", _) => match node.word().zip(given(TAG).and_then(Node::word)) {
+                Some((repository, tag)) => (target, node.with_text(&format!("{repository}:{tag}"))),
+                None => {
+                    draft.leave_out(&node.at(variable), &format!("{TAG} is not given"));
+                    continue;
+                }
+            },
+            // Kubespray's own default is the two characters "".
+            ("kubelet_enforce_node_allocatable", _) if node.word() == Some("\"\"") => {
+                (target, node.with_text(""))
+            }
+            (_, Some((name, key))) => (name, node.with(Value::Map([(key.to_owned(), node.clone())].into()))),
+            (_, None) => (target, node.clone()),
+        };
+        match RequestOption::find(name) {
+            Some(option) => draft.option(option.name, &node, variable),
+            None => draft.field(name, &node, variable),
+        }
+    }
+    let is_used = |name: &str| knows(name) || name == TAG && given("pod_infra_image_repo").is_some();
+    draft.pass_over(variables.keys().map(String::as_str).filter(|name| !is_used(name)));
+}

@@ -1,0 +1,98 @@
+//! Turns the configuration of kubeadm, the kubelet and other tools into a request.
+
+mod draft;
+mod epiphany;
+mod hiera;
+mod kops;
+mod kubeadm;
+mod kubespray;
+
+use serde_json::Value as Json;
+
+use self::draft::Draft;
+use crate::finding::{Code, Place, Report, Source};
+use crate::input::{Document, Node, arguments, environment_file};
+use crate::render::BANNER;
+use crate::types::Version;
+
+/// The variables that hold a kubelet's flags, in the order of its command line.
+const FLAG_VARIABLES: [&str; 5] =
+    ["KUBELET_CONFIG_ARGS", "KUBELET_KUBEADM_ARGS", "KUBELET_ARGS", "DAEMON_ARGS", "KUBELET_EXTRA_ARGS"];
+
+/// Later files win, and flags beat config fields, as they do on a node. Whatever is left out is reported.
+pub fn request(
+    documents: &[Document<'_>],
+    version: Option<Version>,
+    with_token: bool,
+    report: &mut Report,
+) -> Json {
+    let mut draft = Draft::new(with_token, report);
+    for document in documents {
+        file(document, &mut draft);
+    }
+    draft.finish(version)
+}
+
+fn file(document: &Document<'_>, draft: &mut Draft<'_>) {
+    let source = |line| document.name.clone().map(|file| Source { file, line });
+    let parsed = document.text().and_then(|text| {
+        draft.keeps_zeros = text.contains(BANNER.trim_end());
+        let variables = environment_file(&text);
+        let lines: Vec<_> = FLAG_VARIABLES.iter().filter_map(|name| variables.get_key_value(*name)).collect();
+        for (name, line) in &lines {
+            draft.arguments(arguments(line), &Place { path: (*name).clone(), source: source(1) });
+        }
+        if lines.is_empty() { document.parse_all().map(Some) } else { Ok(None) }
+    });
+    match parsed {
+        Err(unreadable) => _ = draft.report.add(unreadable.finding(document.name.as_ref())),
+        Ok(None) => {}
+        Ok(Some(nodes)) => {
+            // kubectl and kops print several objects as one list.
+            let nodes = nodes.iter().flat_map(|node| node.get("items").unwrap_or(node).items());
+            let unknown: Vec<&Node> = nodes.clone().filter(|node| !recognised(node, draft)).collect();
+            if unknown.len() == nodes.count() {
+                let help = "Give a JoinConfiguration, a KubeletConfiguration, a kubelet flag file, puppetlabs-kubernetes Hiera data, or a kops, Epiphany or Kubespray file.";
+                draft.report.error(
+                    Code::UnknownFormat,
+                    &Place { path: String::new(), source: source(1) },
+                    "The input is in no format that import knows.",
+                    help,
+                );
+                return;
+            }
+            for node in unknown {
+                let kind = node.get("kind").and_then(Node::word).unwrap_or("unknown");
+                draft.leave_out(
+                    &node.at(format!("A document of kind {kind}")),
+                    "it holds no worker settings that import knows",
+                );
+            }
+        }
+    }
+}
+
+fn recognised(node: &Node, draft: &mut Draft<'_>) -> bool {
+    let Some(entries) = node.entries() else { return false };
+    match node.get("kind").and_then(Node::word) {
+        Some("JoinConfiguration") => kubeadm::join(node, draft),
+        Some("KubeletConfiguration") => draft.config(node, "KubeletConfiguration"),
+        Some("Cluster" | "InstanceGroup") if node.get("spec").is_some() => kops::read(node, draft),
+        Some(kind) => return epiphany::document(kind, node, draft),
+        None if node.get("kubejoin_version").is_some() => {
+            let contents = node
+                .get("files")
+                .into_iter()
+                .flat_map(Node::items)
+                .filter_map(|file| file.get("content")?.text());
+            contents.for_each(|content| file(&Document { name: None, bytes: content.as_bytes() }, draft));
+            node.get("kubernetes_version")
+                .inspect(|version| draft.option("kubernetes_version", version, "kubernetes_version"));
+        }
+        None if entries.keys().any(|key| key.starts_with(hiera::PREFIX)) => hiera::read(entries, draft),
+        None if entries.keys().any(|key| kubespray::knows(key)) => kubespray::read(entries, draft),
+        None if draft::is_kubelet_patch(entries) => draft.config(node, "KubeletConfiguration"),
+        None => return false,
+    }
+    true
+}

@@ -1,0 +1,7 @@
+//! What kubejoin knows, for people and for editors.
+
+mod explain;
+mod schema;
+
+pub use explain::explain;
+pub use schema::schema;

@@ -1,0 +1,224 @@
+//! Checks the output of a user's template: against the API, and against what the request needs.
+
+use serde_json::Value as Json;
+
+use super::sandbox::{self, Failure};
+use super::variables::Variables;
+use crate::catalog::{Api, FieldKind, JOIN_FIELDS};
+use crate::finding::{Code, Given, Place, Report};
+use crate::input::{Document, Node, Value};
+use crate::resolve::{is_zero, same_value};
+use crate::suggest;
+use crate::types::{Duration, Invalid, NodeName, Token, quoted};
+
+const ARGUMENTS: &str = "nodeRegistration.kubeletExtraArgs";
+const QUOTING: &str = "Each {{ value }} is quoted for you, so put no quotes or other text around it.";
+
+/// The template's output. `built_in` is what the request gives without it.
+pub fn render(
+    template: &Given<String>,
+    variables: &Variables<'_>,
+    built_in: &str,
+    api: &Api,
+    report: &mut Report,
+) -> String {
+    let mut judge = Judge { api, at: &template.at, report };
+    let output = match sandbox::run(&template.value, &serde_json::to_value(variables).unwrap_or_default()) {
+        Ok(output) => output,
+        Err(Failure::Broken(problem, line)) => {
+            let line = line.map(|line| format!(" on its line {line}")).unwrap_or_default();
+            judge.refuse(
+                format!("The template fails{line}: {problem}."),
+                "Mend it. The manual's page on templates lists the variables.",
+            );
+            return String::new();
+        }
+        Err(Failure::PastLimit) => {
+            let message = "The template is past the limit on its work (fuel), memory or output.";
+            judge.report.error(
+                Code::LimitExceeded,
+                &template.at,
+                message,
+                "Look for a loop or a repetition that is far too long.",
+            );
+            return String::new();
+        }
+    };
+    let parse = |text: &str| Document { name: None, bytes: text.as_bytes() }.parse_all();
+    match (parse(&output).as_deref(), parse(built_in).as_deref()) {
+        (Ok([document]), Ok([expected])) if document.entries().is_some() => {
+            judge.fields(document, "");
+            judge.discovery(&document.to_json());
+            judge.carries(&comparable(document), &comparable(expected), "");
+        }
+        (Err(unreadable), _) => {
+            judge.refuse(format!("The template's output is not YAML. {}", unreadable.finding(None).message), QUOTING);
+        }
+        _ => judge.refuse(
+            "The template's output is not one JoinConfiguration. `kubeadm join` ignores any other document, a KubeletConfiguration too.".into(),
+            "Write one document, and put kubelet settings in kubelet_extra_config.",
+        ),
+    }
+    output
+}
+
+struct Judge<'a> {
+    api: &'a Api,
+    at: &'a Place,
+    report: &'a mut Report,
+}
+
+impl Judge<'_> {
+    fn refuse(&mut self, message: String, help: &str) {
+        self.report.error(Code::InvalidTemplate, self.at, message, help);
+    }
+
+    /// No message quotes a value, since a template can put the token anywhere.
+    fn fields(&mut self, object: &Node, prefix: &str) {
+        for (key, entry) in object.entries().into_iter().flatten() {
+            let path = format!("{prefix}{key}");
+            let Some(kind) = self.api.field(&path).filter(|_| !key.contains('.')) else {
+                let known = JOIN_FIELDS.iter().filter(|field| field.apis.contains(&self.api.name));
+                let siblings = known
+                    .filter_map(|field| field.path.strip_prefix(prefix))
+                    .filter(|key| !key.contains('.'));
+                let help = if key == "controlPlane" {
+                    "Remove it: it asks for a control-plane node.".to_owned()
+                } else {
+                    suggest::among(key, siblings)
+                };
+                self.refuse(
+                    format!(
+                        "The template writes {}, which a worker's {} does not have.",
+                        quoted(&path),
+                        self.api.name
+                    ),
+                    &help,
+                );
+                continue;
+            };
+            if !entry.is_null() && !fits(entry, kind) {
+                self.refuse(
+                    format!("In the template's output, {path} is not {}.", kind.description()),
+                    "Mend it; text that looks like a number or a boolean needs quotes.",
+                );
+            } else if let Err(invalid) = well_formed(&path, entry.text().unwrap_or_default()) {
+                self.refuse(
+                    format!("In the template's output, {path} is malformed."),
+                    &format!("{} {QUOTING}", invalid.remedy),
+                );
+            } else if kind == FieldKind::Object {
+                self.fields(entry, &format!("{path}."));
+            } else if kind == FieldKind::ObjectList {
+                entry.items().iter().for_each(|item| self.fields(item, &format!("{path}[].")));
+            }
+        }
+    }
+
+    fn discovery(&mut self, output: &Json) {
+        let has = |paths: &[&str]| {
+            paths.iter().any(|path| output.pointer(path).is_some_and(|value| !is_zero(value)))
+        };
+        let has_token = has(&["/discovery/bootstrapToken/token", "/discoveryToken", "/token"])
+            && has(&["/discovery/bootstrapToken/apiServerEndpoint", "/discoveryTokenAPIServers"])
+            && has(&[
+                "/discovery/bootstrapToken/caCertHashes",
+                "/discovery/bootstrapToken/unsafeSkipCAVerification",
+                "/discoveryTokenCACertHashes",
+                "/discoveryTokenUnsafeSkipCAVerification",
+            ]);
+        if has_token == has(&["/discovery/file/kubeConfigPath", "/discoveryFile"]) {
+            let help = "Write either a token with an address and a CA hash, or a discovery file.";
+            self.refuse(
+                "The template's output does not have exactly one whole discovery method.".into(),
+                help,
+            );
+        }
+    }
+
+    /// What the built-in template would have written must be there too.
+    fn carries(&mut self, output: &Json, expected: &Json, prefix: &str) {
+        for (key, wanted) in expected.as_object().into_iter().flatten() {
+            let (path, found) = (format!("{prefix}{key}"), &output[key]);
+            let holds = match (wanted, found) {
+                (Json::Object(_), _) => {
+                    self.carries(found, wanted, &format!("{path}."));
+                    continue;
+                }
+                (Json::Array(wanted), Json::Array(found)) => wanted.iter().all(|item| found.contains(item)),
+                // kubeadm copies the discovery token.
+                _ if found.is_null() && key == "tlsBootstrapToken" => {
+                    [&output["bootstrapToken"]["token"], &output["token"]].contains(&wanted)
+                }
+                _ => same_value(wanted, found) || key == "discoveryToken" && output["token"] == *wanted,
+            };
+            let is_vital = [ARGUMENTS, "nodeRegistration.taints", "patches", "apiVersion", "kind"]
+                .iter()
+                .any(|vital| path.starts_with(vital));
+            let verb = if found.is_null() { "leaves out" } else { "has another value for" };
+            let message = format!("The template's output {verb} {path}, which the request gives.");
+            const HELP: &str = "Write it from the template's variables, as the built-in template does.";
+            match holds {
+                true => {}
+                false if is_vital => self.refuse(message, HELP),
+                false => _ = self.report.warn(Code::NoEffect, self.at, message, HELP).about(&path),
+            }
+        }
+    }
+}
+
+/// Whether Go reads the value as this kind.
+fn fits(node: &Node, kind: FieldKind) -> bool {
+    match (&node.value, kind) {
+        (Value::Map(_), FieldKind::Object) => true,
+        (Value::Map(entries), _) => {
+            kind.entry().is_some_and(|kind| entries.values().all(|entry| fits(entry, kind)))
+        }
+        (Value::List(items), FieldKind::ObjectList) => items.iter().all(|item| fits(item, FieldKind::Object)),
+        (Value::List(items), _) => kind.item().is_some_and(|kind| items.iter().all(|item| fits(item, kind))),
+        (Value::Bare(_), FieldKind::Bool) => node.boolean().is_some() && node.float().is_none(),
+        (Value::Bare(_), FieldKind::Int32) => node.integer().is_some(),
+        (_, FieldKind::Duration) => node.text().is_some_and(|text| text.parse::<Duration>().is_ok()),
+        (Value::Bare(word), FieldKind::String | FieldKind::Timestamp) => {
+            node.float().is_none()
+                && node.integer().is_none()
+                && (node.boolean().is_none() || ["t", "f"].contains(&word.to_lowercase().as_str()))
+        }
+        (Value::Text(_), FieldKind::String | FieldKind::Timestamp) => true,
+        _ => false,
+    }
+}
+
+fn well_formed(path: &str, text: &str) -> Result<(), Invalid> {
+    let hidden = |_| Invalid::new("", "Give a DNS name.");
+    match path {
+        _ if text.is_empty() => Ok(()),
+        "nodeRegistration.name" => text.parse::<NodeName>().map(drop).map_err(hidden),
+        _ if path.ends_with("oken") => text.parse::<Token>().map(drop),
+        _ => Ok(()),
+    }
+}
+
+/// The document with its flags as a map in every API, and no empty taint value.
+fn comparable(document: &Node) -> Json {
+    let mut json = document.to_json();
+    if let Some(Json::Array(taints)) = json.pointer_mut("/nodeRegistration/taints") {
+        taints
+            .iter_mut()
+            .filter_map(Json::as_object_mut)
+            .for_each(|taint| taint.retain(|_, part| !part.is_null() && part != ""));
+    }
+    if let Some(arguments) = json.pointer_mut("/nodeRegistration/kubeletExtraArgs")
+        && let Some(list) = arguments.as_array()
+    {
+        let mut by_name = std::collections::BTreeMap::<String, Vec<Json>>::new();
+        for flag in list {
+            by_name
+                .entry(flag["name"].as_str().unwrap_or_default().to_owned())
+                .or_default()
+                .push(flag["value"].clone());
+        }
+        *arguments = by_name.into_iter().collect();
+    }
+    json
+}

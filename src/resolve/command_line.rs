@@ -1,0 +1,40 @@
+//! What a kubelet makes of a whole command line, where a flag may be repeated.
+
+use serde_json::Value as Json;
+
+use super::{Settings, flag_text};
+use crate::catalog::{Flag, FlagSyntax, Release};
+use crate::finding::Report;
+use crate::input::{Argument, Node, Value};
+
+/// A map from each flag to its value, shaped like its field but with text for every scalar.
+/// Lists and maps accumulate, and otherwise the last value wins.
+pub fn flag_shapes<'a>(flags: impl Iterator<Item = (&'a str, &'a str)>, release: Release) -> Json {
+    let mut shapes = serde_json::Map::new();
+    for (name, text) in flags.filter(|(name, _)| !name.is_empty()) {
+        let syntax = Flag::presence(name, release).row().map_or(FlagSyntax::String, |flag| flag.syntax);
+        let parsed = flag_text::parse(text, syntax, &Value::Null.into());
+        match (shapes.get_mut(name), parsed.map_or_else(|_| text.into(), |node| node.to_json())) {
+            (Some(Json::Object(entries)), Json::Object(more)) => entries.extend(more),
+            (Some(Json::Array(items)), Json::Array(more)) if syntax != FlagSyntax::Taints => {
+                items.extend(more)
+            }
+            (_, shape) => drop(shapes.insert(name.to_owned(), shape)),
+        }
+    }
+    shapes.into()
+}
+
+impl Argument {
+    pub fn shapes(arguments: &[Self], release: Release) -> Json {
+        flag_shapes(arguments.iter().map(|flag| (flag.name.as_str(), flag.value.as_str())), release)
+    }
+}
+
+impl Settings {
+    /// The settings of a command line that is not the user's to mend, so nothing is reported.
+    pub fn of_arguments(arguments: &[Argument], origin: &str, release: Release) -> Self {
+        let flags = Node::from(&Argument::shapes(arguments, release));
+        Self::of_flags(&flags, origin, release, &mut Report::default())
+    }
+}

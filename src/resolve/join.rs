@@ -1,0 +1,309 @@
+//! What `kubeadm join` is told: discovery, and the options that only some of its APIs carry.
+
+use std::collections::BTreeMap;
+
+use super::{Target, Worker, absent};
+use crate::catalog::{Api, Behaviour, PHASES, PREFLIGHT_CHECKS, Presence, current, rows};
+use crate::finding::{Code, Finding, Given, Place, Report, Severity};
+use crate::input::{Discovery, Request};
+use crate::suggest;
+use crate::types::{CaHash, DiscoveryFile, Endpoint, Token, quoted};
+
+/// Holds only what the target's API has a field for.
+pub struct Join {
+    pub trust: Trust,
+    pub cluster_name: Option<String>,
+    pub ca_cert_path: Option<String>,
+    pub image_pull_policy: Option<&'static str>,
+    pub timeouts: BTreeMap<&'static str, String>,
+    pub ignore_preflight_errors: Vec<String>,
+    pub skip_phases: Vec<String>,
+    /// Flags of `kubeadm join`, for what an old API has no field for.
+    pub arguments: Vec<String>,
+    pub template: Option<Given<String>>,
+}
+
+/// Either a file, or an address with a token.
+#[derive(Default)]
+pub struct Trust {
+    pub file: Option<DiscoveryFile>,
+    pub address: Option<Endpoint>,
+    pub discovery_token: Option<Token>,
+    pub tls_bootstrap_token: Option<Token>,
+    pub hashes: Vec<CaHash>,
+    pub skip_ca_verification: bool,
+}
+
+fn value<T: Clone>(given: Option<&Given<T>>) -> Option<T> {
+    given.map(|given| given.value.clone())
+}
+
+pub fn discovery(asked: &Discovery, report: &mut Report) -> Trust {
+    let discovery_token = asked.discovery_token.as_ref().or(asked.token.as_ref());
+    let tls_bootstrap_token =
+        value(asked.tls_bootstrap_token.as_ref().or(asked.token.as_ref()).or(discovery_token));
+    if let Some(file) = &asked.file {
+        let unused = [
+            asked.address.as_ref().map(|given| &given.at),
+            asked.hashes.as_ref().map(|given| &given.at),
+            asked
+                .discovery_token
+                .as_ref()
+                .filter(|given| Some(&given.value) != tls_bootstrap_token.as_ref())
+                .map(|given| &given.at),
+            asked.skip_ca_verification.as_ref(),
+        ];
+        for at in unused.into_iter().flatten() {
+            let message =
+                format!("discovery_file replaces token discovery, so what {at} gives for that is not used.");
+            report.note(Code::NoEffect, at, message, "Nothing needs to change if the file is the way meant.");
+        }
+        return Trust { file: Some(file.value.clone()), tls_bootstrap_token, ..Trust::default() };
+    }
+
+    let required = [
+        (
+            asked.address.is_some(),
+            "controller_address",
+            "",
+            "Give the API server's address, or join_command.",
+        ),
+        (
+            discovery_token.is_some(),
+            "token",
+            "discovery_token",
+            "Give a token from `kubeadm token create`, or join_command.",
+        ),
+        (
+            asked.hashes.is_some() || asked.skip_ca_verification.is_some(),
+            "discovery_token_hash",
+            "ca_cert",
+            "Give the CA's hash, or ca_cert or join_command. skip_ca_verification joins without one.",
+        ),
+    ];
+    for (_, option, other_source, help) in required.into_iter().filter(|(is_given, ..)| !is_given) {
+        if ![option, other_source, "join_command", "discovery_file"]
+            .iter()
+            .any(|source| !source.is_empty() && report.has_error_at(source))
+        {
+            report.error(
+                Code::MissingOption,
+                &Place::option(option),
+                format!("The join needs {option}."),
+                help,
+            );
+        }
+    }
+    if let Some(at) = &asked.skip_ca_verification {
+        let message = "With skip_ca_verification, anyone who has the token can pose as the control plane.";
+        report.warn(Code::InsecureDiscovery, at, message, "Give discovery_token_hash or ca_cert instead.");
+    }
+    Trust {
+        file: None,
+        address: value(asked.address.as_ref()),
+        discovery_token: value(discovery_token),
+        tls_bootstrap_token,
+        hashes: value(asked.hashes.as_ref()).unwrap_or_default(),
+        skip_ca_verification: asked.skip_ca_verification.is_some(),
+    }
+}
+
+impl Join {
+    pub(super) fn resolve(request: &Request, trust: Trust, worker: &Worker, report: &mut Report) -> Self {
+        let target = &worker.target;
+        let mut carried = |field: &str, at: &Place, severity| {
+            let has_field = target.api.has(field);
+            if !has_field {
+                let help = format!("Remove it. {}", which_api_has(field));
+                let message =
+                    format!("The API {} has no field for {at}, so it is left out.", target.api.name);
+                report.add(Finding::new(severity, Code::NotInApi, at, message, help));
+            }
+            has_field
+        };
+        let cluster_name =
+            request.cluster_name.as_ref().filter(|name| carried("clusterName", &name.at, Severity::Note));
+        let pull_policy = (request.image_pull_policy.as_ref())
+            .filter(|policy| carried("nodeRegistration.imagePullPolicy", &policy.at, Severity::Warning));
+        let timeouts = (request.timeouts.iter()).filter(|(name, given)| {
+            **name == "discovery" || carried(&format!("timeouts.{name}"), &given.at, Severity::Warning)
+        });
+        let mut join = Self {
+            trust,
+            cluster_name: value(cluster_name),
+            ca_cert_path: request.ca_cert_path.as_ref().map(|path| path.value.to_string()),
+            image_pull_policy: value(pull_policy),
+            timeouts: timeouts.map(|(name, given)| (*name, given.value.clone())).collect(),
+            ignore_preflight_errors: Vec::new(),
+            skip_phases: Vec::new(),
+            arguments: Vec::new(),
+            template: request.template.clone(),
+        };
+        let checks = ignored_checks(request, worker, report);
+        join.ignore_preflight_errors = join.in_file_or_command(
+            checks,
+            "nodeRegistration.ignorePreflightErrors",
+            "--ignore-preflight-errors",
+            target,
+            report,
+        );
+        check_phases(&request.skip_phases, target, report);
+        join.skip_phases = join.in_file_or_command(
+            request.skip_phases.clone(),
+            "skipPhases",
+            "--skip-phases",
+            target,
+            report,
+        );
+        if let Some(directory) = request
+            .patches_directory
+            .as_ref()
+            .filter(|_| worker.paths.patches_are_asked_for && !target.has_patches())
+        {
+            let message = format!(
+                "kubeadm {} with the API {} applies no patches to a worker.",
+                target.kubeadm, target.api.name
+            );
+            report.note(
+                Code::NoEffect,
+                &directory.at,
+                message,
+                "Nothing needs to change: settings travel another way.",
+            );
+        }
+        join
+    }
+
+    /// The names for the file. Where the API lacks the field, they go on the command line instead.
+    fn in_file_or_command(
+        &mut self,
+        names: Vec<Given<String>>,
+        field: &str,
+        flag: &str,
+        target: &Target,
+        report: &mut Report,
+    ) -> Vec<String> {
+        let Some(at) = names.first().map(|first| first.at.clone()) else { return Vec::new() };
+        let mut seen = std::collections::BTreeSet::new();
+        let names: Vec<String> = names
+            .into_iter()
+            .map(|name| name.value)
+            .filter(|name| seen.insert(name.to_lowercase()))
+            .collect();
+        if target.api.has(field) {
+            return names;
+        }
+        let argument = format!("{flag}={}", names.join(","));
+        let message = format!(
+            "The API {} has no field {field} for {at}, so the join's command has {argument}.",
+            target.api.name
+        );
+        report.warn(
+            Code::NotInApi,
+            &at,
+            message,
+            format!("Run the response's command as given. {}", which_api_has(field)),
+        );
+        self.arguments.push(argument);
+        Vec::new()
+    }
+}
+
+fn which_api_has(field: &str) -> String {
+    Api::first_with(field)
+        .map_or_else(String::new, |api| format!("The API {} ({}) has the field.", api.name, api.releases))
+}
+
+/// The checks that the request names, and those that its settings would otherwise fail.
+fn ignored_checks(request: &Request, worker: &Worker, report: &mut Report) -> Vec<Given<String>> {
+    let mut names = request.ignore_preflight_errors.clone();
+    let kubeadm = worker.target.kubeadm;
+    if let Some(all) = names.iter().find(|name| name.value.eq_ignore_ascii_case("all")) {
+        let is_in_file = worker.target.api.has("nodeRegistration.ignorePreflightErrors");
+        if names.iter().any(|name| !name.value.eq_ignore_ascii_case("all")) {
+            let message = "kubeadm refuses `all` beside other preflight checks.";
+            report
+                .error(Code::JoinWouldFail, &all.at, message, "Give only all, or only the names.")
+                .about("all");
+        } else if is_in_file && !kubeadm.has(Behaviour::IgnoreAllInFile) {
+            let since = Behaviour::IgnoreAllInFile.releases().first;
+            let message =
+                format!("kubeadm {kubeadm} refuses `all` in a config file; it takes it from {since}.");
+            report.error(Code::JoinWouldFail, &all.at, message, "Name the checks to ignore.").about("all");
+        }
+        return names;
+    }
+    let known = current(PREFLIGHT_CHECKS, kubeadm).map(|check| check.name);
+    for name in &names {
+        let lower = name.value.to_lowercase();
+        let is_it = |check: &str| {
+            check.eq_ignore_ascii_case(&lower)
+                || check.ends_with('-') && lower.starts_with(&check.to_lowercase())
+        };
+        if !report.is_full() && !known.clone().any(is_it) {
+            let message = format!(
+                "kubeadm has no preflight check {}, so ignoring it does nothing.",
+                quoted(&name.value)
+            );
+            report
+                .warn(
+                    Code::UnknownPreflightCheck,
+                    &name.at,
+                    message,
+                    suggest::among(&name.value, known.clone()),
+                )
+                .about(&name.value);
+        }
+    }
+    let implied = [
+        ("Swap", "failSwapOn", Behaviour::SwapFailsPreflight, worker.facts.swap.filter(|swap| *swap)),
+        (
+            "SystemVerification",
+            "failCgroupV1",
+            Behaviour::CgroupV1FailsPreflight,
+            worker.facts.cgroup_version.map(|version| version == 1),
+        ),
+    ];
+    for (check, field, behaviour, node_has_it) in implied {
+        let asked = worker.settings.get(field);
+        if kubeadm.has(behaviour)
+            && node_has_it.unwrap_or(asked.is_some())
+            && worker.effective().boolean(field) == Some(false)
+        {
+            let at = asked.map_or_else(|| Place::option("cluster_kubelet_config"), |asked| asked.at.clone());
+            names.push(Given { value: check.to_owned(), at });
+        }
+    }
+    names
+}
+
+fn check_phases(phases: &[Given<String>], target: &Target, report: &mut Report) {
+    for Given { value: name, at } in phases {
+        let presence = Presence::among(rows(PHASES, name), target.kubeadm);
+        let known = current(PHASES, target.kubeadm).map(|phase| phase.name);
+        if report.is_full() {
+            return;
+        } else if !matches!(presence, Presence::Present(_)) {
+            let help = if known.clone().next().is_some() {
+                suggest::among(name, known)
+            } else {
+                "Remove it.".to_owned()
+            };
+            absent(
+                ("join phase", name),
+                &presence,
+                target.kubeadm,
+                [Code::UnknownPhase; 2],
+                at,
+                help,
+                report,
+            );
+        } else if name == "kubelet-start" {
+            let message =
+                "Without the phase kubelet-start, kubeadm writes none of the kubelet's config and flags.";
+            report
+                .warn(Code::JoinWouldFail, at, message, "Run that phase later, with the same config file.")
+                .about(name);
+        }
+    }
+}

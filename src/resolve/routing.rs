@@ -1,0 +1,164 @@
+//! Decides how each setting travels: as a flag, in kubeadm's patch, or in a drop-in.
+
+use serde_json::Value as Json;
+
+use super::settings::require_same;
+use super::{Setting, Settings, Target, Worker, flag_text, text_of};
+use crate::catalog::{Behaviour, Field, Flag, FlagSyntax, Presence};
+use crate::finding::{Code, Given, Place, Report};
+use crate::input::{Request, RequestOption};
+use crate::types::{AbsolutePath, Invalid, Route};
+
+pub const CONFIG_DIR: &str = "--config-dir";
+
+pub struct Paths {
+    pub join_file: String,
+    pub patches: String,
+    pub drop_ins: String,
+    /// Whether the request names the patches directory, for patches of its own.
+    pub patches_are_asked_for: bool,
+}
+
+impl Paths {
+    pub fn patch_file(&self) -> String {
+        format!("{}/kubeletconfiguration-kubejoin+merge.yaml", self.patches)
+    }
+
+    pub fn drop_in_file(&self) -> String {
+        format!("{}/50-kubejoin.conf", self.drop_ins)
+    }
+}
+
+pub fn route(request: &Request, target: &Target, settings: &mut Settings, report: &mut Report) -> Paths {
+    for (name, setting) in settings.iter_mut().filter(|(_, setting)| setting.as_field) {
+        let flag = Flag::for_field(name, target.kubelet);
+        if let (Presence::NotYet(since, _), Some(flag)) = (Field::presence(name, target.kubelet), flag) {
+            let message =
+                format!("The field {name} arrives in {since}, so the flag {} carries it.", flag.name);
+            report.note(Code::SentAsFlag, &setting.at, message, "Nothing needs to change.").about(name);
+        } else if target.route != Route::Flags {
+            continue;
+        } else if flag.is_none() {
+            refuse_without_flag(name, &setting.at, target, report);
+            continue;
+        }
+        (setting.as_flag, setting.as_field) = (true, false);
+    }
+    let path = |given: &Option<Given<AbsolutePath>>, option| match given {
+        Some(given) => given.value.to_string(),
+        None => RequestOption::default_path(option).to_owned(),
+    };
+    let mut paths = Paths {
+        join_file: path(&request.config_file, "config_file"),
+        patches: path(&request.patches_directory, "patches_directory"),
+        drop_ins: path(&request.kubelet_config_dir, "kubelet_config_dir"),
+        patches_are_asked_for: request
+            .patches_directory
+            .as_ref()
+            .is_some_and(|given| *given.value != *RequestOption::default_path("patches_directory")),
+    };
+    if let Some(flag) = settings.get_mut(CONFIG_DIR) {
+        adopt_config_dir(flag, request.kubelet_config_dir.as_ref(), &mut paths, report);
+    } else if target.route == Route::DropIn && settings.values().any(|setting| setting.as_field) {
+        let at = request
+            .kubelet_config_dir
+            .as_ref()
+            .map_or_else(|| Place::option("kubelet_config_dir"), |given| given.at.clone());
+        settings.insert(CONFIG_DIR.to_owned(), Setting::flag(paths.drop_ins.as_str().into(), at));
+    }
+    paths
+}
+
+fn refuse_without_flag(name: &str, at: &Place, target: &Target, report: &mut Report) {
+    // A field that the release lacks has its own error, unless that is waived.
+    if report.refuses_at(&at.path) {
+        return;
+    }
+    let since = Behaviour::KubeletPatches.releases().first;
+    let help = match target.kubeadm.min(target.kubelet) < since {
+        true => format!(
+            "From {since} kubeadm can patch it in. Until then, set it in the cluster's kubelet config."
+        ),
+        false => format!(
+            "Leave kubelet_config_route and api_version out: from {since} a patch or drop-in carries it."
+        ),
+    };
+    let message = format!(
+        "The field {name} has no flag in {}, and this node's settings travel as flags.",
+        target.kubelet
+    );
+    report.error(Code::NoFlag, at, message, help).about(name);
+}
+
+fn adopt_config_dir(
+    flag: &mut Setting,
+    option: Option<&Given<AbsolutePath>>,
+    paths: &mut Paths,
+    report: &mut Report,
+) {
+    match text_of(&flag.value).parse::<AbsolutePath>() {
+        Ok(directory) => {
+            paths.drop_ins = directory.to_string();
+            flag.value = paths.drop_ins.as_str().into();
+            if let Some(option) = option {
+                let asked = option.value.to_string().into();
+                require_same("The drop-in directory", (&asked, &option.at), (&flag.value, &flag.at), report);
+            }
+        }
+        Err(invalid) => report.invalid_option(&flag.at, invalid),
+    }
+}
+
+impl Settings {
+    /// A setting's flag name, and its value for each time that the flag is given.
+    pub fn written<'a>(
+        name: &'a str,
+        value: &Json,
+        target: &Target,
+    ) -> (&'a str, Result<Vec<String>, Invalid>) {
+        match Self::flag_of(name, target.kubelet) {
+            Some(flag) => (flag.name, flag_text::format(value, flag.syntax)),
+            None => (name.trim_start_matches('-'), flag_text::format(value, FlagSyntax::String)),
+        }
+    }
+}
+
+impl Worker {
+    /// The flags as name and value, sorted. Any that cannot be written is left to `check` to report.
+    pub fn flags(&self) -> Vec<(&str, String)> {
+        let mut flags = Vec::new();
+        for (name, setting) in self.settings.iter().filter(|(_, setting)| setting.as_flag) {
+            let (flag, values) = Settings::written(name, &setting.value, &self.target);
+            flags.extend(values.into_iter().flatten().map(|value| (flag, value)));
+        }
+        flags.sort();
+        flags
+    }
+
+    /// The fields of kubeadm's patch. It also takes the health endpoint, where the join waits on that.
+    pub fn patched(&self) -> impl Iterator<Item = (&str, &Json)> {
+        let join_waits = self.target.kubeadm.has(Behaviour::JoinWaitsOnPatchedHealthPort);
+        self.fields(move |name, setting| {
+            setting.as_field && self.target.route == Route::Patch
+                || join_waits && matches!(name, "healthzPort" | "healthzBindAddress")
+        })
+    }
+
+    /// The fields of the drop-in.
+    pub fn dropped_in(&self) -> impl Iterator<Item = (&str, &Json)> {
+        self.fields(|_, setting| setting.as_field && self.target.route == Route::DropIn)
+    }
+
+    fn fields(&self, belongs: impl Fn(&str, &Setting) -> bool) -> impl Iterator<Item = (&str, &Json)> {
+        let settings = self.settings.iter().filter(move |(name, setting)| belongs(name, setting));
+        settings.map(|(name, setting)| (name.as_str(), &setting.value))
+    }
+
+    pub fn uses_patches(&self) -> bool {
+        self.patched().next().is_some() || self.paths.patches_are_asked_for && self.target.has_patches()
+    }
+
+    pub fn uses_drop_ins(&self) -> bool {
+        self.settings.contains_key(CONFIG_DIR) || self.dropped_in().next().is_some()
+    }
+}
