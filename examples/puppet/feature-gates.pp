@@ -1,0 +1,9 @@
+# The gates are checked against the node's release before anything is written.
+class { 'kubejoin::worker':
+  kubernetes_version   => '1.34.3',
+  controller_address   => '192.0.2.1:6443',
+  token                => Sensitive('abcdef.0123456789abcdef'),
+  discovery_token_hash => 'sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef',
+  container_runtime    => 'containerd',
+  feature_gates        => { 'QOSReserved' => true },
+}

@@ -1,0 +1,110 @@
+"""Which binary the collection picks, and what it says when none will do."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+from ansible_support import MODULE, REQUEST, Controller, path_with, tree
+
+from harness.machine import SYSTEM_PATH, cannot_run, need_programs
+
+NATIVE = os.uname().machine
+FOREIGN = "aarch64" if NATIVE == "x86_64" else "x86_64"
+
+
+def script(path, body):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return path
+
+
+def pretend_architecture(folder, name):
+    script(folder / "uname", f"echo {name}")
+    return path_with(folder)
+
+
+@pytest.fixture
+def tasks(root):
+    rendered = {"msg": "{{ (request | kubejoin.kubeadm.render).ok }}"}
+    return [
+        {"name": "module", MODULE: REQUEST | {"root": str(root)}, "ignore_errors": True},
+        {"name": "filter", "debug": rendered, "vars": {"request": REQUEST}, "ignore_errors": True},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [(None, "No such file"), ("echo kubejoin 99.0.0", "kubejoin 99.0.0")],
+    ids=["missing", "another release"],
+)
+def test_an_unusable_kubejoin_bin_is_named(newest, tasks, root, tmp_path, body, cause):
+    named = script(tmp_path / "named", body) if body else tmp_path / "named"
+
+    results = newest.play(tasks, env={"KUBEJOIN_BIN": named}).results
+
+    for result in (results["module"], results["filter"]):
+        assert f"{named}" in result["msg"]
+        assert cause in result["msg"]
+        assert "Install the release tarball" in result["msg"]
+    assert not tree(root)
+
+
+def test_a_binary_that_dies_fails_the_task(newest, tasks, binary, tmp_path):
+    dying = script(tmp_path / "dying", f'[ "$1" = --version ] && exec {binary} --version\nexit 7')
+
+    results = newest.play(tasks, env={"KUBEJOIN_BIN": dying}).results
+
+    assert "gave no response: exit status 7" in results["module"]["msg"]
+    assert "gave no response" in results["filter"]["msg"]
+
+
+def test_kubejoin_bin_must_fit_the_target(newest, tasks, binary, tmp_path):
+    env = pretend_architecture(tmp_path / "bin", FOREIGN) | {"KUBEJOIN_BIN": binary}
+
+    assert f"it is for {NATIVE}, not {FOREIGN}" in newest.play(tasks, env=env).results["module"]["msg"]
+
+
+def test_the_target_architecture_picks_the_packaged_binary(
+    ansible_newest, collections, tasks, binary, tmp_path
+):
+    copy = shutil.copytree(collections, tmp_path / "collections")
+    packaged = copy / "ansible_collections/kubejoin/kubeadm/plugins/modules/__bin" / FOREIGN
+    script(packaged, f'touch {tmp_path}/used; exec {binary} "$@"')
+    env = pretend_architecture(tmp_path / "bin", FOREIGN)
+
+    assert Controller(ansible_newest, copy, tmp_path).play(tasks, env=env).results["module"]["changed"]
+    assert (tmp_path / "used").exists()
+
+
+def test_a_target_with_no_packaged_binary_uses_its_own(newest, tasks, binary, tmp_path):
+    env = pretend_architecture(tmp_path / "bin", "s390x")
+    shutil.copy(binary, tmp_path / "bin/kubejoin")
+
+    assert newest.play(tasks, env=env).results["module"]["changed"]
+
+
+@pytest.mark.full
+def test_installed_from_git(ansible_bin, repo, tasks, binary, root, tmp_path):
+    need_programs("git")
+    if shutil.which("kubejoin", path=SYSTEM_PATH):
+        cannot_run("kubejoin is installed on this machine's PATH")
+    clone = tmp_path / "clone"
+    shutil.copytree(repo / "ansible_module", clone / "ansible_module")
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for command in (["init"], ["add", "."], [*identity, "commit", "-m", "Test"]):
+        subprocess.run(["git", "-C", clone, *command], check=True, capture_output=True)
+    controller = Controller(ansible_bin, tmp_path / "collections", tmp_path)
+    controller.run("ansible-galaxy", "collection", "install", f"git+file://{clone}#/ansible_module")
+
+    without = controller.play(tasks).results
+    for result in (without["module"], without["filter"]):
+        assert f"There is no kubejoin binary for {NATIVE}" in result["msg"]
+        assert "cargo install" in result["msg"]
+
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/kubejoin").symlink_to(binary)
+    results = controller.play(tasks, env=path_with(tmp_path / "bin")).results
+    assert results["filter"]["msg"] is True
+    assert "kind: JoinConfiguration" in tree(root)["/etc/kubernetes/config.yaml"]

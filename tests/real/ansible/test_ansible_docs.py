@@ -1,0 +1,60 @@
+"""The collection's documentation agrees with the binary, and ansible-lint is content."""
+
+import json
+import shutil
+import subprocess
+
+import yaml
+from ansible_support import MODULE, REQUEST, ROLE, path_with
+
+# Ansible documents these for every module.
+COMMON_RESULTS = {"changed", "failed", "msg", "diff", "warnings"}
+
+
+def document(controller, kind, name):
+    return json.loads(controller.run("ansible-doc", "--json", "-t", kind, name).stdout)[name]
+
+
+def test_ansible_doc_has_every_option_and_return_value(controller, binary, root):
+    options = set(json.loads(subprocess.check_output([binary, "schema"]))["properties"])
+    result = controller.play([{"name": "run", MODULE: REQUEST | {"root": str(root)}}]).results["run"]
+
+    module = document(controller, "module", MODULE)
+    assert set(module["doc"]["options"]) == options | {"root", "request"}
+    assert set(module["return"]) == set(result) - COMMON_RESULTS
+    assert yaml.safe_load(module["examples"])
+
+    role = document(controller, "role", ROLE)["entry_points"]["main"]["options"]
+    assert set(role["worker_config"]["options"]) == options
+
+
+def test_ansible_doc_shows_the_other_plugins(controller):
+    modules = controller.run(
+        "ansible-doc", "kubejoin.kubeadm.worker_info", "kubejoin.kubeadm.worker_rollback"
+    )
+    assert "host_facts" in modules.stdout
+    assert "restart_required" in modules.stdout
+    assert "fail" in document(controller, "filter", "kubejoin.kubeadm.render")["doc"]["options"]
+
+
+def test_the_role_documents_its_defaults(repo):
+    role = repo / "ansible_module/roles/worker"
+    defaults = yaml.safe_load((role / "defaults/main.yml").read_text())
+    specs = yaml.safe_load((role / "meta/argument_specs.yml").read_text())["argument_specs"]["main"]
+    manual = (repo / "docs/ansible.md").read_text()
+
+    assert {name: spec["default"] for name, spec in specs["options"].items()} == defaults
+    assert [name for name in defaults if f"| `{name}` |" not in manual] == []
+
+
+def test_the_manual_has_the_tested_quick_start(repo):
+    assert (repo / "examples/ansible/quick-start.yml").read_text() in (repo / "docs/ansible.md").read_text()
+
+
+def test_ansible_lint(newest, ansible_newest, repo, tmp_path):
+    project = shutil.copytree(repo / "ansible_module", tmp_path / "project")
+    shutil.copytree(repo / "examples/ansible", project / "playbooks/examples")
+
+    done = newest.run("ansible-lint", "--offline", "--strict", cwd=project, env=path_with(ansible_newest))
+
+    assert "0 failure(s), 0 warning(s)" in done.stderr

@@ -1,0 +1,52 @@
+"""The role over real ssh and sudo, on the rig's private loopback."""
+
+import pytest
+from ansible_support import succeeded
+
+from harness.machine import need_programs
+
+CONNECTION = {
+    "ansible_host": "127.0.0.1",
+    "ansible_port": 2222,
+    "ansible_user": "deployer",
+    "ansible_ssh_private_key_file": "/opt/client-key",
+    "ansible_ssh_common_args": "-F /dev/null -o UserKnownHostsFile=/opt/known-hosts",
+    "ansible_python_interpreter": "/no/python",
+}
+
+SSHD_CONFIG = """
+ListenAddress 127.0.0.1:2222
+HostKey /opt/host-key
+AuthorizedKeysFile /opt/client-key.pub
+PasswordAuthentication no
+StrictModes no
+Subsystem sftp internal-sftp
+"""
+
+
+@pytest.mark.full
+def test_a_join_and_a_change_over_ssh_with_become(each_cluster):
+    need_programs("sshd", "ssh", "ssh-keygen", "sudo", "useradd")
+    script = """
+        useradd --create-home --password '*' deployer
+        echo 'deployer ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/deployer
+        for key in host client; do ssh-keygen -q -t ed25519 -N '' -f /opt/$key-key; done
+        echo "[127.0.0.1]:2222 $(cat /opt/host-key.pub)" >/opt/known-hosts
+        mkdir -p /run/sshd
+        "$(command -v sshd)" -f /opt/sshd.conf -E "$PWD/sshd.log"
+
+        play first $EXAMPLES/quick-start.yml -vvv
+        rig-snapshot joined
+        play second $EXAMPLES/quick-start.yml
+        role change
+        rig-snapshot changed
+        test -z "$(ls -A ~deployer/.ansible/tmp)"
+    """
+    roles = {"change": {"worker_config": {"kubelet_extra_config": {"maxPods": 61}}}}
+    run = each_cluster.run(script, roles=roles, connection=CONNECTION, files={"/opt/sshd.conf": SSHD_CONFIG})
+
+    assert "BECOME-SUCCESS" in succeeded(run, "first").output
+    assert "Accepted publickey for deployer" in run.text("sshd.log")
+    assert run.snapshot("joined").configz["maxPods"] == 200
+    assert succeeded(run, "second").changed == 0
+    assert run.snapshot("changed").configz["maxPods"] == 61

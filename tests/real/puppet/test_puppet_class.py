@@ -1,0 +1,89 @@
+"""The class under a real `puppet apply`, writing below a scratch root."""
+
+import json
+
+import pytest
+from puppet_support import FAILED, REQUEST, SECRET, UNCHANGED, literal
+
+INCLUDE = "include kubejoin::worker"
+
+
+def assert_holds_the_files_of(request, root, offline, binary):
+    files = json.loads(offline([binary], input=json.dumps(request)).stdout)["files"]
+    assert files
+    for file in files:
+        written = root / file["path"].lstrip("/")
+        assert written.read_text() == file["content"]
+        assert written.stat().st_mode & 0o777 == int(file["mode"], 8)
+
+
+@pytest.mark.parametrize(
+    "name", ["feature-gates", "air-gapped", "swap", "rook-attach-detach", "systemd-cgroup"]
+)
+def test_example_writes_the_same_bytes_as_its_json_twin(puppet, offline, binary, repo, root, name):
+    puppet.apply((repo / f"examples/puppet/{name}.pp").read_text(), hiera={"root": str(root)})
+    request = json.loads((repo / f"examples/json/{name}.json").read_text())
+    assert_holds_the_files_of(request, root, offline, binary)
+
+
+def test_hiera_data_of_puppetlabs_kubernetes_is_taken_as_it_is(puppet, offline, binary, root):
+    request = REQUEST | {
+        "kubernetes_version": "1.29.4",
+        "node_name": "worker-1",
+        "config_file": "/etc/kubernetes/join.yaml",
+        "kubernetes_cluster_name": "kubernetes",
+        "controller_address": "192.0.2.1:6443",
+        "container_runtime": "cri_containerd",
+        "discovery_token": REQUEST["token"],
+        "tls_bootstrap_token": "ghijkl.0123456789ghijkl",
+        "feature_gates": "QOSReserved=true",
+        "cloud_provider": "",
+        "node_extra_taints": [{"key": "a", "value": "b", "effect": "NoSchedule", "operator": "Equal"}],
+        "kubelet_extra_arguments": ['max-pods: "50"'],
+        "kubelet_extra_config": {"podsPerCore": 10},
+        "ignore_preflight_errors": ["Swap"],
+        "skip_ca_verification": False,
+        "cgroup_driver": "systemd",
+        "skip_phases_join": ["preflight"],
+    }
+    puppet.apply(INCLUDE, hiera=request | {"root": str(root)})
+    assert_holds_the_files_of(request, root, offline, binary)
+    puppet.apply(INCLUDE, hiera=request | {"root": str(root)}, expect=UNCHANGED)
+
+
+def test_no_token_reaches_a_diff_log_report_or_command_line(puppet, binary, root, tmp_path):
+    spy = tmp_path / "spy"
+    spy.write_text(f'#!/bin/sh\n{{ echo "$@"; env; }} >>{tmp_path}/calls\nexec {binary} "$@"\n')
+    spy.chmod(0o755)
+    puppet.env["KUBEJOIN_BIN"] = spy
+    log = ""
+    for token, pods in (REQUEST["token"], 57), (f"ghijkl.{SECRET}", 58):
+        request = REQUEST | {"token": token, "kubelet_extra_config": {"maxPods": pods}, "root": str(root)}
+        log += puppet.apply(
+            f"class {{ 'kubejoin::worker': * => {literal(request)} }}", "--show_diff", "--debug"
+        )
+    assert "-maxPods: 57\n+maxPods: 58" in log
+    assert "maxPods: 58" in puppet.reports()
+    assert "apply" in (tmp_path / "calls").read_text()
+    assert SECRET not in log + puppet.reports() + (tmp_path / "calls").read_text()
+
+
+@pytest.mark.parametrize("mode", ["--preprocess_deferred", "--no-preprocess_deferred"])
+def test_the_token_may_be_deferred(puppet, offline, binary, root, mode):
+    token = f"Sensitive(Deferred('strip', ['{REQUEST['token']} ']))"
+    hiera = REQUEST | {"root": str(root)}
+    log = puppet.apply(f"class {{ 'kubejoin::worker': token => {token} }}", mode, hiera=hiera)
+    assert_holds_the_files_of(REQUEST, root, offline, binary)
+    assert SECRET not in log + puppet.reports()
+
+
+def test_a_refused_request_fails_the_resource_and_writes_nothing(puppet, root):
+    hiera = REQUEST | {"kubelet_extra_config": {"maxPod": 5}, "root": str(root)}
+    assert "maxPods" in puppet.apply(INCLUDE, hiera=hiera, expect=FAILED)
+    assert not list(root.iterdir())
+
+
+def test_a_second_owner_of_the_join_file_is_named(puppet, root):
+    manifest = f"{INCLUDE} file {{ '{root}/join.yaml': }}"
+    hiera = REQUEST | {"config_file": f"{root}/join.yaml", "root": str(root)}
+    assert "set kubernetes::worker to false" in puppet.apply(manifest, hiera=hiera, expect=FAILED)
