@@ -17,6 +17,7 @@ FileUtils.ln_s(Dir[File.expand_path('../{lib,manifests,types}', __dir__)], "#{mo
 
 RSpec.configure do |config|
   config.module_path = modules
+  config.setup_fixtures = false
   config.after(:suite) { FileUtils.rm_rf(modules) }
 end
 
