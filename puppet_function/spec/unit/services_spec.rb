@@ -24,6 +24,12 @@ describe PuppetX::Kubejoin::Services do
     expect(healthy_with_states? { |second| second % 15 < 5 ? 'active' : 'activating' }).to be(false)
   end
 
+  it 'keeps the cause in view before usage text and a stack trace' do
+    noise = "      --flag string   Help\n\ngoroutine 1 [running]:\nmain.main()\n\tkubelet.go:39 +0x18\n" * 40
+    allow(PuppetX::Kubejoin::Command).to receive(:run).and_return("unknown flag: --nope\n#{noise}")
+    expect(services.log).to eq("The last lines of kubelet's log:\nunknown flag: --nope\n")
+  end
+
   it 'says so when there is no journal' do
     Puppet::Util.withenv('PATH' => '/nonexistent') do
       expect(services.log).to match(/kubelet's log is not available: `journalctl/)

@@ -9,6 +9,8 @@ module PuppetX
     # The kubelet and the runtime, through systemctl. Service resources would clash with other modules' own.
     class Services
       LOG_LINES = 30
+      # Usage text and Go stack traces, which would push the cause of a failure out of those lines.
+      LOG_NOISE = /\A(\s|goroutine |created by |\S+\(.*\)$)/.freeze
       # A kubelet that systemd will start again is "activating", not one of these.
       STOPPED = %w[inactive failed].freeze
 
@@ -56,8 +58,8 @@ module PuppetX
 
       # @return [String] a paragraph for an error message
       def log(unit = 'kubelet')
-        lines = Command.run('journalctl', '-u', unit, '-n', LOG_LINES.to_s, '--no-pager')
-        "The last lines of #{unit}'s log:\n#{lines}"
+        lines = Command.run('journalctl', '-u', unit, '-n', '1000', '-o', 'cat', '--no-pager').lines
+        "The last lines of #{unit}'s log:\n#{lines.grep_v(LOG_NOISE).last(LOG_LINES).join}"
       rescue Error => e
         "#{unit}'s log is not available: #{e.message}"
       end
