@@ -12,6 +12,8 @@ mod catalog;
 mod check;
 mod finding;
 mod front;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod host;
 mod import;
 mod input;

@@ -10,7 +10,7 @@ use crate::catalog::KubeadmDefault;
 use crate::finding::{Code, Place, Report};
 use crate::host::{CONFIG_FILE, IoFailure, KubeletFiles};
 use crate::input::Document;
-use crate::resolve::{Settings, Worker, is_zero};
+use crate::resolve::{Settings, Worker, is_empty};
 
 pub struct Converged {
     /// The file with nothing of kubejoin's that could be taken back.
@@ -42,7 +42,7 @@ pub fn converge(
             };
             let (message, at) = (format!("The kubelet's config {CONFIG_FILE} {problem}"), &Place::default());
             let help = "Mend it, or fetch it again with `kubeadm upgrade node phase kubelet-config`.";
-            if !is_zero(&wanted) || !owned.fields.is_empty() {
+            if !is_empty(&wanted) || !owned.fields.is_empty() {
                 report.error(Code::UnreadableNodeFile, at, message, help);
             } else if text.is_some() {
                 report.warn(

@@ -3,7 +3,7 @@
 use super::change::Change;
 use super::drain::Drain;
 use super::flags::{self, FlagsFile};
-use super::plan::{Plan, config_modified};
+use super::plan::{Plan, refreshed};
 use super::record::{Owned, Record};
 use super::restarts::KUBELET;
 use super::{config, drop_ins, node_object, order, recovery, running, runtime};
@@ -35,11 +35,7 @@ pub fn plan(
         }
         None => {}
     }
-    if found
-        .as_ref()
-        .and_then(|record| record.config_modified)
-        .is_some_and(|written| Some(written) != config_modified(root))
-    {
+    if found.as_ref().is_some_and(|record| refreshed(root, record).is_some()) {
         node.before.unrestored.clear();
     }
 
@@ -199,6 +195,7 @@ impl Node<'_> {
             worker.registration.runtime.map(|runtime| read_runtime(root, runtime)).as_ref(),
             self.report,
         );
+        check::named_files(worker, root, self.report);
         check::rivals(worker, &rivals, self.report);
 
         let rendered = render::files(worker, self.report);

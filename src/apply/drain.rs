@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use crate::catalog::Flag;
 use crate::finding::{Code, Place, Report};
 use crate::host::{IoFailure, Root, manager_policy};
-use crate::resolve::{Effective, Settings, is_zero, same_value, text_of};
+use crate::resolve::{Effective, Settings, is_empty, same_value, text_of};
 
 const CPU: (&str, &str) = ("cpuManagerPolicy", "cpu_manager_state");
 const MEMORY: (&str, &str) = ("memoryManagerPolicy", "memory_manager_state");
@@ -83,11 +83,11 @@ impl Drain<'_> {
     /// The old value, if the new one differs.
     fn changed(&self, name: &str) -> Option<Json> {
         let (old, new) = (self.before.get(name), self.after.get(name));
-        (!(same_value(&old, &new) || is_zero(&old) && is_zero(&new))).then_some(old)
+        (!(same_value(&old, &new) || is_empty(&old) && is_empty(&new))).then_some(old)
     }
 
     fn describe(&self, name: &str, old: &Json) -> String {
-        let shown = |value: &Json| if is_zero(value) { "nothing".to_owned() } else { text_of(value) };
+        let shown = |value: &Json| if is_empty(value) { "nothing".to_owned() } else { text_of(value) };
         format!("{name} changes from {} to {}", shown(old), shown(&self.after.get(name)))
     }
 

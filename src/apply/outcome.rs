@@ -6,8 +6,8 @@ use super::change::{Action, Diff};
 use super::plan::Plan;
 use super::record;
 use super::restarts::Restart;
-use crate::host::{KUBECONFIG, Root};
-use crate::input::{Request, RequestOption};
+use crate::host::{CA_CERTIFICATE, KUBECONFIG, KubeletFiles, Root};
+use crate::input::{Node, Request, RequestOption};
 use crate::types::Secrets;
 
 #[derive(Default, Serialize)]
@@ -23,6 +23,8 @@ pub struct Outcome {
     pub refresh_command: Option<Vec<String>>,
     pub health_url: Option<String>,
     pub join_file: String,
+    /// Whether that file is a worker's, and the join that needed its token is over.
+    pub join_file_spent: bool,
     /// A wrapper creates it before the join and removes it after, so a join that was cut short shows.
     pub join_marker: String,
     pub join_unfinished: bool,
@@ -36,12 +38,20 @@ pub struct Changed {
     pub action: Action,
 }
 
+/// Other tools keep a control plane's configuration at the same path.
+fn is_workers_join_file(root: &Root, path: &str) -> bool {
+    let documents = KubeletFiles::on(root).documents(path).unwrap_or_default();
+    let has =
+        |kind: &str| documents.iter().any(|document| document.get("kind").and_then(Node::word) == Some(kind));
+    has("JoinConfiguration") && !has("InitConfiguration") && !has("ClusterConfiguration")
+}
+
 impl Outcome {
     /// What holds even when nothing is planned.
     pub fn of_node(root: &Root, joined: bool, request: Option<&Request>) -> Self {
         let ca_certificate = request
             .and_then(|request| request.ca_cert_path.as_ref())
-            .map_or("/etc/kubernetes/pki/ca.crt", |path| &path.value);
+            .map_or(CA_CERTIFICATE, |path| &path.value);
         let join_file = request
             .and_then(|request| request.config_file.as_ref())
             .map_or(RequestOption::default_path("config_file"), |path| &path.value);
@@ -49,6 +59,7 @@ impl Outcome {
         Self {
             joined,
             join_file: join_file.to_owned(),
+            join_file_spent: joined && is_workers_join_file(root, join_file),
             join_unfinished: root.exists(&join_marker),
             join_marker,
             join_leftovers: [KUBECONFIG, "/etc/kubernetes/bootstrap-kubelet.conf", ca_certificate]

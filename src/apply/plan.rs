@@ -1,6 +1,7 @@
 //! A list of changes, and carrying it out so that a run can be cut short anywhere.
 
 use std::os::unix::fs::MetadataExt;
+use std::time::Duration;
 
 use super::change::Change;
 use super::disk;
@@ -44,6 +45,12 @@ impl Plan {
     pub fn restarts(&self, root: &Root) -> Vec<Restart> {
         let earlier = self.found.iter().filter(|_| root.is_live()).flat_map(|record| &record.restarts);
         let mut due: Vec<Restart> = earlier.filter(|restart| restart.is_due()).cloned().collect();
+        if let Some(age) =
+            self.found.as_ref().and_then(|record| refreshed(root, record)).filter(|_| root.is_live())
+            && !Moment::ago(age).precedes_start_of(KUBELET)
+        {
+            restarts::require(&mut due, KUBELET, false, &[]);
+        }
         for change in &self.changes {
             if let Some(service) = &change.service {
                 restarts::require(&mut due, service, change.daemon_reload, &[]);
@@ -135,7 +142,7 @@ impl Plan {
             undo: self.undo[1].clone(),
             ..record
         };
-        if self.found.as_ref() == Some(&record) { Ok(()) } else { save(&record) }
+        if self.changes.is_empty() && self.found.as_ref() == Some(&record) { Ok(()) } else { save(&record) }
     }
 }
 
@@ -143,7 +150,14 @@ pub fn digest(content: Option<&str>) -> Option<String> {
     content.map(|content| sha256(content.as_bytes()))
 }
 
-pub fn config_modified(root: &Root) -> Option<(i64, i64)> {
+fn config_modified(root: &Root) -> Option<(i64, i64)> {
     let file = root.resolve(CONFIG_FILE).and_then(|real| real.metadata()).ok()?;
     Some((file.mtime(), file.mtime_nsec()))
+}
+
+/// How long ago kubeadm wrote the kubelet's config, if it has done so since a refresh became due.
+pub fn refreshed(root: &Root, record: &Record) -> Option<Duration> {
+    record.config_modified.filter(|written| Some(*written) != config_modified(root))?;
+    let modified = root.resolve(CONFIG_FILE).and_then(|real| real.metadata()?.modified());
+    Some(modified.ok().and_then(|time| time.elapsed().ok()).unwrap_or_default())
 }

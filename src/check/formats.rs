@@ -4,14 +4,13 @@ use std::net::IpAddr;
 
 use serde_json::Value as Json;
 
-use crate::catalog::Release;
-use crate::resolve::text_of;
-use crate::types::{AbsolutePath, CpuList, Duration, Image, Invalid, Quantity, Socket, quoted};
+use crate::resolve::{Effective, text_of};
+use crate::types::{AbsolutePath, CpuList, Duration, Image, Invalid, Quantity, Route, Socket, quoted};
 
 type Checked = Result<(), Invalid>;
 
 /// A setting's value, or one item of it if it is a list.
-pub fn value(name: &str, value: &Json, is_flag: bool, release: Release) -> Checked {
+pub fn value(name: &str, value: &Json, is_flag: bool, live: Effective<'_>) -> Checked {
     let text = &text_of(value);
     let require = |holds: bool, remedy: &str| require(holds, text, remedy);
     match name {
@@ -37,6 +36,8 @@ pub fn value(name: &str, value: &Json, is_flag: bool, release: Release) -> Check
         "imageServiceEndpoint" => text.parse::<Socket>().map(drop),
         "containerLogMaxSize" => text.parse::<Quantity>().map(drop),
         "reservedSystemCPUs" => text.parse::<CpuList>().map(drop),
+        // In its main file, the kubelet takes a relative path from that file's folder.
+        "podLogsDir" if live.route == Route::Patch && !text.starts_with('/') && text.is_ascii() => Ok(()),
         "podLogsDir" => require(
             text.is_ascii()
                 && (text == "/" || text.parse::<AbsolutePath>().is_ok_and(|path| *path == **text)),
@@ -54,7 +55,7 @@ pub fn value(name: &str, value: &Json, is_flag: bool, release: Release) -> Check
             require(value.as_i64().is_some_and(|ids| ids % 65536 == 0), "Give a multiple of 65536.")
         }
         "showHiddenMetricsForVersion" => {
-            let previous = release.previous().to_string();
+            let previous = live.release.previous().to_string();
             require(*text == previous, &format!("Only the release before this one will do: \"{previous}\"."))
         }
         "allowedUnsafeSysctls" => sysctl(
@@ -183,7 +184,8 @@ fn tracing_endpoint(text: &str) -> Checked {
     let fits = match text.split_once("//") {
         Some((scheme, _)) => ["dns:", "unix:", "unix-abstract:"].contains(&scheme),
         None => {
-            !text.contains([' ', '%'])
+            !text.is_empty()
+                && !text.contains([' ', '%'])
                 && text.rsplit_once(':').is_none_or(|(_, port)| {
                     port.ends_with(']') || port.bytes().all(|byte| byte.is_ascii_digit())
                 })

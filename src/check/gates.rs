@@ -78,7 +78,9 @@ pub fn dependencies(judge: &mut Judge<'_>) {
         let value = live.get(gated.setting);
         let is_exempt =
             gated.exempt.iter().any(|exempt| same_value(&text_of(&value).into(), &(*exempt).into()));
-        if !is_zero(&value) && !is_exempt {
+        // For a flag that has no field, being given at all is what counts.
+        let is_set = !is_zero(gated.setting, &value) || gated.setting.starts_with("--") && !value.is_null();
+        if is_set && !is_exempt {
             needs_gate(judge, gated.setting, gated.setting, gated.gate);
         }
     }

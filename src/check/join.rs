@@ -3,7 +3,7 @@
 use crate::catalog::{Behaviour, Flag};
 use crate::finding::{Code, Report};
 use crate::host::{CONFIG_FILE, KUBECONFIG};
-use crate::resolve::{CONFIG_DIR, Worker, is_zero};
+use crate::resolve::{CONFIG_DIR, Worker};
 
 /// The kubelet holds several dozen files open when it has started.
 const FEWEST_OPEN_FILES: i64 = 64;
@@ -14,7 +14,7 @@ pub fn check(worker: &Worker, report: &mut Report) {
     for (name, setting) in worker.settings.iter() {
         let value = &setting.value;
         let (effect, help) = match name.as_str() {
-            "--help" | "--version" if !is_zero(value) && value != "false" => {
+            "--help" | "--version" if value != false && value != "false" => {
                 ("makes the kubelet print and exit", "Remove it.")
             }
             "runOnce" if value == true => ("makes the kubelet exit, or refuse to start", "Remove it."),

@@ -12,6 +12,7 @@ mod rules;
 mod surprises;
 mod values;
 
+pub use node::named_files;
 pub use rivals::{Rival, rivals};
 
 use crate::finding::Report;

@@ -2,7 +2,7 @@
 
 use super::rules::Judge;
 use crate::finding::{Code, Finding, Place, Report, Severity};
-use crate::host::RuntimeConfig;
+use crate::host::{CA_CERTIFICATE, Root, RuntimeConfig};
 use crate::resolve::Worker;
 use crate::types::{HostFacts, Runtime};
 
@@ -33,6 +33,31 @@ pub fn kernel(judge: &mut Judge<'_>, facts: &HostFacts) {
             message,
             "Remove it, or move the node to cgroup v2.",
         );
+    }
+}
+
+/// Only a warning, since another task may put the file there before the kubelet starts.
+pub fn named_files(worker: &Worker, root: &Root, report: &mut Report) {
+    const NEEDED: [&str; 6] = [
+        "authentication.x509.clientCAFile",
+        "tlsCertFile",
+        "tlsPrivateKeyFile",
+        "--cloud-config",
+        "--image-credential-provider-config",
+        "--image-credential-provider-bin-dir",
+    ];
+    let settings = NEEDED.iter().filter_map(|name| worker.settings.get(*name));
+    let discovery = worker.join.as_ref().and_then(|join| join.trust.file.as_deref());
+    let paths = settings.filter_map(|setting| Some((setting.value.as_str()?, setting.at.clone())));
+    for (path, at) in paths.chain(discovery.map(|path| (path, Place::option("discovery_file")))) {
+        let comes_with_join = worker
+            .join
+            .as_ref()
+            .is_some_and(|join| path == join.ca_cert_path.as_deref().unwrap_or(CA_CERTIFICATE));
+        if path.starts_with('/') && !comes_with_join && !root.exists(path) {
+            let message = format!("The node has no {path}, and without it the join or the kubelet fails.");
+            report.warn(Code::MissingFile, &at, message, "Put it there before the join or the next restart.");
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use crate::catalog::Flag;
 use crate::finding::{Code, Place, Report, listed};
-use crate::resolve::{Effective, Setting, Worker, is_zero, text_of};
+use crate::resolve::{Effective, Setting, Worker, is_empty, text_of};
 use crate::types::Route;
 
 pub fn check(worker: &Worker, report: &mut Report) {
@@ -46,14 +46,14 @@ fn zero(name: &str, setting: &Setting, live: Effective<'_>, report: &mut Report)
 
 fn map(name: &str, setting: &Setting, live: Effective<'_>, report: &mut Report) {
     let (with, without) = (live.get(name), live.without_request().get(name));
-    if is_zero(&setting.value) && !is_zero(&with) {
+    if is_empty(&setting.value) && !is_empty(&with) {
         let message = format!("An empty {name} merges into what the kubelet has, so it removes nothing.");
         let help = "Give each key a value (0% switches an eviction signal off), or give the empty flag in kubelet_extra_arguments.";
         report.warn(Code::NoEffect, &setting.at, message, help).about(name);
     }
     let entries = without.as_object().into_iter().flatten();
     let lost: Vec<(&String, &Json)> = entries.filter(|(key, _)| with.get(key).is_none()).collect();
-    if lost.is_empty() || is_zero(&setting.value) {
+    if lost.is_empty() || is_empty(&setting.value) {
         return;
     }
     let lost = listed(lost.iter().map(|(key, value)| format!("{key}: {}", text_of(value))), "and");

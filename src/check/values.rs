@@ -13,7 +13,8 @@ use crate::types::Duration;
 
 pub fn check(live: Effective<'_>, report: &mut Report) {
     for (name, setting) in live.request.iter() {
-        let is_unset = live.zero_becomes_default(name) || setting.value == "" && live.default(name).is_null();
+        let is_unset = live.zero_becomes_default(name)
+            || setting.value == "" && live.default(name).is_null() && name != "tracing.endpoint";
         if report.is_full() || is_unset && !name.starts_with("--") {
             continue;
         }
@@ -33,9 +34,8 @@ pub fn check(live: Effective<'_>, report: &mut Report) {
         }
         // A value of the wrong type has its finding already.
         if !report.has_error_at(&setting.at.path) {
-            for fault in items
-                .iter()
-                .filter_map(|item| formats::value(name, item, setting.as_flag, live.release).err())
+            for fault in
+                items.iter().filter_map(|item| formats::value(name, item, setting.as_flag, live).err())
             {
                 report.invalid(name, &setting.at, fault);
             }

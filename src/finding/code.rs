@@ -98,6 +98,7 @@ codes! {
     PauseImageNotUsed, "pause-image-not-used", ByCode, "The container runtime, not the kubelet, chooses the pause image of pods.";
     RuntimeChange, "runtime-change", ByCode, "`configure_runtime` changes the container runtime's configuration.";
     UnknownRuntime, "unknown-runtime", Never, "The node has several container runtimes and none was chosen, or none to configure.";
+    MissingFile, "missing-file", ByCode, "A file that kubeadm or the kubelet must read is not on the node.";
     Overridden, "overridden", ByCode, "Another file on the node would beat a requested value.";
     FlagTakenOver, "flag-taken-over", ByCode, "A flag in kubeadm-flags.env would beat a requested value, so it is replaced.";
     NeedsDrain, "needs-drain", ByCode, "The kubelet or its pods would not survive a plain restart with this change.";

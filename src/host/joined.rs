@@ -6,6 +6,7 @@ use super::{IoFailure, Root};
 use crate::types::certificates;
 
 pub const KUBECONFIG: &str = "/etc/kubernetes/kubelet.conf";
+pub const CA_CERTIFICATE: &str = "/etc/kubernetes/pki/ca.crt";
 const FOLDER: &str = "/etc/kubernetes";
 
 #[derive(Deserialize)]

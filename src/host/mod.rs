@@ -10,7 +10,7 @@ mod systemd;
 mod versions;
 
 pub use facts::gather;
-pub use joined::{KUBECONFIG, certified_name, is_joined};
+pub use joined::{CA_CERTIFICATE, KUBECONFIG, certified_name, is_joined};
 pub use kubelet::{CONFIG_FILE, FLAGS_FILE, FLAGS_VARIABLE, KubeletFiles, manager_policy};
 pub use process::Moment;
 pub use root::{IoFailure, Root, unless_missing};

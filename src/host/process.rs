@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::Duration;
 
 use rustix::time::{ClockId, clock_gettime};
 use serde::{Deserialize, Serialize};
@@ -15,7 +16,12 @@ pub struct Moment {
 
 impl Moment {
     pub fn now() -> Self {
-        let since_boot = std::time::Duration::try_from(clock_gettime(ClockId::Boottime)).unwrap_or_default();
+        Self::ago(Duration::ZERO)
+    }
+
+    pub fn ago(age: Duration) -> Self {
+        let since_boot =
+            Duration::try_from(clock_gettime(ClockId::Boottime)).unwrap_or_default().saturating_sub(age);
         let ticks = since_boot.as_millis() * u128::from(rustix::param::clock_ticks_per_second()) / 1000;
         let boot_id = fs::read_to_string("/proc/sys/kernel/random/boot_id").unwrap_or_default();
         Self { boot_id: boot_id.trim().to_owned(), ticks: u64::try_from(ticks).unwrap_or(u64::MAX) }

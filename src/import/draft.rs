@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use crate::catalog::{FIELDS, Field, FieldKind, Flag, KubeletDefault, Release, rows};
 use crate::finding::{Code, Place, Report, listed};
 use crate::input::{Argument, Kind, Layers, Map, Node, RequestOption, Value};
-use crate::resolve::{Settings, flag_shapes, is_zero, text_of};
+use crate::resolve::{Settings, flag_shapes, is_empty, is_zero, text_of};
 use crate::types::{Taint, Version};
 
 /// Settings that have an option of their own, besides those that `RequestOption::setting` names.
@@ -151,7 +151,7 @@ impl<'a> Draft<'a> {
             }
             (_, value)
                 if Some(&value) == default.as_ref()
-                    || !value.is_boolean() && !value.is_string() && is_zero(&value) =>
+                    || !value.is_boolean() && !value.is_string() && is_empty(&value) =>
             {
                 drop(self.options.remove(name))
             }
@@ -301,7 +301,7 @@ impl<'a> Draft<'a> {
                 let has_option = RequestOption::for_setting(&name).is_some()
                     || AS_OPTIONS.iter().any(|(known, _)| *known == name);
                 // As a field, this zero would mean "unset", and an empty map would merge.
-                let needs_flag = is_zero(&setting.value)
+                let needs_flag = is_zero(&name, &setting.value)
                     && (setting.value.is_object()
                         || KubeletDefault::find(&name, release).is_some_and(|default| default.replaces_zero));
                 if name != "featureGates" {

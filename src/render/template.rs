@@ -7,7 +7,7 @@ use super::variables::Variables;
 use crate::catalog::{Api, FieldKind, JOIN_FIELDS};
 use crate::finding::{Code, Given, Place, Report};
 use crate::input::{Document, Node, Value};
-use crate::resolve::{is_zero, same_value};
+use crate::resolve::{is_empty, same_value};
 use crate::suggest;
 use crate::types::{Duration, Invalid, NodeName, Token, quoted};
 
@@ -117,7 +117,7 @@ impl Judge<'_> {
 
     fn discovery(&mut self, output: &Json) {
         let has = |paths: &[&str]| {
-            paths.iter().any(|path| output.pointer(path).is_some_and(|value| !is_zero(value)))
+            paths.iter().any(|path| output.pointer(path).is_some_and(|value| !is_empty(value)))
         };
         let has_token = has(&["/discovery/bootstrapToken/token", "/discoveryToken", "/token"])
             && has(&["/discovery/bootstrapToken/apiServerEndpoint", "/discoveryTokenAPIServers"])

@@ -80,7 +80,7 @@ impl Effective<'_> {
             Some(config) => config.get(name).map(|setting| setting.value.clone()),
             None => KubeadmDefault::find(name, self.release).and_then(KubeadmDefault::json),
         };
-        value.filter(|value| !(is_zero(value) && self.replaces_zero(name))).unwrap_or_default()
+        value.filter(|value| !(is_zero(name, value) && self.replaces_zero(name))).unwrap_or_default()
     }
 
     pub fn default(&self, name: &str) -> Json {
@@ -95,7 +95,7 @@ impl Effective<'_> {
     pub fn zero_becomes_default(&self, name: &str) -> bool {
         let keeps_zeros = self.route == Route::DropIn && self.release.has(Behaviour::DropInKeepsZeros);
         let is_zero_field =
-            self.request.get(name).is_some_and(|asked| !asked.as_flag && is_zero(&asked.value));
+            self.request.get(name).is_some_and(|asked| !asked.as_flag && is_zero(name, &asked.value));
         is_zero_field && !keeps_zeros && self.replaces_zero(name)
     }
 
@@ -105,7 +105,7 @@ impl Effective<'_> {
     }
 
     pub fn is_set(&self, name: &str) -> bool {
-        !is_zero(&self.get(name))
+        !is_zero(name, &self.get(name))
     }
 
     pub fn boolean(&self, name: &str) -> Option<bool> {

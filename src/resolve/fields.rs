@@ -39,7 +39,7 @@ impl Settings {
                 Some(default) => default.replaces_zero,
                 None => Field::find(name, release).is_some_and(has_units),
             };
-            means_unset && is_zero(&setting.value) && is_chosen(setting)
+            means_unset && is_zero(name, &setting.value) && is_chosen(setting)
         };
         self.extract_if(.., is_unset).map(|(name, _)| name).collect()
     }

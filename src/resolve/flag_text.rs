@@ -89,7 +89,11 @@ pub fn format(value: &Json, syntax: FlagSyntax) -> Result<Vec<String>, Invalid> 
         }
         (Json::Object(entries), FlagSyntax::Headers) => {
             let values = entries.iter().flat_map(|(name, values)| {
-                values.as_array().into_iter().flatten().map(move |value| (name, value))
+                values
+                    .as_array()
+                    .map_or(std::slice::from_ref(values), Vec::as_slice)
+                    .iter()
+                    .map(move |value| (name, value))
             });
             joined(values.map(|(name, value)| pair(name, ':', value)), ",")?
         }

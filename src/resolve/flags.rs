@@ -70,7 +70,10 @@ impl Reader<'_> {
         );
         // A flag that is unknown, but allowed, may be a switch.
         let syntax = if flag.is_none() && node.items().is_empty() { FlagSyntax::Bool } else { syntax };
-        let kind = field.map_or_else(|| kind_without_field(syntax), |field| field.kind);
+        // A number has the flag's own width until the field arrives.
+        let typed =
+            field.filter(|field| syntax != FlagSyntax::Int32 || field.releases.contains(self.release));
+        let kind = typed.map_or_else(|| kind_without_field(syntax), |field| field.kind);
         let values = match values(node, syntax) {
             Ok(values) => values,
             Err(invalid) => {

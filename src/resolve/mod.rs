@@ -19,7 +19,7 @@ pub use join::Join;
 pub use names::absent;
 pub use registration::Registration;
 pub use routing::CONFIG_DIR;
-pub use settings::{Setting, Settings, is_zero, same_value, text_of};
+pub use settings::{Setting, Settings, is_empty, is_zero, same_value, text_of};
 pub use target::Target;
 
 use crate::finding::{Given, Place, Report};

@@ -5,6 +5,7 @@ use std::collections::btree_map::Entry;
 
 use serde_json::Value as Json;
 
+use crate::catalog::{FIELDS, FieldKind, rows};
 use crate::finding::{Code, Place, Report};
 use crate::types::{Duration, Quantity, quoted};
 
@@ -154,15 +155,24 @@ pub fn same_value(one: &Json, other: &Json) -> bool {
     }
 }
 
-/// Whether this is the zero of its Go type.
-pub fn is_zero(value: &Json) -> bool {
+/// Whether a setting has the zero of its Go type. The text "0" is that only for an amount.
+pub fn is_zero(name: &str, value: &Json) -> bool {
+    let text = value.as_str().unwrap_or_default();
+    is_empty(value)
+        || rows(FIELDS, name).iter().any(|field| match field.kind {
+            FieldKind::Duration | FieldKind::DurationOrNanoseconds => text.parse() == Ok(Duration(0)),
+            FieldKind::Quantity => text.parse() == Ok(Quantity(0.0)),
+            _ => false,
+        })
+}
+
+/// Whether this is null, false, zero, or has nothing in it.
+pub fn is_empty(value: &Json) -> bool {
     match value {
         Json::Null => true,
         Json::Bool(value) => !value,
         Json::Number(number) => number.as_f64() == Some(0.0),
-        Json::String(text) => {
-            text.is_empty() || text.parse() == Ok(Duration(0)) || text.parse() == Ok(Quantity(0.0))
-        }
+        Json::String(text) => text.is_empty(),
         Json::Array(items) => items.is_empty(),
         Json::Object(entries) => entries.is_empty(),
     }

@@ -42,6 +42,16 @@ pub fn installed_runtimes(root: &Root) -> Vec<Runtime> {
     }
 }
 
+/// Whether anything shows that the node has this runtime. Without that, its defaults would be a guess.
+pub fn has_runtime(root: &Root, runtime: Runtime) -> bool {
+    let shows = |signs: Signs| match runtime {
+        Runtime::Containerd => signs.containerd,
+        Runtime::Crio => signs.crio,
+        Runtime::Docker => signs.docker || signs.cri_dockerd,
+    };
+    shows(configs(root)) || root.is_live() && shows(sockets(root))
+}
+
 fn sockets(root: &Root) -> Signs {
     let has = |name: &str| {
         ["/run", "/var/run"].iter().any(|folder| {

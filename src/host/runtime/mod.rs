@@ -48,6 +48,7 @@ impl<T> Setting<T> {
 /// What the runtime's files say. It may not have been restarted since they changed.
 pub fn read_runtime(root: &Root, runtime: Runtime) -> RuntimeConfig {
     let settings = match runtime {
+        _ if !detect::has_runtime(root, runtime) => Ok((Setting::UNKNOWN, Setting::UNKNOWN)),
         Runtime::Containerd => containerd::read(root),
         Runtime::Crio => crio::read(root),
         Runtime::Docker => Ok(docker::read(root)),

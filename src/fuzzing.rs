@@ -1,0 +1,51 @@
+//! Entry points for the targets in tests/fuzz, which only a fuzzing build has.
+
+use std::fs;
+
+use crate::apply::Options;
+use crate::finding::Report;
+use crate::host::{CONFIG_FILE, FLAGS_FILE, KUBECONFIG};
+use crate::input::{Document, Layers};
+use crate::render::yaml;
+use crate::response::Response;
+
+/// Whatever is imported must print as YAML that reads back the same.
+pub fn import(bytes: &[u8]) {
+    let request = crate::import::request(&[Document { name: None, bytes }], None, true, &mut Report::default());
+    let printed = yaml::block(&request, 0);
+    if let Ok(read) = (Document { name: None, bytes: printed.as_bytes() }).parse() {
+        assert!(crate::resolve::same_value(&read.to_json(), &request), "{printed}");
+    }
+    crate::render(printed.as_bytes());
+}
+
+/// The parts between NUL bytes are a joined node's files. Once `apply` accepts them, a second run changes nothing.
+pub fn node_files(bytes: &[u8]) {
+    const FILES: [&str; 7] = [
+        FLAGS_FILE,
+        CONFIG_FILE,
+        "/etc/containerd/config.toml",
+        "/etc/systemd/system/kubelet.service",
+        "/etc/docker/daemon.json",
+        "/etc/systemd/system/cri-docker.service",
+        "/etc/crio/crio.conf",
+    ];
+    const REQUEST: &[u8] = b"{kubernetes_version: '1.29', node_labels: {a: b}, feature_gates: AllBeta=true, allow: needs-drain,
+        kubelet_extra_config: {maxPods: 57, kubeReserved: {cpu: 1}}, configure_runtime: true, pause_image: pause}";
+    let root = tempfile::tempdir().unwrap();
+    let joined: (_, &[u8]) = (KUBECONFIG, b"users: [{user: {client-certificate-data: eA==}}]");
+    let parts = FILES.into_iter().zip(bytes.split(|byte| *byte == 0)).filter(|(_, part)| !part.is_empty());
+    for (path, content) in parts.chain([joined]) {
+        let path = root.path().join(&path[1..]);
+        fs::create_dir_all(path.parent().unwrap()).and_then(|()| fs::write(path, content)).unwrap();
+    }
+    let apply = || {
+        let mut report = Report::default();
+        let layers = Layers::read(&[Document { name: None, bytes: REQUEST }], &mut report);
+        Response::apply(layers, Some(root.path()), Options { dry_run: false, diff: true }, report)
+    };
+    if apply().ok {
+        let again = apply();
+        assert!(again.ok && !again.node.as_ref().unwrap().changed, "{}", serde_json::to_string(&again).unwrap());
+    }
+}

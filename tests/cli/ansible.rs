@@ -1,0 +1,44 @@
+//! The module protocol, without Ansible. tests/real runs the real one.
+
+use serde_json::json;
+
+use crate::node::{JOIN_FILE, Node};
+use crate::support::{request, run};
+
+#[test]
+fn takes_arguments_flat_or_wrapped_from_a_file_or_standard_input() {
+    let node = Node::bare("1.34");
+    let mut arguments = request(
+        "1.34",
+        "node_name: Worker, _ansible_check_mode: true, _ansible_diff: true, _ansible_new_key: 1",
+    );
+    arguments["root"] = node.root().into();
+    node.write("/args", &arguments.to_string());
+    let answer = run(&[&format!("{}/args", node.root())], "");
+    assert_eq!(run(&[], json!({"ANSIBLE_MODULE_ARGS": arguments}).to_string()).stdout, answer.stdout);
+
+    let response = answer.response();
+    assert_eq!((&response["changed"], &response["failed"]), (&json!(true), &json!(false)));
+    assert!(response["warnings"][0].as_str().unwrap().contains("lower case"));
+    assert_eq!(response["diff"][0]["after_header"], JOIN_FILE);
+    assert!(!node.path(JOIN_FILE).exists(), "check mode wrote");
+}
+
+#[test]
+fn every_failure_is_one_object_that_says_failed() {
+    let inputs = [
+        request("1.34", "root: /no/such/folder, _ansible_diff: false").to_string(),
+        request("1.34", "root: [a], _ansible_diff: false").to_string(),
+        "{\"_ansible_diff\": true, ".to_owned(),
+        format!("{{\"a\": \"{}\", \"_ansible_diff\": true}}", "x".repeat(2 << 20)),
+    ];
+    for input in inputs {
+        let answer = run(&[], input);
+        let response = answer.response();
+        assert_eq!(
+            (&response["failed"], &response["changed"], answer.stderr.as_str()),
+            (&json!(true), &json!(false), "")
+        );
+        assert!(response["msg"].is_string());
+    }
+}

@@ -1,0 +1,59 @@
+//! Each source in examples/import gives the request beside it, and that request renders.
+
+use std::fs;
+use std::path::Path;
+
+use crate::support::{SECRET, TOKEN, request, run, yaml};
+
+#[test]
+fn each_example_imports_and_renders() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/import");
+    let sources: Vec<_> = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert!(!sources.is_empty());
+    for source in sources {
+        let files =
+            fs::read_dir(&source).unwrap().map(|entry| entry.unwrap().path().to_str().unwrap().to_owned());
+        let (expected, mut inputs): (Vec<_>, Vec<_>) =
+            files.partition(|path| path.ends_with("/request.yaml"));
+        inputs.sort();
+        let imported = run(&[vec!["import"], inputs.iter().map(String::as_str).collect()].concat(), "");
+        assert_eq!(imported.stdout, fs::read_to_string(&expected[0]).unwrap(), "{}", imported.stderr);
+        assert!(!(imported.stdout + &imported.stderr).contains(SECRET));
+        run(&["render", "-", &expected[0]], request("1.29", "").to_string()).response().accepted();
+    }
+}
+
+#[test]
+fn the_token_is_kept_only_when_asked_for() {
+    let imported =
+        run(&["import", "--with-token", "--output", "json", "examples/import/kubeadm/join.yaml"], "");
+    assert_eq!(yaml(&imported.stdout)["token"], TOKEN);
+}
+
+#[test]
+fn whatever_is_left_out_is_listed() {
+    let cases = [
+        ("kind: JoinConfiguration\ncontrolPlane: {}", "controlPlane"),
+        ("KUBELET_EXTRA_ARGS=\"--v=2 stray --kubeconfig=/a\"", "stray"),
+        (
+            "kubernetes::node_name: \"%{facts.hostname}\"\nkubernetes::cni_provider: a",
+            "kubernetes::node_name",
+        ),
+        ("kind: Cluster\nspec: {kubelet: {mystery: 1}}", "spec.kubelet.mystery"),
+        ("kubelet_max_pods: 5\nkubelet_mystery: 1", "kubelet_mystery"),
+    ];
+    for (input, words) in cases {
+        let imported = run(&["import"], input);
+        assert!(imported.status == 0 && imported.stderr.contains(words), "{}", imported.stderr);
+    }
+}
+
+#[test]
+fn a_flag_stays_a_flag_where_its_field_would_mean_something_else() {
+    let imported = run(
+        &["import"],
+        "KUBELET_EXTRA_ARGS=--streaming-connection-idle-timeout=0 --eviction-hard= --read-only-port=0",
+    );
+    let expected = "{kubelet_extra_arguments: {streaming-connection-idle-timeout: '0', eviction-hard: ''}, kubelet_extra_config: {readOnlyPort: 0}}";
+    assert_eq!(yaml(&imported.stdout), yaml(expected));
+}
