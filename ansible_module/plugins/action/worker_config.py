@@ -18,5 +18,8 @@ class ActionModule(BinaryAction):
         arguments = dict(super().arguments())
         request = arguments.pop("request", None) or {}
         if not isinstance(request, Mapping):
-            raise AnsibleActionFail("request must be a dictionary of options.")
+            raise AnsibleActionFail(
+                "request must be a dictionary of options. On ansible-core 2.14, a dictionary "
+                "that holds an unquoted date arrives as text: quote the date."
+            )
         return {**request, **arguments}

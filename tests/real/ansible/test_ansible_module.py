@@ -4,6 +4,7 @@ import json
 import subprocess
 import textwrap
 
+import pytest
 from ansible_support import EXAMPLES, MODULE, REQUEST, ROLE, SECRET, tree
 
 
@@ -89,7 +90,7 @@ def test_vault_omit_loops_no_log_and_templated_values(controller, binary, root, 
       fail_swap_on: "{{{{ 1 > 2 }}}}"
       node_extra_taints: ["a=b:NoSchedule", "{{{{ omit }}}}"]
       node_labels:
-        since: 2024-01-02
+        since: "2024-01-02"
       kubelet_extra_config:
         maxPods: "{{{{ 50 + 7 }}}}"
         podsPerCore: "{{{{ omit }}}}"
@@ -97,6 +98,8 @@ def test_vault_omit_loops_no_log_and_templated_values(controller, binary, root, 
     - name: inline
       {MODULE}:
         <<: *request
+        node_labels:
+          since: 2024-01-02
         root: {root}
       no_log: true
     - name: loop
@@ -125,6 +128,28 @@ def test_vault_omit_loops_no_log_and_templated_values(controller, binary, root, 
     assert "censored" in play.results["inline"]
     assert [result["changed"] for result in play.results["loop"]["results"]] == [False, True]
     assert SECRET not in play.output
+
+
+@pytest.mark.full
+def test_an_unquoted_date_in_a_variable_works_or_is_explained(controller, root):
+    tasks = f"""
+- name: dated
+  {MODULE}:
+    request: "{{{{ request }}}}"
+    root: {root}
+  vars:
+    request:
+      <<: {json.dumps(REQUEST)}
+      node_labels:
+        since: 2024-01-02
+  ignore_errors: true
+"""
+    result = controller.play(tasks).results["dated"]
+
+    if "core 2.14" in controller.run("ansible", "--version").stdout:
+        assert "quote the date" in result["msg"]
+    else:
+        assert "since=2024-01-02" in tree(root)["/etc/kubernetes/config.yaml"]
 
 
 def test_refusals_fail_and_warnings_show(controller, root):
