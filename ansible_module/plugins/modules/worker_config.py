@@ -96,9 +96,13 @@ command:
   elements: str
   sample: [kubeadm, join, --config, /etc/kubernetes/config.yaml]
 join_file:
-  description: The file that holds the token. Delete it once the node has joined.
+  description: The file that holds the token. Delete it after a join that succeeded.
   returned: success
   type: str
+join_file_spent:
+  description: Whether the node has joined and a JoinConfiguration is still at C(join_file).
+  returned: success
+  type: bool
 join_marker:
   description: A file to create before the join, and to remove on success or after cleaning up.
   returned: success

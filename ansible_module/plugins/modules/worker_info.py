@@ -31,6 +31,10 @@ host_facts:
   returned: success
   type: dict
   sample: {kubernetes_version: 1.34.3, kubelet_version: 1.34.3, joined: true, swap: false}
+check_mode:
+  description: Whether the task ran in check mode, by C(--check) or by the C(check_mode) keyword.
+  returned: always
+  type: bool
 join_marker:
   description: The file that marks a join which has begun and was not seen to end.
   returned: success

@@ -5,7 +5,7 @@ from ansible_support import played, succeeded
 
 pytestmark = pytest.mark.full
 
-SETTLE = "Keep the join if the kubelet is healthy, or else clean up"
+SETTLE = "Keep the join if the kubelet is healthy"
 
 # It passes every offline check, and the kubelet exits late in its start-up.
 FATAL = {"kubelet_extra_config": {"kubeReserved": {"memory": "9000Gi"}}}
@@ -141,13 +141,67 @@ def test_a_run_cut_short_in_a_bad_join_starts_again(cluster):
     """
     roles = {
         "cut": variables(cluster, FATAL),
-        "retry": {"worker_config": GOOD, "worker_token_host": "cp1", "worker_health_timeout": 10},
+        "tokenless": {"worker_config": GOOD, "worker_health_timeout": 5},
+        "retry": {"worker_config": GOOD, "worker_token_host": "cp1", "worker_health_timeout": 5},
     }
-    script = f"{WITH_WRAPPER} role cut; role retry; rig-snapshot joined"
+    roles["check"] = roles["retry"]
+    script = f"""{WITH_WRAPPER} role cut
+        role tokenless
+        role check --check
+        test -e /etc/kubernetes/kubelet.conf -a -e /var/lib/kubejoin/join-started
+        role retry
+        rig-snapshot joined
+    """
     run = cluster.run(script, roles=roles, files=kubeadm_that(cut))
 
+    assert "The join needs token" in played(run, "tokenless").failure
+    assert "Would run kubeadm join" in succeeded(run, "check").output
     assert "had failed" in played(run, "retry").results[SETTLE]["stdout"]
     assert_recovered(run)
+
+
+def test_a_refused_record_stops_the_role_before_it_touches_the_node(cluster):
+    more = {"kubelet_extra_config": {"maxPods": 61}}
+    roles = {name: variables(cluster, more) for name in ("bare", "newer", "damaged", "adopted")}
+    script = """
+        state() { find /etc/kubernetes /var/lib/kubejoin /var/lib/kubelet/*.{yaml,env} /rig/kubelet.pid \\
+          -type f -exec sha256sum {} +; }
+        record=/var/lib/kubejoin/record.json
+        install -D <(echo '{"format": 999}') $record
+        role bare
+        test -z "$(find /etc/kubernetes -type f)"
+        rm $record
+        role join
+        echo '{"format": 999}' >$record; before=$(state); role newer; test "$(state)" = "$before"
+        echo '{"form' >$record; before=$(state); role damaged; test "$(state)" = "$before"
+        rm $record
+        role adopted
+        rig-snapshot adopted
+    """
+    run = cluster.run(script, roles=roles | {"join": variables(cluster, GOOD)})
+
+    assert "[newer-record]" in played(run, "bare").failure
+    assert "[newer-record]" in played(run, "newer").failure
+    assert "[damaged-record]" in played(run, "damaged").failure
+    assert "record.json is missing" in succeeded(run, "adopted").output
+    assert run.snapshot("adopted").configz["maxPods"] == 61
+
+
+def test_a_runtime_that_does_not_restart_stops_the_join_and_shows_its_log(cluster):
+    roles = {
+        "broken": variables(
+            cluster, {"pause_image": "registry.example/pause:3.10", "configure_runtime": True}
+        )
+    }
+    script = f"""
+        sed -i '1i required_plugins = ["io.containerd.grpc.v1.absent"]' /etc/containerd/config.toml
+        role broken
+        {NO_TRACE}
+    """
+    failure = played(cluster.run(script, roles=roles), "broken").failure
+
+    assert "The last log lines of containerd" in failure
+    assert "io.containerd.grpc.v1.absent" in failure
 
 
 def test_a_token_host_that_cannot_make_one_says_why(cluster):

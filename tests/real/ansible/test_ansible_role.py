@@ -2,7 +2,7 @@
 
 import pytest
 import yaml
-from ansible_support import EXAMPLES, played, succeeded
+from ansible_support import EXAMPLES, ROLE, played, succeeded
 
 from harness.machine import need_programs
 
@@ -33,6 +33,7 @@ def test_the_quick_start_takes_a_bare_node_to_joined(each_cluster):
     assert succeeded(run, "second").changed == 0
 
 
+@pytest.mark.full
 def test_the_examples_are_accepted_on_a_bare_node(cluster):
     playbooks = " ".join(f"$EXAMPLES/{name}.yml" for name in EXAMPLES)
     run = cluster.run(f"play examples {playbooks} --check")
@@ -100,6 +101,50 @@ def test_a_joined_node_changes_without_a_token(cluster, version):
     assert succeeded(run, "restart").changed == 1
     assert run.snapshot("restarted").configz["maxPods"] == 61
     assert succeeded(run, "again").changed == 0
+
+
+@pytest.mark.full
+def test_the_check_mode_keyword_creates_no_token_and_joins_nothing(each_cluster):
+    role = {"role": ROLE, "worker_token_host": "cp1"}
+    play = {"hosts": "workers", "gather_facts": False, "check_mode": True, "roles": [role]}
+    script = """
+        secrets() { rig-api /api/v1/namespaces/kube-system/secrets | jq '.items | length'; }
+        before=$(secrets)
+        play keyword /opt/keyword.json
+        test "$(secrets)" = "$before" -a -z "$(find /etc/kubernetes -type f)"
+    """
+    run = each_cluster.run(script, files={"/opt/keyword.json": [play]})
+
+    assert "Would run kubeadm join" in succeeded(run, "keyword").output
+
+
+@pytest.mark.full
+def test_only_a_join_configuration_is_deleted_from_a_joined_node(each_cluster):
+    foreign = "# Not a JoinConfiguration.\napiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n"
+    roles = {name: {} for name in ("foreign", "check", "spent")}
+    script = """
+        file=/etc/kubernetes/config.yaml
+        kubeadm join --config /opt/by-hand.json
+        rig-snapshot joined
+        cp /opt/foreign.yaml $file; role foreign; cmp /opt/foreign.yaml $file
+        cp /opt/by-hand.json $file; role check --check; test -e $file
+        role spent; test ! -e $file
+    """
+    given = each_cluster.credentials
+    discovery = {
+        "apiServerEndpoint": given["controller_address"],
+        "token": given["token"],
+        "unsafeSkipCAVerification": True,
+    }
+    by_hand = {
+        "apiVersion": "kubeadm.k8s.io/v1beta4",
+        "kind": "JoinConfiguration",
+        "discovery": {"bootstrapToken": discovery},
+    }
+    files = {"/opt/foreign.yaml": foreign, "/opt/by-hand.json": by_hand}
+    run = each_cluster.run(script, roles=roles, files=files)
+
+    assert [succeeded(run, name).changed for name in roles] == [0, 1, 1]
 
 
 @pytest.mark.full

@@ -9,6 +9,7 @@ CONNECTION = {
     "ansible_host": "127.0.0.1",
     "ansible_port": 2222,
     "ansible_user": "deployer",
+    "ansible_become_password": "only-in-the-rig",
     "ansible_ssh_private_key_file": "/opt/client-key",
     "ansible_ssh_common_args": "-F /dev/null -o UserKnownHostsFile=/opt/known-hosts",
     "ansible_python_interpreter": "/no/python",
@@ -28,8 +29,10 @@ Subsystem sftp internal-sftp
 def test_a_join_and_a_change_over_ssh_with_become(each_cluster):
     need_programs("sshd", "ssh", "ssh-keygen", "sudo", "useradd")
     script = """
-        useradd --create-home --password '*' deployer
-        echo 'deployer ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/deployer
+        useradd --create-home --shell /bin/bash --password "$(openssl passwd -6 only-in-the-rig)" deployer
+        # Over ssh, what sudo and the login shell print arrives mixed with a task's output.
+        printf '%s\\n' 'deployer ALL=(ALL) ALL' 'Defaults lecture=always' >/etc/sudoers.d/deployer
+        echo "echo \\"It's a {noisy} login\\"" >~deployer/.bashrc
         for key in host client; do ssh-keygen -q -t ed25519 -N '' -f /opt/$key-key; done
         echo "[127.0.0.1]:2222 $(cat /opt/host-key.pub)" >/opt/known-hosts
         mkdir -p /run/sshd

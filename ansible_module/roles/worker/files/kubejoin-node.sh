@@ -13,16 +13,18 @@ IFS='
 
 # systemd restarts a dead kubelet every 10 seconds, so by now it has died three times.
 DOWN_LIMIT=25
+# The role knows it as worker_status_join_failed.
+STATUS_JOIN_FAILED=3
 
 now() { cut -d. -f1 /proc/uptime; }
 
 hide_tokens() { sed -E 's/[a-z0-9]{6}\.[a-z0-9]{16}/[token]/g'; }
 
-kubelet_log() {
-  echo "The kubelet's last log lines:"
+unit_log() {
+  echo "The last log lines of $1:"
   if command -v journalctl >/dev/null; then
     # Usage text and stack traces would push the cause out of view.
-    journalctl -u kubelet -n 1000 -o cat --no-pager 2>&1 |
+    journalctl -u "$1" -n 1000 -o cat --no-pager 2>&1 |
       grep -Ev '^([[:space:]]|$|goroutine |created by |[^ ]+\(.*\)$)' | tail -n 20 | hide_tokens
   else
     echo "(none: this node has no journalctl)"
@@ -82,8 +84,10 @@ restart_units() {
   for unit in $UNITS; do
     if [ "$unit" = kubelet ] && [ -n "$STATE_FILES" ]; then
       systemctl stop kubelet && remove_all "$STATE_FILES" && systemctl start kubelet || return
-    else
-      systemctl restart "$unit" || return
+    elif ! systemctl restart "$unit"; then
+      # The callers show the kubelet's.
+      [ "$unit" = kubelet ] || unit_log "$unit"
+      return 1
     fi
   done
 }
@@ -120,25 +124,26 @@ step_join() {
   else
     echo "kubeadm ended with status $?. Its last lines:"
     grep . "$output" | tail -n 40 | hide_tokens
-    kubelet_log
+    unit_log kubelet
     clean_up
     return 1
   fi
 }
 
-# A node that has credentials and a marker: keep its join if the kubelet works.
+# settle [--dry-run]: on a node that has credentials and a marker, keep the join if the kubelet works.
 step_settle() {
-  systemctl start kubelet || return
-  if await_health; then
-    rm -f -- "$MARKER" && echo "The join had succeeded."
-  else
-    clean_up && echo "The join had failed, and is cleaned up."
+  [ $# -gt 0 ] || systemctl start kubelet || return 1
+  if ! await_health; then
+    echo "The join had failed."
+    return "$STATUS_JOIN_FAILED"
   fi
+  [ $# -gt 0 ] || rm -f -- "$MARKER" || return 1
+  echo "The join had succeeded."
 }
 
 step_restart() {
   restart_units && await_health && return
-  kubelet_log
+  unit_log kubelet
   return 1
 }
 

@@ -3,7 +3,7 @@
   ansible.builtin.debug:
     msg: Would run {{ worker_result.command | join(' ') }}
   changed_when: true
-  when: ansible_check_mode
+  when: worker_node.check_mode
 
 - name: Restart a reconfigured runtime and run kubeadm join
   ansible.builtin.script:
@@ -14,7 +14,7 @@
   register: worker_join
   changed_when: true
   failed_when: false
-  when: not ansible_check_mode
+  when: not worker_node.check_mode
 
 - name: Report a failed join
   ansible.builtin.fail:

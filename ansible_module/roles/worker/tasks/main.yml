@@ -12,7 +12,7 @@
 
 - name: Settle a join that was cut short
   ansible.builtin.include_tasks: settle.yml
-  when: worker_node.join_unfinished and worker_node.host_facts.joined | default(false)
+  when: worker_cut_short | bool
 
 - name: Get a token from the control plane
   ansible.builtin.include_tasks: token.yml
@@ -21,7 +21,8 @@
 - name: Configure the node
   kubejoin.kubeadm.worker_config:
     request: "{{ worker_config }}"
-    join_command: "{{ worker_token.stdout | trim if worker_needs_token | bool else omit }}"
+    join_command: "{{ worker_join_command if worker_needs_token | bool else omit }}"
+    host_facts: "{{ worker_facts_for_rejoin if worker_rejoin | bool else omit }}"
   register: worker_result
 
 - name: Join the cluster
@@ -32,7 +33,12 @@
   ansible.builtin.script:
     cmd: kubejoin-node.sh run rm -f -- {{ worker_result.join_file | quote }}
     removes: "{{ worker_result.join_file }}"
-  when: worker_result.joined or not ansible_check_mode
+  when: worker_result.join_file_spent or not (worker_result.joined or worker_node.check_mode)
+
+- name: Report the refresh that is left out
+  ansible.builtin.debug:
+    msg: "With worker_refresh, this runs: {{ worker_result.refresh_command | join(' ') }}"
+  when: worker_result.refresh_command is truthy and (worker_node.check_mode or not worker_refresh | bool)
 
 - name: Bring the running node in line
   ansible.builtin.include_tasks: restart.yml

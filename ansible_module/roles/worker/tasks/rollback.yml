@@ -25,5 +25,6 @@
 - name: Report the change that was rolled back
   ansible.builtin.fail:
     msg: |-
-      The kubelet did not stay healthy after the restart. The change was rolled back, and it is healthy again.
+      The kubelet did not stay healthy after the restart.
+      {{ 'The change was rolled back' if worker_rollback.changed else 'There was nothing to roll back' }}, and it is healthy again.
       {{ worker_restarted.stdout | default(worker_restarted.msg) }}

@@ -3,12 +3,12 @@
   ansible.builtin.script:
     cmd: >-
       kubejoin-node.sh token {{ worker_token_ttl | quote }} {{ worker_token_kubeconfig | quote }}
-      {{ '--dry-run' if ansible_check_mode else '' }}
+      {{ '--dry-run' if worker_node.check_mode else '' }}
   delegate_to: "{{ worker_token_host }}"
   check_mode: false
   no_log: true
   register: worker_token
-  changed_when: not ansible_check_mode
+  changed_when: not worker_node.check_mode
   failed_when: false
 
 - name: Report why there is no token

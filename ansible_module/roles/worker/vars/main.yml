@@ -11,8 +11,20 @@ worker_script_environment:
   HEALTH_TIMEOUT: "{{ worker_health_timeout | int }}"
   HEALTH_PERIOD: "{{ worker_health_period | int }}"
 
+worker_has_credentials: "{{ worker_node.host_facts.joined | default(false) }}"
+worker_cut_short: "{{ worker_node.join_unfinished and worker_has_credentials | bool }}"
+
+# After a join that failed unseen, the node is configured as one that has not joined. Its
+# credentials are removed only by the next join, so a refused request leaves them alone.
+worker_status_join_failed: 3
+worker_rejoin: "{{ worker_cut_short | bool and worker_settled.rc == worker_status_join_failed }}"
+worker_facts_for_rejoin: "{{ worker_config.host_facts | default({}, true) | combine({'joined': false}) }}"
+
 worker_needs_token: >-
-  {{ worker_token_host is truthy and not worker_node.host_facts.joined | default(false) }}
+  {{ worker_token_host is truthy and (worker_rejoin | bool or not worker_has_credentials | bool) }}
+
+# Over ssh, what sudo and the login shell print is in the output too.
+worker_join_command: "{{ worker_token.stdout_lines | select('search', 'kubeadm join ') | last | trim }}"
 
 worker_needs_refresh: "{{ worker_refresh | bool and worker_result.refresh_command is truthy }}"
 
