@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from puppet_support import Puppet
+from puppet_support import PATH, Puppet
 
 from harness.machine import need_programs
 
@@ -15,7 +15,7 @@ def _puppet_installed():
 def bare_puppet(tmp_path):
     """A Puppet with no module and no KUBEJOIN_BIN."""
     (tmp_path / "puppet/modules").mkdir(parents=True)
-    return Puppet(tmp_path / "puppet", {})
+    return Puppet(tmp_path / "puppet", {"PATH": PATH})
 
 
 @pytest.fixture

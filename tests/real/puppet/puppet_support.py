@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness.machine import run_offline
+from harness.machine import SYSTEM_PATH, run_offline
 from harness.rig import TOKEN
 
 SECRET = TOKEN.partition(".")[2]
@@ -14,6 +14,9 @@ REQUEST = {
     "token": TOKEN,
     "discovery_token_hash": "ab" * 32,
 }
+# Without an augparse to ask, Facter compiles every Augeas lens to learn the version: half of each run's time.
+STUBS = Path(__file__).with_name("stubs")
+PATH = f"{STUBS}:{SYSTEM_PATH}"
 # The statuses of --detailed-exitcodes.
 UNCHANGED, NOT_COMPILED, CHANGED, FAILED, CHANGED_AND_FAILED = 0, 1, 2, 4, 6
 
@@ -70,14 +73,13 @@ class Puppet:
         return "".join(path.read_text() for path in (self.home / "vardir/reports").rglob("*.yaml"))
 
 
-# `converge NAME STATUS [FLAG...]` applies the class with the Hiera data NAME, and logs to NAME.log.
+# `converge NAME STATUS [FLAG...]` applies /opt/site.pp with the Hiera data NAME, and logs to NAME.log.
 _NODE_PRELUDE = """
     converge() {
       local status=0
       cp "/opt/steps/$1.json" /opt/data.json
       puppet apply --detailed-exitcodes --color=false --show_diff --hiera_config=/opt/hiera.yaml \\
-        --reports=store --reportdir=/rig/out/reports "${@:3}" -e 'include kubejoin::worker' &>"$1.log" ||
-        status=$?
+        --reports=store --reportdir=/rig/out/reports "${@:3}" /opt/site.pp &>"$1.log" || status=$?
       cat "$1.log"
       ((status == $2))
     }
@@ -89,6 +91,8 @@ def run_on_node(rig, tarballs, version, script, steps, files=None, **options):
     """Install the module's tarball on a bare node and run `script`. No log or report may hold the token."""
     files = {
         "/opt/module.tar.gz": tarballs.puppet,
+        "/usr/local/sbin/augparse": STUBS / "augparse",
+        "/opt/site.pp": "include kubejoin::worker",
         "/opt/hiera.yaml": hiera_config(Path("/opt/data.json")),
         **{
             f"/opt/steps/{name}.json": hiera_data({"health_period": 3} | step) for name, step in steps.items()

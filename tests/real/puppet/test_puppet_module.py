@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from puppet_support import CHANGED, FAILED, NOT_COMPILED, REQUEST, literal
+from puppet_support import CHANGED, FAILED, NOT_COMPILED, PATH, REQUEST, literal
 
 from harness.machine import SYSTEM_PATH, cannot_run, need_programs
 
@@ -81,7 +81,7 @@ def test_module_from_a_git_url(bare_puppet, repo, binary, root, tmp_path):
 
     (tmp_path / "bin").mkdir()
     shutil.copy(binary, tmp_path / "bin/kubejoin")
-    bare_puppet.env["PATH"] = f"{tmp_path}/bin:{SYSTEM_PATH}"
+    bare_puppet.env["PATH"] = f"{tmp_path}/bin:{PATH}"
     log = bare_puppet.apply(f"{RENDER} include kubejoin::worker", hiera=hiera, expect=CHANGED)
     assert "kubeadm.k8s.io/v1beta4" in log
     assert REQUEST["token"] in (root / "etc/kubernetes/config.yaml").read_text()

@@ -4,10 +4,11 @@ import json
 from pathlib import Path
 
 import pytest
-from puppet_support import REQUEST, SECRET, literal
+from puppet_support import REQUEST, SECRET, STUBS, literal
 
 from harness.machine import need_path
 
+# The server starts as Debian's unit starts it.
 # Java cannot read the rig's view of the cgroups, hence -UseContainerSupport.
 SCRIPT = """
     puppet config set server worker
@@ -28,14 +29,16 @@ SCRIPT = """
       ((status == $2))
     }
     agent refused 1
+    grep 'node_name: ' refused.log
     agent worker 0 --noop
     mv worker.log noop.log
     test ! -e /usr/local/bin/kubejoin
     agent worker 2
     rig-snapshot joined
     agent worker 0
-    agent worker 0 --noop
     agent functions 2 --no-preprocess_deferred
+    mv deferred deferred-late
+    agent functions 2 --preprocess_deferred
     cat /var/log/puppetserver/*.log >>server.log
     cat /var/lib/puppetserver/reports/worker/*.yaml >reports.yaml
 """
@@ -48,6 +51,7 @@ def test_the_functions_the_fact_and_the_class_work_through_a_server(rig, tarball
     worker = rig.credentials | {"kubelet_extra_config": {"maxPods": 57}}
     files = {
         "/opt/module.tar.gz": tarballs.puppet,
+        "/usr/local/sbin/augparse": STUBS / "augparse",
         "/etc/puppet/puppetserver/conf.d/product.conf": "product: { check-for-updates: false }\n",
         "/etc/puppet/code/environments/production/manifests/site.pp": "",
         "/opt/refused.pp": f"kubejoin::render({literal(REQUEST | {'node_name': 'a_b'})})",
@@ -65,9 +69,9 @@ def test_the_functions_the_fact_and_the_class_work_through_a_server(rig, tarball
     run = rig.run("1.34.3", SCRIPT, files=files, timeout=900)
 
     (expected,) = json.loads(offline([binary], input=json.dumps(request)).stdout)["files"]
-    assert {run.text(name) for name in ("render", "compiled", "deferred")} == {expected["content"]}
+    assert {run.text(name) for name in ("render", "compiled", "deferred", "deferred-late")} == {expected["content"]}
     assert run.text("fact") == "true"
-    assert "node_name: " in run.text("refused.log")
+    assert "kubejoin: node_name: " in run.text("server.log")
     assert "due: kubeadm join" in run.text("noop.log")
     assert run.snapshot("joined").configz["maxPods"] == 57
     assert SECRET not in run.log + run.text("server.log") + run.text("reports.yaml")

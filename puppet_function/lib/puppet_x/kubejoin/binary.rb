@@ -1,9 +1,9 @@
 # frozen_string_literal: true
 
 require 'json'
-require 'open3'
 require 'rbconfig'
 require_relative '../kubejoin'
+require_relative 'capture'
 
 module PuppetX
   module Kubejoin
@@ -71,8 +71,7 @@ module PuppetX
       end
 
       def capture(arguments, input)
-        output, errors, status = Open3.capture3(@path, *arguments, stdin_data: input, binmode: true)
-        [output.force_encoding(Encoding::UTF_8), errors, status]
+        Capture.run([@path, *arguments], input)
       rescue SystemCallError, IOError => e
         unusable("#{e.message}. It must be an executable file for this machine. #{HOW_TO_GET}")
       end
