@@ -55,7 +55,7 @@
 # @param restart False restarts nothing on a joined node, and warns of what is due.
 # @param refresh True fetches the cluster's kubelet config again when a removed setting needs that. It drops hand edits.
 # @param join_timeout Seconds allowed for `kubeadm join`.
-# @param health_timeout Seconds allowed for a restarted kubelet to become healthy.
+# @param health_timeout Seconds allowed for a new or restarted kubelet to become healthy.
 # @param health_period Seconds that it must then stay healthy.
 # @param manage_binary False leaves installing the binary to you.
 # @param binary_path Where the packaged binary is installed.

@@ -20,11 +20,12 @@ module PuppetX
       end
 
       # @param timeout [Integer] seconds allowed for kubeadm
-      def run(timeout)
+      # @yieldreturn [Hash] a fresh answer of `apply`, since only the join brings the cluster's health endpoint
+      def run(timeout, &reread)
         @services.remove_with_kubelet_stopped(@leftovers) if leftovers?
         @services.systemctl('enable', 'kubelet')
         File.open(@marker, 'w', 0o600, &:fsync)
-        kubeadm(timeout)
+        attempt(timeout, reread)
         finish
       end
 
@@ -39,6 +40,21 @@ module PuppetX
 
       private
 
+      def attempt(timeout, reread)
+        kubeadm(timeout)
+        confirm(reread.call)
+      rescue Error => e
+        log = @services.log
+        raise Error, "#{e.message}\n#{log}\n#{try_clean_up}"
+      end
+
+      # A kubelet can satisfy kubeadm and exit a moment later. With its phase skipped, there is none to wait for.
+      def confirm(node)
+        return if !node['joined'] || @services.kubelet_stays_healthy?(node['health_url'])
+
+        raise Error, 'kubeadm finished, but the kubelet did not stay healthy.'
+      end
+
       def kubeadm(timeout)
         @kubelet_down = @watched = 0
         Command.run(*@command) do |seconds|
@@ -46,9 +62,6 @@ module PuppetX
 
           'the kubelet does not stay running' if kubelet_downtime(seconds) > KUBELET_DOWNTIME
         end
-      rescue Error => e
-        log = @services.log
-        raise Error, "#{e.message}\n#{log}\n#{try_clean_up}"
       end
 
       # kubeadm would wait minutes for a dead kubelet. It writes the leftovers just before it starts one.

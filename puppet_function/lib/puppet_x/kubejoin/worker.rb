@@ -8,8 +8,11 @@ require_relative 'services'
 
 module PuppetX
   module Kubejoin
-    # The steps that take a node to what the binary asks for. `due` only reads; the `sync_` methods act.
+    # The steps that take a node to what the binary asks for. `due` lists them; the `sync_` methods act.
     class Worker
+      RECOVERY = { succeeded: 'accept an interrupted join that succeeded', failed: 'clean up an unfinished join',
+                   unknown: 'start the kubelet, and join again unless it stays healthy' }.freeze
+
       # @param resource [Puppet::Type] the kubejoin_worker, which holds the settings and takes log messages
       # @param binary [Binary]
       def initialize(resource, binary)
@@ -25,7 +28,8 @@ module PuppetX
 
       # @return [Hash{Symbol => String, nil}] what each step has to do
       def due
-        { recovery: recovery, files: files, kubelet_config: (response['refresh_command'].join(' ') if refresh?),
+        { recovery: RECOVERY[@unfinished], files: files,
+          kubelet_config: (response['refresh_command'].join(' ') if refresh?),
           services: ("restart #{units.join(', ')}" if restart? && units.any?),
           membership: (response['command'].join(' ') if join?),
           join_file: ("remove #{response['join_file']}" if join? || spent_join_file?) }
@@ -60,7 +64,7 @@ module PuppetX
       end
 
       def sync_membership
-        Join.new(response, @services).run(@resource[:join_timeout])
+        Join.new(response, @services).run(@resource[:join_timeout]) { apply('--dry-run') }
       end
 
       def sync_join_file
@@ -78,8 +82,16 @@ module PuppetX
         Findings.check(planned)
       end
 
+      # A kubelet that is merely stopped must not cost the node its credentials.
       def outcome(planned)
-        planned['joined'] && @services.kubelet_stays_healthy?(planned['health_url']) ? :succeeded : :failed
+        return :failed unless planned['joined']
+
+        unless @services.kubelet_active?
+          return :unknown if @resource.noop?
+
+          @services.systemctl('start', 'kubelet')
+        end
+        @services.kubelet_stays_healthy?(planned['health_url']) ? :succeeded : :failed
       end
 
       def as_not_joined
@@ -91,10 +103,6 @@ module PuppetX
       def apply(*flags, request: @request)
         flags += ['--root', @resource[:root]] if @resource[:root]
         @binary.call('apply', '--output', 'json', *flags, input: request)
-      end
-
-      def recovery
-        { succeeded: 'accept an interrupted join that succeeded', failed: 'clean up an unfinished join' }[@unfinished]
       end
 
       def files
@@ -121,10 +129,8 @@ module PuppetX
         @resource[action] && !@resource[:root]
       end
 
-      # Other tools keep a control plane's configuration at the same path.
       def spent_join_file?
-        path = response['join_file']
-        !@resource[:root] && response['joined'] && File.file?(path) && File.binread(path).include?('JoinConfiguration')
+        response.fetch('join_file_spent') && !@resource[:root]
       end
     end
   end
