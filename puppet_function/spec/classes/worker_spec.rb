@@ -82,3 +82,20 @@ describe 'kubejoin::worker' do
     end
   end
 end
+
+describe 'profile::worker' do
+  let(:facts) { { os: { 'hardware' => 'aarch64' } } }
+  # The profile in docs/puppet.md, over the outline of puppetlabs-kubernetes.
+  let(:pre_condition) do
+    <<-PUPPET
+      class kubernetes (Boolean $worker) { }
+      class kubernetes::repos { }
+      class kubernetes::packages { package { ['kubelet', 'kubeadm']: provider => apt } }
+      class kubernetes::service { service { ['kubelet', 'containerd']: provider => base } }
+      #{File.read(File.expand_path('../../../docs/puppet.md', __dir__))[/^class profile::worker.*?^}/m]}
+    PUPPET
+  end
+
+  it { is_expected.to compile.with_all_deps }
+  it { is_expected.to contain_class('kubejoin::worker').that_requires('Class[kubernetes::service]') }
+end

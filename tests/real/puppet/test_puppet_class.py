@@ -6,6 +6,11 @@ import pytest
 from puppet_support import FAILED, REQUEST, SECRET, UNCHANGED, literal
 
 INCLUDE = "include kubejoin::worker"
+SYSTEMD_CONTAINERD = """
+version = 2
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
+SystemdCgroup = true
+"""
 
 
 def assert_holds_the_files_of(request, root, offline, binary):
@@ -46,6 +51,8 @@ def test_hiera_data_of_puppetlabs_kubernetes_is_taken_as_it_is(puppet, offline, 
         "cgroup_driver": "systemd",
         "skip_phases_join": ["preflight"],
     }
+    (root / "etc/containerd").mkdir(parents=True)
+    (root / "etc/containerd/config.toml").write_text(SYSTEMD_CONTAINERD)
     puppet.apply(INCLUDE, hiera=request | {"root": str(root)})
     assert_holds_the_files_of(request, root, offline, binary)
     puppet.apply(INCLUDE, hiera=request | {"root": str(root)}, expect=UNCHANGED)

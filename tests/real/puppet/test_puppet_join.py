@@ -1,7 +1,9 @@
 """The class from its tarball, joining and changing a real node."""
 
+import re
+
 import pytest
-from puppet_support import run_on_node
+from puppet_support import literal, run_on_node
 
 SETTINGS = {"kubelet_extra_config": {"maxPods": 57}}
 EACH_ROUTE = pytest.mark.parametrize("version", ["1.24.3", "1.29.4", "1.34.3"])
@@ -11,8 +13,12 @@ def restarts(run):
     return [line for line in run.text("systemctl.log").splitlines() if line.startswith("restart")]
 
 
-def test_a_bare_node_joins_and_the_second_run_changes_nothing(rig, tarballs):
-    request = rig.credentials | SETTINGS | {"fail_swap_on": False, "feature_gates": "QOSReserved=true"}
+def test_the_quick_start_joins_a_bare_node_and_the_second_run_changes_nothing(rig, tarballs, repo):
+    manifest = (repo / "examples/puppet/quick-start.pp").read_text()
+    assert manifest in (repo / "docs/puppet.md").read_text()
+    for word, value in zip(("ADDRESS", "TOKEN", "HASH"), rig.credentials.values(), strict=True):
+        manifest = manifest.replace(word, value)
+    steps = {"first": {"fail_swap_on": False, "feature_gates": "QOSReserved=true"}}
     script = """
         converge first 0 --noop
         mv first.log noop.log
@@ -23,17 +29,17 @@ def test_a_bare_node_joins_and_the_second_run_changes_nothing(rig, tarballs):
         : >systemctl.log
         converge first 0
     """
-    run = run_on_node(rig, tarballs, "1.34.3", script, {"first": request}, swap=True)
+    run = run_on_node(rig, tarballs, "1.34.3", script, steps, {"/opt/site.pp": manifest}, swap=True)
     assert "due: kubeadm join --config /etc/kubernetes/config.yaml" in run.text("noop.log")
     live = run.snapshot("joined").configz
-    assert (live["maxPods"], live["failSwapOn"], live["featureGates"]["QOSReserved"]) == (57, False, True)
+    assert (live["maxPods"], live["failSwapOn"], live["featureGates"]["QOSReserved"]) == (60, False, True)
+    assert run.snapshot("joined").node["metadata"]["labels"]["example.com/pool"] == "blue"
     assert not restarts(run)
 
 
 @pytest.mark.full
-def test_the_quick_start(rig, tarballs, repo):
+def test_the_quick_start_with_the_line_that_kubeadm_prints(rig, tarballs, repo):
     manifest = (repo / "examples/puppet/quick-start.pp").read_text()
-    assert manifest in (repo / "docs/puppet.md").read_text()
     script = """
         puppet module install /opt/kubejoin-kubejoin-*.tar.gz --ignore-dependencies
         line=$(kubeadm token create --print-join-command --kubeconfig /rig/cp/admin.conf)
@@ -117,3 +123,36 @@ def test_the_clusters_config_is_fetched_again_only_when_asked(rig, tarballs):
     steps = {"first": rig.credentials | SETTINGS, "removed": {}, "refreshed": {"refresh": True}}
     run = run_on_node(rig, tarballs, "1.29.4", script, steps, cluster_kubelet={"maxPods": 200})
     assert [run.snapshot(name).configz["maxPods"] for name in ("removed", "refreshed")] == [110, 200]
+
+
+@pytest.mark.full
+def test_the_documented_use_of_render_gives_files_that_join(rig, tarballs, repo):
+    (usage,) = re.findall(r"```puppet\n(\$worker = .*?)```", (repo / "docs/puppet.md").read_text(), re.DOTALL)
+    files = {"/opt/site.pp": f"$request = {literal(rig.credentials | SETTINGS)}\n{usage}"}
+    script = """
+        converge first 2
+        kubeadm join --config /etc/kubernetes/config.yaml
+        rig-snapshot joined
+        converge first 0
+    """
+    run = run_on_node(rig, tarballs, "1.34.3", script, {"first": {}}, files)
+    assert run.snapshot("joined").configz["maxPods"] == 57
+
+
+@pytest.mark.full
+def test_a_join_by_hand_loses_its_join_file_but_a_control_planes_file_stays(rig, tarballs):
+    script = """
+        converge first 2
+        test ! -e /etc/kubernetes/kubelet.conf
+        kubeadm join --config /etc/kubernetes/config.yaml
+        converge first 2
+        test ! -e /etc/kubernetes/config.yaml
+        rig-snapshot joined
+        printf '# No JoinConfiguration.\\nkind: ClusterConfiguration\\n' >/etc/kubernetes/config.yaml
+        converge first 0
+        test -e /etc/kubernetes/config.yaml
+    """
+    run = run_on_node(
+        rig, tarballs, "1.34.3", script, {"first": rig.credentials | SETTINGS | {"join": False}}
+    )
+    assert run.snapshot("joined").configz["maxPods"] == 57

@@ -43,6 +43,7 @@ def test_reference_is_current_and_has_every_option(puppet, offline, binary):
             assert set(re.findall(r"'([^']+)'", entry[1])) == set(option["x-choices"]), name
 
 
+@pytest.mark.full
 def test_noop_tells_the_truth_before_the_binary_is_installed(bare_puppet, tarballs, root, tmp_path):
     bare_puppet.run("module", "install", tarballs.puppet, "--ignore-dependencies")
     installed = tmp_path / "kubejoin"

@@ -69,7 +69,9 @@ def test_the_functions_the_fact_and_the_class_work_through_a_server(rig, tarball
     run = rig.run("1.34.3", SCRIPT, files=files, timeout=900)
 
     (expected,) = json.loads(offline([binary], input=json.dumps(request)).stdout)["files"]
-    assert {run.text(name) for name in ("render", "compiled", "deferred", "deferred-late")} == {expected["content"]}
+    assert {run.text(name) for name in ("render", "compiled", "deferred", "deferred-late")} == {
+        expected["content"]
+    }
     assert run.text("fact") == "true"
     assert "kubejoin: node_name: " in run.text("server.log")
     assert "due: kubeadm join" in run.text("noop.log")
