@@ -13,6 +13,10 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed={DATA}");
+    if env::var("PROFILE")? == "release" && env::var("CARGO_CFG_TARGET_OS")? == "linux" {
+        // A release build aborts on a panic, so it needs no index of its unwind tables.
+        println!("cargo::rustc-link-arg-bins=-Wl,--no-eh-frame-hdr");
+    }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     for entry in fs::read_dir(DATA)? {
         let path = entry?.path();

@@ -11,7 +11,8 @@ use crate::response::Response;
 
 /// Whatever is imported must print as YAML that reads back the same.
 pub fn import(bytes: &[u8]) {
-    let request = crate::import::request(&[Document { name: None, bytes }], None, true, &mut Report::default());
+    let request =
+        crate::import::request(&[Document { name: None, bytes }], None, true, &mut Report::default());
     let printed = yaml::block(&request, 0);
     if let Ok(read) = (Document { name: None, bytes: printed.as_bytes() }).parse() {
         assert!(crate::resolve::same_value(&read.to_json(), &request), "{printed}");
@@ -46,6 +47,10 @@ pub fn node_files(bytes: &[u8]) {
     };
     if apply().ok {
         let again = apply();
-        assert!(again.ok && !again.node.as_ref().unwrap().changed, "{}", serde_json::to_string(&again).unwrap());
+        assert!(
+            again.ok && !again.node.as_ref().unwrap().changed,
+            "{}",
+            serde_json::to_string(&again).unwrap()
+        );
     }
 }

@@ -23,8 +23,8 @@ enum Known {
 
 /// The help for a name that is not known.
 pub fn for_name(name: &str, mut asked: Asked<'_>, report: &Report) -> String {
-    if report.is_full() {
-        return String::new();
+    if report.is_crowded() {
+        return "Correct or remove it. `kubejoin explain` suggests a name.".to_owned();
     }
     let release = match asked {
         Asked::Option(_) => Release::NEWEST,

@@ -30,10 +30,10 @@ fn edit(lines: &[&str], span: Range<usize>, old: &Node, wanted: &Json) -> Option
     let line_of =
         |(key, node): (&String, &Node)| Some((node.source.as_ref()?.line.checked_sub(1)?, key.clone()));
     let mut starts: Vec<(usize, String)> = old.entries()?.iter().map(line_of).collect::<Option<_>>()?;
-    starts.sort();
+    starts.sort_unstable();
     let first = starts.first()?.0;
     let indent = lines.get(first)?.find(|letter| letter != ' ')?;
-    let entry = |key: &str, value: Json| yaml::block(&[(key, value)].into_iter().collect(), indent);
+    let entry = |key: &str, value: Json| yaml::block(&serde_json::json!({key: value}), indent);
     let is_content = |line: &&str| {
         !(line.trim().is_empty()
             || line.trim_start().starts_with('#')

@@ -24,8 +24,6 @@ pub enum Behaviour {
     JoinWaitsOnPatchedHealthPort,
     /// kubeadm joins with a kubelet up to three minors older, instead of one.
     KubeletMayLagThreeMinors,
-    /// The kubelet checks the syntax of its labels at start-up. Before, the API server refuses the Node.
-    LabelSyntaxChecked,
     /// The kubelet warns of labels in Kubernetes' own namespaces.
     RestrictedLabelsWarn,
     /// The kubelet refuses labels in Kubernetes' own namespaces.
@@ -34,10 +32,8 @@ pub enum Behaviour {
     NoneWithoutQosCgroups,
     /// `enforceNodeAllocatable` may not repeat an item.
     RepeatedEnforcementRefused,
-    /// Enforcing a reservation without naming its cgroup fails validation.
-    ReservedEnforcementNeedsCgroup,
-    /// `runOnce` must be false.
-    RunOnceRefused,
+    /// `LimitedSwap` stops the kubelet on cgroup v1.
+    LimitedSwapNeedsCgroupV2,
     /// `--node-ip` takes an IPv4 and an IPv6 address together.
     DualStackNodeIp,
 }

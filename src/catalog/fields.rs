@@ -1,6 +1,6 @@
 //! The fields of a KubeletConfiguration.
 
-use super::{Presence, Release, Releases, find, rows};
+use super::{Named, Presence, Release, Releases, find, rows};
 
 #[derive(Debug)]
 pub struct Field {
@@ -38,6 +38,8 @@ pub enum FieldKind {
 
 pub static FIELDS: &[Field] = table!(Field, "fields");
 
+static RESET: &[Named] = table!(Named, "reset_fields");
+
 impl Field {
     pub fn find(path: &str, release: Release) -> Option<&'static Self> {
         find(FIELDS, path, release)
@@ -52,6 +54,11 @@ impl Field {
         FIELDS
             .iter()
             .filter(move |field| field.path.strip_prefix(prefix).is_some_and(|rest| !rest.contains('.')))
+    }
+
+    /// Whether the kubelet has the field, but loses its value.
+    pub fn is_reset(path: &str, release: Release) -> bool {
+        find(RESET, path, release).is_some()
     }
 
     /// The last part of the path.

@@ -1,6 +1,6 @@
 //! The kubelet's command-line flags.
 
-use super::{Presence, Release, Releases, current, find, rows};
+use super::{Presence, Release, Releases, find, rows};
 
 #[derive(Debug)]
 pub struct Flag {
@@ -70,8 +70,9 @@ impl Flag {
 
     /// The flag that carries `field` in `release`, under its newest name.
     pub fn for_field(field: &str, release: Release) -> Option<&'static Self> {
-        current(FLAGS, release)
-            .filter(|flag| flag.field == Some(field))
+        FLAGS
+            .iter()
+            .filter(|flag| flag.field == Some(field) && flag.releases.contains(release))
             .min_by_key(|flag| RENAMES.iter().any(|rename| rename.old == flag.name))
     }
 

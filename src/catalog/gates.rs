@@ -1,5 +1,7 @@
 //! The kubelet's feature gates.
 
+use std::sync::LazyLock;
+
 use super::{Named, Presence, Release, Releases, find, rows};
 
 #[derive(Debug)]
@@ -35,6 +37,13 @@ impl Gate {
 
     pub fn presence(name: &str, release: Release) -> Presence<Self> {
         Presence::among(rows(GATES, name), release)
+    }
+
+    /// The gates of `release` that depend on others.
+    pub fn with_requirements(release: Release) -> impl Iterator<Item = &'static Self> {
+        static ROWS: LazyLock<Vec<&Gate>> =
+            LazyLock::new(|| GATES.iter().filter(|gate| !gate.requires.is_empty()).collect());
+        ROWS.iter().copied().filter(move |gate| gate.releases.contains(release))
     }
 
     /// Whether the gate appeared or changed in a patch release of `release`.

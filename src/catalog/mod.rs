@@ -22,7 +22,7 @@ pub use flags::{FLAGS, Flag, FlagSyntax};
 pub use gates::{GATES, Gate, Stage};
 pub use kubeadm::{APIS, Api, JOIN_FIELDS, KUBEADM_FLAGS, PHASES, PREFLIGHT_CHECKS};
 pub use release::{Presence, Release, Releases};
-pub use values::{GATED_SETTINGS, KubeadmDefault, KubeletDefault, Range, Term, Vocabulary};
+pub use values::{GATED_SETTINGS, GatedSetting, KubeadmDefault, KubeletDefault, Range, Term, Vocabulary};
 
 /// A row that says in which releases a name exists. A name can have several rows.
 pub trait Dated: 'static {
@@ -54,7 +54,9 @@ dated!(Range => setting, KubeletDefault => field, KubeadmDefault => field);
 
 /// The rows for `name` in a table that is sorted by name.
 pub fn rows<T: Dated>(table: &'static [T], name: &str) -> &'static [T] {
-    let from = &table[table.partition_point(|row| row.name() < name)..];
+    // Most names differ in their first letter, and a comparison of that alone needs no call.
+    let key = |name: &'_ str| name.as_bytes().first().copied();
+    let from = &table[table.partition_point(|row| (key(row.name()), row.name()) < (key(name), name))..];
     &from[..from.iter().take_while(|row| row.name() == name).count()]
 }
 

@@ -9,7 +9,7 @@ use crate::types::{Invalid, quoted};
 pub fn check(worker: &Worker, report: &mut Report) {
     let registered = worker.registration.as_flags();
     for (name, setting) in worker.settings.iter().chain(registered.iter()) {
-        if report.secrets.are_in(name) || report.secrets.are_in(&setting.value.to_string()) {
+        if report.secrets.are_in(name) || report.secrets.are_within(&setting.value) {
             misplaced_token(&setting.at, report);
         }
         if let Err(Invalid { problem, remedy }) = as_flag(name, setting, worker)

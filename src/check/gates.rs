@@ -1,7 +1,7 @@
 //! Feature gates: their names and locks, and what depends on them.
 
 use super::rules::Judge;
-use crate::catalog::{GATED_SETTINGS, GATES, Gate, Presence, Release, Stage, Vocabulary, current, rows};
+use crate::catalog::{GATED_SETTINGS, GATES, Gate, GatedSetting, Presence, Release, Stage, Vocabulary, rows};
 use crate::finding::{Code, Place, Report};
 use crate::resolve::{Effective, absent, gate_in, is_zero, same_value, text_of};
 use crate::suggest::{self, Asked};
@@ -64,7 +64,7 @@ pub fn dependencies(judge: &mut Judge<'_>) {
     let is_on = |gate: &str| gate_in(&gates, gate, release);
     let asked_at = |gate: &str| live.request.get(FIELD).and_then(|asked| asked.keys_at.get(gate));
 
-    for gate in current(GATES, release).filter(|gate| !gates.is_null() && !gate.requires.is_empty()) {
+    for gate in Gate::with_requirements(release).filter(|_| !gates.is_null()) {
         for needed in gate.requires.iter().filter(|needed| is_on(gate.name) && !is_on(needed)) {
             let at =
                 asked_at(gate.name).or(asked_at(needed)).cloned().unwrap_or_else(|| judge.place(&[FIELD]));
@@ -73,8 +73,13 @@ pub fn dependencies(judge: &mut Judge<'_>) {
             judge.report.error(Code::NeedsGate, &at, message, help).about(gate.name).about(needed);
         }
     }
-    for gated in GATED_SETTINGS.iter().filter(|gated| gated.releases.contains(release) && !is_on(gated.gate))
-    {
+    let present = GATED_SETTINGS.iter().filter(|gated| gated.releases.contains(release));
+    // Only a gate that is set can be off under a setting that kubeadm writes by default.
+    let can_matter = |gated: &&GatedSetting| {
+        live.is_given(gated.setting)
+            || gates.as_object().is_some_and(|gates| gates.values().any(|on| on == false))
+    };
+    for gated in present.filter(can_matter).filter(|gated| !is_on(gated.gate)) {
         let value = live.get(gated.setting);
         let is_exempt =
             gated.exempt.iter().any(|exempt| same_value(&text_of(&value).into(), &(*exempt).into()));
@@ -84,7 +89,10 @@ pub fn dependencies(judge: &mut Judge<'_>) {
             needs_gate(judge, gated.setting, gated.setting, gated.gate);
         }
     }
-    for setting in ["cpuManagerPolicyOptions", "topologyManagerPolicyOptions"] {
+    for setting in ["cpuManagerPolicyOptions", "topologyManagerPolicyOptions"]
+        .into_iter()
+        .filter(|name| live.is_given(name))
+    {
         let options = live.get(setting);
         for option in options.as_object().into_iter().flat_map(|options| options.keys()) {
             let term = Vocabulary::of(setting).and_then(|options| options.presence(option, release).row());

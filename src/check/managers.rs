@@ -17,8 +17,10 @@ const EXCLUSIVE_OPTIONS: [[&str; 2]; 4] = [
 ];
 
 pub fn check(judge: &mut Judge<'_>) {
-    cpu(judge);
-    memory(judge);
+    judge.apply(&[
+        (&["cpuManagerPolicy", "cpuManagerPolicyOptions"], cpu),
+        (&["memoryManagerPolicy", "reservedMemory"], memory),
+    ]);
 }
 
 fn amount(value: &Json) -> f64 {

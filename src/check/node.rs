@@ -1,6 +1,7 @@
 //! The request against the node: swap, cgroups and the container runtime.
 
 use super::rules::Judge;
+use crate::catalog::Behaviour;
 use crate::finding::{Code, Finding, Place, Report, Severity};
 use crate::host::{CA_CERTIFICATE, Root, RuntimeConfig};
 use crate::resolve::Worker;
@@ -23,6 +24,19 @@ pub fn kernel(judge: &mut Judge<'_>, facts: &HostFacts) {
         let message = "The node has cgroup v1, and with failCgroupV1 true the kubelet does not start.";
         let help = "Boot with systemd.unified_cgroup_hierarchy=1, or set failCgroupV1 to false in kubelet_extra_config.";
         refuse(Code::CgroupV1, "failCgroupV1", "cgroup_version", message, help);
+    }
+    if facts.cgroup_version == Some(1)
+        && live.release.has(Behaviour::LimitedSwapNeedsCgroupV2)
+        && live.text("memorySwap.swapBehavior") == "LimitedSwap"
+    {
+        let message = "The node has cgroup v1, and LimitedSwap needs cgroup v2.";
+        refuse(
+            Code::CgroupV1,
+            "memorySwap.swapBehavior",
+            "cgroup_version",
+            message,
+            "Remove it, or move the node to cgroup v2.",
+        );
     }
     if facts.cgroup_version == Some(1) && live.boolean("singleProcessOOMKill") == Some(false) {
         let message = "The node has cgroup v1, where the kubelet refuses singleProcessOOMKill: false.";
@@ -71,7 +85,9 @@ pub fn runtime(worker: &Worker, config: Option<&RuntimeConfig>, report: &mut Rep
         read.cloned().unwrap_or_else(|| runtime.map_or(any, usual).to_owned())
     };
 
-    let drivers = worker.cgroup_driver().zip(facts.and_then(|facts| facts.runtime_cgroup_driver));
+    let drivers = facts
+        .and_then(|facts| facts.runtime_cgroup_driver)
+        .and_then(|found| Some((worker.cgroup_driver()?, found)));
     if let Some((wanted, found)) = drivers.filter(|(wanted, found)| wanted != found) {
         let key = key(
             config.map(|config| &config.cgroup_driver_key),

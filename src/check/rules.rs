@@ -7,7 +7,9 @@ use crate::catalog::{Behaviour, Gate, Presence, Vocabulary};
 use crate::finding::{Code, Finding, Place, Report, listed};
 use crate::resolve::Effective;
 use crate::suggest;
-use crate::types::{Route, quoted};
+use crate::types::{Route, gathered, quoted};
+
+pub type Rule = (&'static [&'static str], fn(&mut Judge<'_>));
 
 pub struct Judge<'a> {
     pub live: Effective<'a>,
@@ -22,7 +24,7 @@ impl<'a> Judge<'a> {
             .request
             .iter()
             .filter(|(name, setting)| *name != "featureGates" && report.has_error_at(&setting.at.path));
-        Self { faulty: faulty.map(|(name, _)| name.as_str()).collect(), live, report }
+        Self { faulty: gathered(faulty.map(|(name, _)| name.as_str())), live, report }
     }
 
     /// Where the request gives the first of these settings. If it gives none, the cluster's config does.
@@ -58,8 +60,21 @@ impl<'a> Judge<'a> {
         self.refuse(Code::IncompatibleSettings, names, message.into(), help);
     }
 
+    /// Runs each rule if any of the settings that can break it is given.
+    pub fn apply(&mut self, rules: &[Rule]) {
+        for (settings, rule) in rules {
+            if settings.iter().any(|name| self.live.is_given(name)) {
+                rule(self);
+            }
+        }
+    }
+
+    fn is_given_and_set(&self, setting: &str) -> bool {
+        self.live.is_given(setting) && self.live.is_set(setting)
+    }
+
     fn needs(&mut self, setting: &str, needed: &str) {
-        if self.live.is_set(setting) && !self.live.is_set(needed) {
+        if self.is_given_and_set(setting) && !self.live.is_set(needed) {
             self.clash(
                 &[setting, needed],
                 format!("{setting} needs {needed}."),
@@ -70,7 +85,7 @@ impl<'a> Judge<'a> {
 
     fn excludes(&mut self, setting: &str, others: [&str; 2]) {
         for other in others {
-            if self.live.is_set(setting) && self.live.is_set(other) {
+            if self.is_given_and_set(setting) && self.live.is_set(other) {
                 self.clash(
                     &[setting, other],
                     format!("{setting} and {other} cannot both be set."),
@@ -93,11 +108,16 @@ pub fn check(judge: &mut Judge<'_>) {
         "shutdownGracePeriodByPodPriority",
         ["shutdownGracePeriod", "shutdownGracePeriodCriticalPods"],
     );
-    for rule in
-        [images, image_pulls, shutdown, enforcement, soft_eviction, logging, cloud_provider, dual_stack]
-    {
-        rule(judge);
-    }
+    judge.apply(&[
+        (&["imageGCLowThresholdPercent", "imageGCHighThresholdPercent", "imageMaximumGCAge"], images),
+        (&["maxParallelImagePulls", "preloadedImagesVerificationAllowlist"], image_pulls),
+        (&["shutdownGracePeriodCriticalPods"], shutdown),
+        (&["enforceNodeAllocatable", "cgroupsPerQOS"], enforcement),
+        (&["evictionSoft"], soft_eviction),
+        (&["logging.vmodule"], logging),
+        (&["--cloud-provider"], cloud_provider),
+        (&["--node-ip"], dual_stack),
+    ]);
 }
 
 fn images(judge: &mut Judge<'_>) {
@@ -166,7 +186,7 @@ fn enforcement(judge: &mut Judge<'_>) {
     if has("none") && enforced.len() > 1 {
         judge.clash(&[FIELD], format!("In {FIELD}, none must stand alone."), "Keep none, or the others.");
     } else if live.release.has(Behaviour::RepeatedEnforcementRefused)
-        && enforced.iter().collect::<BTreeSet<_>>().len() < enforced.len()
+        && gathered::<_, BTreeSet<_>>(enforced.iter().map(String::as_str)).len() < enforced.len()
     {
         judge.clash(&[FIELD], format!("{FIELD} repeats an item."), "Give each once.");
     }

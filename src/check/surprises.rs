@@ -45,7 +45,11 @@ fn zero(name: &str, setting: &Setting, live: Effective<'_>, report: &mut Report)
 }
 
 fn map(name: &str, setting: &Setting, live: Effective<'_>, report: &mut Report) {
-    let (with, without) = (live.get(name), live.without_request().get(name));
+    let without = live.without_request().get(name);
+    if without.is_null() {
+        return;
+    }
+    let with = live.get(name);
     if is_empty(&setting.value) && !is_empty(&with) {
         let message = format!("An empty {name} merges into what the kubelet has, so it removes nothing.");
         let help = "Give each key a value (0% switches an eviction signal off), or give the empty flag in kubelet_extra_arguments.";

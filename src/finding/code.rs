@@ -66,7 +66,7 @@ codes! {
     NoFlag, "no-flag", Never, "A field has no flag, and flags are the only route in use.";
     UnsafeFlagValue, "unsafe-flag-value", Never, "A flag cannot carry this value to the kubelet intact.";
     FlagHasField, "flag-has-field", ByCode, "A flag has a config field, which upstream prefers.";
-    SentAsFlag, "sent-as-flag", ByCode, "The target has no such field yet, so its flag carries the value.";
+    SentAsFlag, "sent-as-flag", ByCode, "The target has no such field yet, or loses its value, so its flag carries it.";
     UpgradeNeedsPatches, "upgrade-needs-patches", ByCode, "`kubeadm upgrade node` wipes patched values unless it is given `--patches`.";
     RouteChange, "route-change", ByCode, "Settings travel by another route from this release on.";
 

@@ -3,7 +3,7 @@
 use super::{Code, Finding, Place, Severity, same_name};
 use crate::types::{Invalid, Secrets};
 
-/// Far more than anyone reads, and few enough that suggesting names stays quick.
+/// Far more than anyone reads.
 const MOST_FINDINGS: usize = 500;
 
 #[derive(Clone, Default)]
@@ -72,6 +72,11 @@ impl Report {
         self.findings.len() > MOST_FINDINGS
     }
 
+    /// Whether there are so many findings that searching for a like name in each would be slow.
+    pub fn is_crowded(&self) -> bool {
+        self.findings.len() > MOST_FINDINGS / 10
+    }
+
     /// Whether something at or below `path` is wrong, so that its absence needs no second finding.
     pub fn has_error_at(&self, path: &str) -> bool {
         self.findings
@@ -136,6 +141,9 @@ fn is_within(inner: &str, outer: &str) -> bool {
 }
 
 impl Waivers {
+    /// Each finding is compared with each entry.
+    pub const MOST: usize = 1000;
+
     fn severity(&self, finding: &Finding) -> Severity {
         match finding.severity {
             Severity::Error if finding.code.can_be_allowed() && self.name(finding) => Severity::Warning,

@@ -8,8 +8,6 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use encoding_rs_io::DecodeReaderBytes;
-
 use crate::finding::Report;
 use crate::input::{Document, LARGEST_INPUT, Layers};
 use crate::response::Response;
@@ -48,7 +46,10 @@ pub fn run(base: &Layers, report: &Report) -> io::Result<u8> {
 }
 
 fn deal(workers: &[SyncSender<Chunk>]) -> io::Result<()> {
-    let mut input = BufReader::with_capacity(BYTES_IN_CHUNK, DecodeReaderBytes::new(io::stdin().lock()));
+    let mut input = BufReader::with_capacity(BYTES_IN_CHUNK, io::stdin().lock());
+    if matches!(input.fill_buf()?, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+        return Err(io::Error::other("the input is UTF-16, and JSON Lines must be UTF-8"));
+    }
     for worker in workers.iter().cycle() {
         let (mut chunk, mut bytes) = (Chunk::new(), 0);
         // What has arrived is answered at once, so a caller can wait for each response.

@@ -119,7 +119,7 @@ fn set_by_operation(operation: &Node) -> Option<Node> {
     let value =
         operation.get("value").filter(|_| operation.get("op").and_then(Node::text) != Some("test"))?;
     let keys = operation.get("path")?.text()?.split('/').skip(1).take(8).collect::<Vec<_>>();
-    let nest = |inner, key: &&str| Value::Map([(key.replace("~1", "/"), inner)].into()).into();
+    let nest = |inner: Node, key: &&str| inner.under(&key.replace("~1", "/"));
     Some(keys.iter().rev().fold(value.clone(), nest))
 }
 

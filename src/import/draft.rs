@@ -2,28 +2,25 @@
 
 use serde_json::Value as Json;
 
-use crate::catalog::{FIELDS, Field, FieldKind, Flag, KubeletDefault, Release, rows};
+use crate::catalog::{FIELDS, FieldKind, Flag, Release, rows};
 use crate::finding::{Code, Place, Report, listed};
-use crate::input::{Argument, Kind, Layers, Map, Node, RequestOption, Value};
-use crate::resolve::{Settings, flag_shapes, is_empty, is_zero, text_of};
-use crate::types::{Taint, Version};
+use crate::input::{Kind, Layers, Map, Node, RequestOption, Value};
+use crate::resolve::{Settings, is_empty};
+use crate::types::{Taint, Version, gathered};
 
 /// Settings that have an option of their own, besides those that `RequestOption::setting` names.
-const AS_OPTIONS: [(&str, &str); 5] = [
+pub const AS_OPTIONS: [(&str, &str); 5] = [
     ("--config-dir", "kubelet_config_dir"),
     ("--hostname-override", "node_name"),
     ("--pod-infra-container-image", "pause_image"),
     ("containerRuntimeEndpoint", "cri_socket"),
     ("registerWithTaints", "node_extra_taints"),
 ];
-/// kubeadm and its systemd unit set these for each node.
-const KUBEADMS_FLAGS: [&str; 5] =
-    ["bootstrap-kubeconfig", "config", "container-runtime", "kubeconfig", "network-plugin"];
 
 pub struct Draft<'a> {
     options: serde_json::Map<String, Json>,
-    fields: Settings,
-    flags: Vec<(String, String)>,
+    pub fields: Settings,
+    pub flags: Vec<(String, String)>,
     with_token: bool,
     /// Whether a zero in a config is meant. kubeadm prints unset fields as zeros.
     pub keeps_zeros: bool,
@@ -32,12 +29,6 @@ pub struct Draft<'a> {
 
 pub fn is_kubelet_patch(entries: &Map) -> bool {
     !entries.is_empty() && entries.keys().all(|key| !rows(FIELDS, key).is_empty())
-}
-
-/// The last release that has a flag, which is where its syntax and field are looked up.
-fn home_of(flag: &str) -> Release {
-    let row = Flag::presence(flag, Release::NEWEST).row();
-    row.and_then(|row| row.releases.end()).map_or(Release::NEWEST, Release::previous)
 }
 
 impl<'a> Draft<'a> {
@@ -85,14 +76,9 @@ impl<'a> Draft<'a> {
             Value::List(items) => {
                 Value::List(items.iter().filter_map(|item| self.literal(item, path)).collect())
             }
-            Value::Map(entries) => Value::Map(
-                entries
-                    .iter()
-                    .filter_map(|(key, entry)| {
-                        Some((key.clone(), self.literal(entry, &format!("{path}.{key}"))?))
-                    })
-                    .collect(),
-            ),
+            Value::Map(entries) => Value::Map(gathered(entries.iter().filter_map(|(key, entry)| {
+                Some((key.clone(), self.literal(entry, &format!("{path}.{key}"))?))
+            }))),
             Value::Text(text) | Value::Bare(text)
                 if !self.keeps_zeros
                     && ["{{", "{%", "%{", "ENC[", "$ANSIBLE_VAULT"]
@@ -189,53 +175,8 @@ impl<'a> Draft<'a> {
         if let Some((flag, text)) = flag.zip(node.word()).filter(|_| is_compound) {
             return self.flag(flag.name, text, &node.at(path));
         }
-        let nested = name
-            .rsplit('.')
-            .fold(node, |inner, key| inner.with(Value::Map([(key.to_owned(), inner.clone())].into())));
+        let nested = name.rsplit('.').fold(node, Node::under);
         self.config(&nested, path);
-    }
-
-    pub fn flag(&mut self, name: &str, value: &str, at: &Place) {
-        let name = name.trim_start_matches('-').replace('_', "-");
-        if KUBEADMS_FLAGS.contains(&name.as_str()) {
-            return self.leave_out(
-                &Place { path: format!("--{name}"), ..at.clone() },
-                "kubeadm sets it for the node and its runtime",
-            );
-        }
-        self.flags.push((
-            Flag::renamed(&name, Release::NEWEST)
-                .filter(|_| Flag::find(&name, Release::NEWEST).is_none())
-                .map_or(name, |new| new.name.to_owned()),
-            value.to_owned(),
-        ));
-    }
-
-    pub fn arguments(&mut self, arguments: Vec<Argument>, at: &Place) {
-        for argument in arguments {
-            match argument.name.as_str() {
-                "" => self.leave_out(
-                    &Place { path: format!("The word {}", argument.text), ..at.clone() },
-                    "it is no flag",
-                ),
-                name => self.flag(name, &argument.value, at),
-            }
-        }
-    }
-
-    fn flag_map(&mut self, flags: &Node, path: &str) {
-        for (name, node) in flags.entries().into_iter().flatten() {
-            let at = node.at(format!("{path}.{name}"));
-            if node.items().is_empty() {
-                self.flag(name, "true", &at);
-            }
-            for item in node.items() {
-                match item.text() {
-                    Some(text) => self.flag(name, text, &at),
-                    None => self.leave_out(&at, "its value is not text"),
-                }
-            }
-        }
     }
 
     pub fn finish(mut self, version: Option<Version>) -> Json {
@@ -275,7 +216,7 @@ impl<'a> Draft<'a> {
         let leaks: Vec<String> = self
             .options
             .iter()
-            .filter(|(_, value)| !self.with_token && self.report.secrets.are_in(&value.to_string()))
+            .filter(|(_, value)| !self.with_token && self.report.secrets.are_within(value))
             .map(|(name, _)| name.clone())
             .collect();
         for name in leaks {
@@ -283,44 +224,6 @@ impl<'a> Draft<'a> {
             self.leave_out(&Place::option(&name), "it holds the token");
         }
         self.options.into()
-    }
-
-    /// Moves each flag that has a field or an option into `fields`, and gives the rest.
-    fn flags_to_fields(&mut self) -> Json {
-        let shapes = flag_shapes(
-            self.flags.iter().map(|(name, value)| (name.as_str(), value.as_str())),
-            Release::NEWEST,
-        );
-        let mut kept = serde_json::Map::new();
-        for (flag, shape) in shapes.as_object().into_iter().flatten() {
-            let release = home_of(flag);
-            let alone = Node::from(&[(flag.clone(), shape.clone())].into_iter().collect::<Json>());
-            for (name, setting) in
-                std::mem::take(&mut *Settings::of_flags(&alone, "", release, &mut Report::default()))
-            {
-                let has_option = RequestOption::for_setting(&name).is_some()
-                    || AS_OPTIONS.iter().any(|(known, _)| *known == name);
-                // As a field, this zero would mean "unset", and an empty map would merge.
-                let needs_flag = is_zero(&name, &setting.value)
-                    && (setting.value.is_object()
-                        || KubeletDefault::find(&name, release).is_some_and(|default| default.replaces_zero));
-                if name != "featureGates" {
-                    self.fields.remove(&name);
-                }
-                if has_option || Field::find(&name, release).is_some() && !needs_flag {
-                    let mut one = Settings::default();
-                    one.insert(name, setting);
-                    self.fields.overlay(one);
-                } else {
-                    let texts =
-                        self.flags.iter().filter(|(name, _)| name == flag).map(|(_, text)| text.as_str());
-                    let text =
-                        if shape.is_string() { text_of(shape) } else { texts.collect::<Vec<_>>().join(",") };
-                    kept.insert(flag.clone(), text.into());
-                }
-            }
-        }
-        kept.into()
     }
 
     fn same_tokens_as_one(&mut self) {
@@ -337,7 +240,9 @@ impl<'a> Draft<'a> {
 fn as_text(node: &Node) -> Json {
     match &node.value {
         Value::List(items) => items.iter().map(as_text).collect(),
-        Value::Map(entries) => entries.iter().map(|(key, entry)| (key.clone(), as_text(entry))).collect(),
+        Value::Map(entries) => {
+            Json::Object(gathered(entries.iter().map(|(key, entry)| (key.clone(), as_text(entry)))))
+        }
         _ => node.text().map(Json::from).unwrap_or_default(),
     }
 }

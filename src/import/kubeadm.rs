@@ -1,7 +1,7 @@
 //! A JoinConfiguration of any API.
 
 use super::draft::Draft;
-use crate::input::{Node, Value};
+use crate::input::Node;
 
 #[rustfmt::skip]
 const OPTIONS: [(&str, &str); 22] = [
@@ -49,11 +49,7 @@ fn fields(object: &Node, prefix: &str, draft: &mut Draft<'_>) {
                 fields(node, &format!("{path}."), draft);
             }
             "discovery.timeout" | "discoveryTimeout" => {
-                draft.option(
-                    "timeouts",
-                    &node.with(Value::Map([("discovery".to_owned(), node.clone())].into())),
-                    &path,
-                );
+                draft.option("timeouts", &node.clone().under("discovery"), &path);
             }
             "discoveryTokenAPIServers" => {
                 let mut servers = node.items().iter();

@@ -1,7 +1,7 @@
 //! Kubespray's variables, and the one role variable that Epiphany has.
 
 use super::draft::Draft;
-use crate::input::{Map, Node, RequestOption, Value};
+use crate::input::{Map, Node, RequestOption};
 
 /// Each variable with the option or config field that it becomes. A resource follows its field after a space.
 #[rustfmt::skip]
@@ -88,7 +88,7 @@ pub fn read(variables: &Map, draft: &mut Draft<'_>) {
             ("kubelet_enforce_node_allocatable", _) if node.word() == Some("\"\"") => {
                 (target, node.with_text(""))
             }
-            (_, Some((name, key))) => (name, node.with(Value::Map([(key.to_owned(), node.clone())].into()))),
+            (_, Some((name, key))) => (name, node.clone().under(key)),
             (_, None) => (target, node.clone()),
         };
         match RequestOption::find(name) {

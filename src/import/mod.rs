@@ -2,6 +2,7 @@
 
 mod draft;
 mod epiphany;
+mod flags;
 mod hiera;
 mod kops;
 mod kubeadm;
@@ -15,9 +16,8 @@ use crate::input::{Document, Node, arguments, environment_file};
 use crate::render::BANNER;
 use crate::types::Version;
 
-/// The variables that hold a kubelet's flags, in the order of its command line.
-const FLAG_VARIABLES: [&str; 5] =
-    ["KUBELET_CONFIG_ARGS", "KUBELET_KUBEADM_ARGS", "KUBELET_ARGS", "DAEMON_ARGS", "KUBELET_EXTRA_ARGS"];
+/// The flags in this variable come last on the kubelet's command line.
+const LAST_VARIABLE: &str = "KUBELET_EXTRA_ARGS";
 
 /// Later files win, and flags beat config fields, as they do on a node. Whatever is left out is reported.
 pub fn request(
@@ -37,12 +37,7 @@ fn file(document: &Document<'_>, draft: &mut Draft<'_>) {
     let source = |line| document.name.clone().map(|file| Source { file, line });
     let parsed = document.text().and_then(|text| {
         draft.keeps_zeros = text.contains(BANNER.trim_end());
-        let variables = environment_file(&text);
-        let lines: Vec<_> = FLAG_VARIABLES.iter().filter_map(|name| variables.get_key_value(*name)).collect();
-        for (name, line) in &lines {
-            draft.arguments(arguments(line), &Place { path: (*name).clone(), source: source(1) });
-        }
-        if lines.is_empty() { document.parse_all().map(Some) } else { Ok(None) }
+        if flag_file(&text, source(1), draft) { Ok(None) } else { document.parse_all().map(Some) }
     });
     match parsed {
         Err(unreadable) => _ = draft.report.add(unreadable.finding(document.name.as_ref())),
@@ -70,6 +65,26 @@ fn file(document: &Document<'_>, draft: &mut Draft<'_>) {
             }
         }
     }
+}
+
+/// Whether the text is an environment file with the kubelet's flags.
+fn flag_file(text: &str, source: Option<Source>, draft: &mut Draft<'_>) -> bool {
+    let variables = environment_file(text);
+    let holds_flags = |(name, line): &(&String, &String)| {
+        let is_kubelets =
+            *name == "DAEMON_ARGS" || name.starts_with("KUBELET_") && !name.contains([' ', ':']);
+        is_kubelets && (name.ends_with("_ARGS") || line.starts_with('-'))
+    };
+    let (mut lines, others): (Vec<_>, Vec<_>) = variables.iter().partition(holds_flags);
+    if lines.is_empty() {
+        return false;
+    }
+    let last: Vec<_> = lines.extract_if(.., |(name, _)| *name == LAST_VARIABLE).collect();
+    for (name, line) in lines.into_iter().chain(last) {
+        draft.arguments(arguments(line), &Place { path: name.clone(), source: source.clone() });
+    }
+    draft.pass_over(others.iter().map(|(name, _)| name.as_str()));
+    true
 }
 
 fn recognised(node: &Node, draft: &mut Draft<'_>) -> bool {

@@ -33,8 +33,8 @@ impl Unreadable {
         Self { code: Code::LimitExceeded, ..Self::new(line, &format!("the input {excess}"), remedy) }
     }
 
-    pub(super) fn duplicate_key(line: usize, key: &str, first_line: usize) -> Self {
-        let problem = format!("duplicate key {}, given twice (first on line {first_line})", quoted(key));
+    pub(super) fn duplicate_key(line: usize, key: &str) -> Self {
+        let problem = format!("duplicate key {}, which this map has already", quoted(key));
         Self::new(line, &problem, "Keep one of the two. To override a value, put it in a later file.")
     }
 
@@ -60,9 +60,24 @@ impl Document<'_> {
                 &format!("is larger than the limit of {} MiB", LARGEST_INPUT >> 20),
             ));
         }
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(self.bytes);
-        let unreadable =
-            if malformed { text.find(['\0', char::REPLACEMENT_CHARACTER]) } else { text.find('\0') };
+        let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+            let units: Vec<u16> = bytes.as_chunks().0.iter().map(|pair| unit(*pair)).collect();
+            (
+                Cow::Owned(String::from_utf16_lossy(&units)),
+                bytes.len() % 2 == 1 || String::from_utf16(&units).is_err(),
+            )
+        };
+        let (text, malformed) = match self.bytes {
+            [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+            [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+            [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest)
+                .map_or_else(|_| (String::from_utf8_lossy(rest), true), |text| (text.into(), false)),
+        };
+        let unreadable = if malformed {
+            text.find(['\0', char::REPLACEMENT_CHARACTER]).or(Some(text.len()))
+        } else {
+            text.find('\0')
+        };
         match unreadable {
             Some(at) => Err(Unreadable::new(
                 1 + text[..at].matches('\n').count(),

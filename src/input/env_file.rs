@@ -58,7 +58,7 @@ fn words(line: &str) -> Vec<(&str, String)> {
 /// The variables of an `EnvironmentFile`.
 pub fn environment_file(text: &str) -> BTreeMap<String, String> {
     let mut variables = BTreeMap::new();
-    let text = text.replace("\r\n", "\n");
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
     let mut rest = text.trim_start();
     while !rest.is_empty() {
         let line = rest.lines().next().unwrap_or(rest);

@@ -1,11 +1,10 @@
 //! Reads JSON, keeping each number's text and each value's line, and refusing equal keys.
+//! serde_json offers none of the three, so it only validates the text and decodes escapes.
 
-use std::collections::BTreeMap;
-use std::fmt;
+use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
-use serde::de::{Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
+use serde::de::IgnoredAny;
 
 use super::limits::{Budget, Size};
 use super::{Map, Node, Unreadable, Value};
@@ -16,80 +15,99 @@ pub fn parse(text: &str, file: Option<&Arc<str>>, budget: Budget) -> Option<Resu
     if !text.trim_start().starts_with(['{', '[']) {
         return None;
     }
-    let whole: &RawValue = serde_json::from_str(text).ok()?;
-    Some(Reader { text, file, budget, counted: 0, line: 1 }.node(whole, 0))
+    serde_json::from_str::<IgnoredAny>(text).ok()?;
+    Some(Reader { rest: text, file, budget, line: 1 }.node(0))
 }
 
+/// Walks text that is known to be valid.
 struct Reader<'a> {
-    text: &'a str,
+    rest: &'a str,
     file: Option<&'a Arc<str>>,
     budget: Budget,
-    /// Lines have been counted up to this offset.
-    counted: usize,
     line: usize,
 }
 
-impl Reader<'_> {
-    /// Values come in the order of the text, so counting never goes back.
-    fn line_of(&mut self, raw: &RawValue) -> usize {
-        let offset = raw.get().as_ptr().addr() - self.text.as_ptr().addr();
-        self.line += self.text[self.counted..offset].matches('\n').count();
-        self.counted = offset;
-        self.line
+impl<'a> Reader<'a> {
+    /// The first byte of the next value or closing bracket.
+    fn peek(&mut self) -> Option<u8> {
+        for (at, byte) in self.rest.bytes().enumerate() {
+            match byte {
+                b'\n' => self.line += 1,
+                b' ' | b'\t' | b'\r' | b',' | b':' => {}
+                _ => {
+                    self.take(at);
+                    return Some(byte);
+                }
+            }
+        }
+        None
     }
 
-    fn node(&mut self, raw: &RawValue, depth: usize) -> Result<Node, Unreadable> {
-        let line = self.line_of(raw);
+    fn take(&mut self, length: usize) -> &'a str {
+        let (taken, rest) = self.rest.split_at(length);
+        self.rest = rest;
+        taken
+    }
+
+    /// Whether a list or object has another member. If not, its bracket is taken.
+    fn has_member(&mut self) -> bool {
+        let next = self.peek();
+        if matches!(next, Some(b']' | b'}')) {
+            self.take(1);
+        }
+        !matches!(next, None | Some(b']' | b'}'))
+    }
+
+    fn node(&mut self, depth: usize) -> Result<Node, Unreadable> {
+        let (first, line) = (self.peek(), self.line);
         self.budget.spend(Size { values: 1, text: 0 }, depth, line)?;
-        let bad_escape =
-            |_| Unreadable::new(line, "a string has an escape that is no character", "Mend the escape.");
-        let members =
-            || serde_json::Deserializer::from_str(raw.get()).deserialize_any(Members).map_err(bad_escape);
-        let value = match raw.get().as_bytes() {
-            b"null" => Value::Null,
-            [b'"', ..] => Value::Text(serde_json::from_str(raw.get()).map_err(bad_escape)?),
-            [b'[', ..] => Value::List(
-                members()?
-                    .into_iter()
-                    .map(|(_, item)| self.node(item, depth + 1))
-                    .collect::<Result<_, _>>()?,
-            ),
-            [b'{', ..] => Value::Map(self.map(members()?, depth)?),
-            _ => Value::Bare(raw.get().to_owned()),
+        let value = match first {
+            Some(b'"') => Value::Text(self.string()?),
+            Some(b'[') => self.list(depth)?,
+            Some(b'{') => self.object(depth)?,
+            _ => {
+                match self.take(self.rest.bytes().take_while(|byte| !b",]} \t\r\n".contains(byte)).count()) {
+                    "null" => Value::Null,
+                    word => Value::Bare(word.to_owned()),
+                }
+            }
         };
         Ok(Node { value, source: self.file.map(|file| Source { file: file.clone(), line }) })
     }
 
-    fn map(&mut self, members: Vec<(String, &RawValue)>, depth: usize) -> Result<Map, Unreadable> {
-        let mut entries: BTreeMap<String, (usize, Node)> = BTreeMap::new();
-        for (key, raw) in members {
-            let line = self.line_of(raw);
-            if let Some((first_line, _)) = entries.get(&key) {
-                return Err(Unreadable::duplicate_key(line, &key, *first_line));
-            }
-            entries.insert(key, (line, self.node(raw, depth + 1)?));
+    fn string(&mut self) -> Result<String, Unreadable> {
+        let (bytes, mut end, mut has_escape) = (self.rest.as_bytes(), 1, false);
+        while bytes[end] != b'"' {
+            has_escape |= bytes[end] == b'\\';
+            end += if bytes[end] == b'\\' { 2 } else { 1 };
         }
-        Ok(entries.into_iter().map(|(key, (_, node))| (key, node)).collect())
-    }
-}
-
-/// The members of an object or array in their order, unparsed. An array's keys are empty.
-struct Members;
-
-impl<'text> Visitor<'text> for Members {
-    type Value = Vec<(String, &'text RawValue)>;
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("an object or array")
+        let quoted = self.take(end + 1);
+        if !has_escape {
+            return Ok(quoted[1..end].to_owned());
+        }
+        serde_json::from_str(quoted).map_err(|_| {
+            Unreadable::new(self.line, "a string has an escape that is no character", "Mend the escape.")
+        })
     }
 
-    fn visit_map<A: MapAccess<'text>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        std::iter::from_fn(|| map.next_entry().transpose()).collect()
+    fn list(&mut self, depth: usize) -> Result<Value, Unreadable> {
+        self.take(1);
+        let mut items = Vec::new();
+        while self.has_member() {
+            items.push(self.node(depth + 1)?);
+        }
+        Ok(Value::List(items))
     }
 
-    fn visit_seq<A: SeqAccess<'text>>(self, mut items: A) -> Result<Self::Value, A::Error> {
-        std::iter::from_fn(|| items.next_element().transpose())
-            .map(|item| Ok((String::new(), item?)))
-            .collect()
+    fn object(&mut self, depth: usize) -> Result<Value, Unreadable> {
+        self.take(1);
+        let mut entries = Map::new();
+        while self.has_member() {
+            match entries.entry(self.string()?) {
+                Entry::Vacant(new) => new.insert(self.node(depth + 1)?),
+                Entry::Occupied(first) => return Err(Unreadable::duplicate_key(self.line, first.key())),
+            };
+        }
+        Ok(Value::Map(entries))
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Document, Kind, Map, Node, OPTIONS, RequestOption, Value, map_forms, taints};
 use crate::finding::{Code, Report, respelt};
 use crate::suggest::{self, Asked};
-use crate::types::quoted;
+use crate::types::{gathered, quoted};
 
 /// What Ansible 2.14 leaves of `omit` inside a list.
 const OMITTED: &str = "__omit_place_holder__";
@@ -34,10 +34,12 @@ impl Layers {
     pub fn add(&mut self, mut layer: Node, report: &mut Report) {
         drop_omitted(&mut layer);
         let Value::Map(entries) = layer.value else { return };
-        let mut seen = BTreeSet::new();
+        let mut seen = Vec::with_capacity(entries.len());
         for (name, node) in entries {
             let Some(option) = option_named(&name, &node, report) else { continue };
-            if !seen.insert(option.name) {
+            let is_repeated = seen.contains(&option.name);
+            seen.push(option.name);
+            if is_repeated {
                 let message = format!("{} is given twice, in two spellings.", option.name);
                 report.error(Code::Conflict, &node.at(name), message, "Keep one of them.");
             } else if node.is_null() || node.word() == Some("") {
@@ -60,9 +62,14 @@ impl Layers {
                 .and_then(|text| node.parsed(text))
                 .filter(|map| map.entries().is_some())
                 .unwrap_or(node),
+            Kind::Pairs
+                if node.entries().is_some_and(|entries| entries.keys().all(|key| key.trim() == key)) =>
+            {
+                node
+            }
             Kind::Pairs => map_forms::pairs(&node.unpacked(), option.name, report),
             Kind::Flags => map_forms::flags(&node.unpacked(), option.name, report),
-            Kind::List | Kind::Taints => node.unpacked().into_owned(),
+            Kind::List | Kind::Taints if node.text().is_some() => node.unpacked().into_owned(),
             _ => node,
         }
     }
@@ -113,15 +120,23 @@ fn drop_omitted(node: &mut Node) {
 
 fn forget_other_spellings(earlier: &mut Map, later: &Map) {
     let folded = |name: &String| name.to_ascii_lowercase().replace('_', "-");
-    let given: BTreeSet<String> = later.keys().map(folded).collect();
+    let given: BTreeSet<String> = gathered(later.keys().map(folded));
     earlier.retain(|name, _| later.contains_key(name) || !given.contains(&folded(name)));
 }
 
+fn holds_null(node: &Node) -> bool {
+    node.is_null() || node.entries().is_some_and(|entries| entries.values().any(holds_null))
+}
+
 fn merged(earlier: Option<Node>, later: Node) -> Option<Node> {
+    if earlier.is_none() && !holds_null(&later) {
+        return Some(later);
+    }
     let Value::Map(changes) = later.value else {
         return (!later.is_null()).then_some(later);
     };
-    let mut entries = match earlier.map(|earlier| earlier.unpacked().into_owned().value) {
+    let unpacked = |node: Node| if node.text().is_some() { node.unpacked().into_owned() } else { node };
+    let mut entries = match earlier.map(|earlier| unpacked(earlier).value) {
         Some(Value::Map(entries)) => entries,
         _ => Map::new(),
     };
@@ -130,7 +145,7 @@ fn merged(earlier: Option<Node>, later: Node) -> Option<Node> {
     for (key, change) in changes {
         let earlier = entries.remove(&key);
         let merges = earlier.as_ref().is_some_and(|earlier| earlier.entries().is_some());
-        let change = if merges { change.unpacked().into_owned() } else { change };
+        let change = if merges { unpacked(change) } else { change };
         entries.extend(merged(earlier, change).map(|node| (key, node)));
     }
     (is_meant_empty || !entries.is_empty())

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::document;
 use crate::finding::{Given, Place, Source};
-use crate::types::quoted;
+use crate::types::{gathered, quoted};
 
 pub type Map = BTreeMap<String, Node>;
 
@@ -36,6 +36,11 @@ impl Node {
 
     pub fn with_text(&self, text: &str) -> Self {
         self.with(Value::Text(text.to_owned()))
+    }
+
+    /// A map with this value as its only entry.
+    pub fn under(self, key: &str) -> Self {
+        Self { source: self.source.clone(), value: Value::Map(gathered([(key.to_owned(), self)])) }
     }
 
     pub fn at(&self, path: impl Into<String>) -> Place {
@@ -164,7 +169,9 @@ impl Node {
                 Err(_) => word.parse().map_or_else(|_| word.as_str().into(), Json::Number),
             },
             Value::List(items) => items.iter().map(Self::to_json).collect(),
-            Value::Map(entries) => entries.iter().map(|(key, node)| (key.clone(), node.to_json())).collect(),
+            Value::Map(entries) => {
+                Json::Object(gathered(entries.iter().map(|(key, node)| (key.clone(), node.to_json()))))
+            }
         }
     }
 }
@@ -182,7 +189,7 @@ impl From<&Json> for Node {
             Json::String(text) => Value::Text(text.clone()),
             Json::Array(items) => Value::List(items.iter().map(Self::from).collect()),
             Json::Object(entries) => {
-                Value::Map(entries.iter().map(|(key, json)| (key.clone(), json.into())).collect())
+                Value::Map(gathered(entries.iter().map(|(key, json)| (key.clone(), json.into()))))
             }
             Json::Bool(_) | Json::Number(_) => Value::Bare(json.to_string()),
         })

@@ -97,9 +97,7 @@ impl<'a> Reader<'a> {
         match &node.value {
             Value::List(items) => items.iter().for_each(|item| self.find_placeholders(item, path)),
             Value::Map(entries) => {
-                for (key, entry) in
-                    entries.iter().filter(|(_, entry)| entry.text().is_none_or(has_placeholder))
-                {
+                for (key, entry) in entries.iter().filter(|(_, entry)| holds_placeholder(entry)) {
                     self.find_placeholders(
                         entry,
                         &format!("{path}.{}", &key[..key.floor_char_boundary(100)]),
@@ -122,8 +120,17 @@ impl<'a> Reader<'a> {
     }
 }
 
+fn holds_placeholder(node: &Node) -> bool {
+    match &node.value {
+        Value::List(items) => items.iter().any(holds_placeholder),
+        Value::Map(entries) => entries.values().any(holds_placeholder),
+        _ => node.text().is_some_and(has_placeholder),
+    }
+}
+
 fn has_placeholder(text: &str) -> bool {
-    let inside = text.split_once("{{").and_then(|(_, rest)| rest.split_once("}}"));
+    let inside =
+        text.split_once('{').and_then(|_| text.split_once("{{")).and_then(|(_, rest)| rest.split_once("}}"));
     inside.is_some_and(|(name, _)| {
         name.trim_start().starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
     })

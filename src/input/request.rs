@@ -62,7 +62,17 @@ impl Request {
     /// Also gives `report` the request's waivers and secrets.
     pub fn read(layers: Layers, report: &mut Report) -> Self {
         let read = &mut Reader::new(layers.options, report);
-        let allow = read.words("allow").into_iter().map(|entry| entry.value).collect();
+        let mut allow: Vec<String> = read.words("allow").into_iter().map(|entry| entry.value).collect();
+        if allow.len() > Waivers::MOST {
+            let message = format!("allow has more than {} entries.", Waivers::MOST);
+            read.report.error(
+                Code::LimitExceeded,
+                &Place::option("allow"),
+                message,
+                "Allow a whole code instead.",
+            );
+            allow.clear();
+        }
         read.report.waivers = Waivers { allow, strict: read.switch("strict").is_some() };
         let api = read.with("api_version", api_name);
         Self {

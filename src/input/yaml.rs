@@ -1,7 +1,7 @@
 //! Reads YAML as a stream of events, so that limits hold while it is parsed and each value keeps its
 //! line and its text. serde_yaml offers none of the three.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use saphyr_parser::{Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
@@ -72,7 +72,7 @@ impl<'a> Reader<'a> {
         {
             Unreadable::new(line, "a tab is used for indentation, which YAML forbids", "Indent with spaces.")
         } else {
-            self.unexpanded(line).unwrap_or_else(|| {
+            self.unexpanded(line).or_else(|| self.pasted(line)).unwrap_or_else(|| {
                 let problem = format!("this is not valid JSON or YAML ({})", error.info());
                 Unreadable::new(
                     line,
@@ -81,6 +81,23 @@ impl<'a> Reader<'a> {
                 )
             })
         }
+    }
+
+    /// What copying from a page or an editor leaves, on or above the line where parsing stopped.
+    fn pasted(&self, last: usize) -> Option<Unreadable> {
+        self.text.lines().zip(1..=last).find_map(|(text, line)| {
+            let (problem, remedy) = match text.trim_start_matches(' ') {
+                text if text.starts_with("```") => ("there is a Markdown code fence", "Remove the fences."),
+                text if text.starts_with("//") => {
+                    ("JSON and YAML have no // comments", "Write comments with #.")
+                }
+                text if text.contains('\u{a0}') => {
+                    ("there is a no-break space", "Replace it with a plain space.")
+                }
+                _ => return None,
+            };
+            Some(Unreadable::new(line, problem, remedy))
+        })
     }
 
     fn unexpanded(&self, line: usize) -> Option<Unreadable> {
@@ -147,7 +164,7 @@ impl<'a> Reader<'a> {
     }
 
     fn map(&mut self, depth: usize) -> Result<Value, Unreadable> {
-        let (mut entries, mut merged, mut lines) = (Map::new(), Map::new(), BTreeMap::new());
+        let (mut entries, mut merged, mut keys) = (Map::new(), Map::new(), BTreeSet::new());
         loop {
             let (event, line) = self.next()?;
             if event == Event::MappingEnd {
@@ -162,8 +179,8 @@ impl<'a> Reader<'a> {
             let (event, value_line) = self.next()?;
             // A finding points at the key, which a nested value stands below.
             let value = key.with(self.node(event, value_line, depth + 1)?.value);
-            if let Some(first_line) = lines.insert(name.to_owned(), line) {
-                return Err(Unreadable::duplicate_key(line, name, first_line));
+            if !keys.insert(name.to_owned()) {
+                return Err(Unreadable::duplicate_key(line, name));
             }
             if !matches!(&key.value, Value::Bare(name) if name == "<<") {
                 entries.insert(name.to_owned(), value);

@@ -1,25 +1,17 @@
 //! The request's JSON Schema. The wrappers' documentation is generated from its `x-` keys.
 
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Value as Json, json};
 
 use crate::catalog::{FLAGS, Field, FieldKind, GATES, JOIN_FIELDS, Range, Release, Vocabulary, current};
 use crate::finding::Code;
 use crate::input::{Kind, OPTIONS, RequestOption};
 use crate::resolve::Settings;
-use crate::types::{HostFacts, Taint};
+use crate::types::{HostFacts, Taint, gathered};
 
 pub fn schema(release: Release) -> Json {
-    let properties: Map<_, _> =
-        OPTIONS.iter().map(|option| (option.name.to_owned(), self::option(option, release))).collect();
-    let codes: Map<_, _> = Code::ALL
-        .iter()
-        .map(|code| {
-            (
-                code.name().to_owned(),
-                json!({"description": code.explanation(), "allowable": code.can_be_allowed()}),
-            )
-        })
-        .collect();
+    let properties = map(OPTIONS.iter().map(|option| (option.name, self::option(option, release))));
+    let about = |code: &Code| json!({"description": code.explanation(), "allowable": code.can_be_allowed()});
+    let codes = map(Code::ALL.iter().map(|code| (code.name(), about(code))));
     json!({
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": format!("A kubejoin request for Kubernetes {release}"),
@@ -85,8 +77,12 @@ fn or_null(choices: &[&str]) -> Json {
     choices.iter().map(|choice| Json::from(*choice)).chain([Json::Null]).collect()
 }
 
+fn map(entries: impl Iterator<Item = (&'static str, Json)>) -> Json {
+    Json::Object(gathered(entries.map(|(key, value)| (key.to_owned(), value))))
+}
+
 fn closed(properties: impl Iterator<Item = (&'static str, Json)>) -> Json {
-    json!({"properties": properties.collect::<Json>(), "additionalProperties": false})
+    json!({"properties": map(properties), "additionalProperties": false})
 }
 
 fn gates(release: Release) -> Json {
@@ -128,7 +124,7 @@ fn field(row: &Field, kind: FieldKind, release: Release) -> Json {
                 .flat_map(|range| [("minimum", range.min), ("maximum", range.max)]);
             (
                 vec!["integer"],
-                bounds.filter_map(|(key, bound)| Some((key, bound?.parse::<i64>().ok()?))).collect(),
+                map(bounds.filter_map(|(key, bound)| Some((key, bound?.parse::<i64>().ok()?.into())))),
             )
         }
         _ if !row.choices.is_empty() => (vec!["string"], json!({"enum": or_null(row.choices)})),

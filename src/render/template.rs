@@ -9,7 +9,7 @@ use crate::finding::{Code, Given, Place, Report};
 use crate::input::{Document, Node, Value};
 use crate::resolve::{is_empty, same_value};
 use crate::suggest;
-use crate::types::{Duration, Invalid, NodeName, Token, quoted};
+use crate::types::{Duration, Invalid, NodeName, Token, gathered, quoted};
 
 const ARGUMENTS: &str = "nodeRegistration.kubeletExtraArgs";
 const QUOTING: &str = "Each {{ value }} is quoted for you, so put no quotes or other text around it.";
@@ -218,7 +218,7 @@ fn comparable(document: &Node) -> Json {
                 .or_default()
                 .push(flag["value"].clone());
         }
-        *arguments = by_name.into_iter().collect();
+        *arguments = Json::Object(gathered(by_name.into_iter().map(|(name, values)| (name, values.into()))));
     }
     json
 }

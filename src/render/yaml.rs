@@ -65,7 +65,7 @@ pub fn inline(value: &impl serde::Serialize) -> String {
     let needs_escape = |letter: char| {
         matches!(letter, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
     };
-    if !json.contains(needs_escape) {
+    if json.bytes().all(|byte| byte < 0x7f) {
         return json;
     }
     json.chars()

@@ -104,6 +104,12 @@ impl Effective<'_> {
         self.base.config.is_none() && !name.starts_with("--") && !self.request.contains_key(name)
     }
 
+    /// Whether the request or the node says anything of a setting. The defaults alone break no rule.
+    pub fn is_given(&self, name: &str) -> bool {
+        let Base { config, overlays, flags } = self.base;
+        [self.request, overlays, flags].into_iter().chain(config).any(|settings| settings.contains_key(name))
+    }
+
     pub fn is_set(&self, name: &str) -> bool {
         !is_zero(name, &self.get(name))
     }

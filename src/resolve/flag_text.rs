@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::text_of;
 use crate::catalog::FlagSyntax;
 use crate::input::{Map, Node, Value};
-use crate::types::{Duration, Invalid, Taint, quoted};
+use crate::types::{Duration, Invalid, Taint, gathered, quoted};
 
 /// The text as the lists and maps that the flag's field has. `origin` gives them their line.
 pub fn parse(text: &str, syntax: FlagSyntax, origin: &Node) -> Result<Node, Invalid> {
@@ -16,7 +16,7 @@ pub fn parse(text: &str, syntax: FlagSyntax, origin: &Node) -> Result<Node, Inva
         )
     };
     let object = |entries: Vec<(&str, Node)>| {
-        origin.with(Value::Map(entries.into_iter().map(|(key, node)| (key.to_owned(), node)).collect()))
+        origin.with(Value::Map(gathered(entries.into_iter().map(|(key, node)| (key.to_owned(), node)))))
     };
     let list =
         |items: Option<Vec<Node>>| items.map(|items| origin.with(Value::List(items))).ok_or_else(malformed);

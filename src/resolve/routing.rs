@@ -31,14 +31,20 @@ impl Paths {
 
 pub fn route(request: &Request, target: &Target, settings: &mut Settings, report: &mut Report) -> Paths {
     for (name, setting) in settings.iter_mut().filter(|(_, setting)| setting.as_field) {
-        let flag = Flag::for_field(name, target.kubelet);
-        if let (Presence::NotYet(since, _), Some(flag)) = (Field::presence(name, target.kubelet), flag) {
-            let message =
-                format!("The field {name} arrives in {since}, so the flag {} carries it.", flag.name);
+        let flag = || Flag::for_field(name, target.kubelet);
+        let obstacle = match Field::presence(name, target.kubelet) {
+            Presence::NotYet(since, _) => Some(format!("arrives in {since}")),
+            _ => Field::is_reset(name, target.kubelet)
+                .then(|| "is reset by the kubelet as it starts".to_owned()),
+        };
+        if let Some(obstacle) = obstacle
+            && let Some(flag) = flag()
+        {
+            let message = format!("The field {name} {obstacle}, so the flag {} carries it.", flag.name);
             report.note(Code::SentAsFlag, &setting.at, message, "Nothing needs to change.").about(name);
         } else if target.route != Route::Flags {
             continue;
-        } else if flag.is_none() {
+        } else if flag().is_none() {
             refuse_without_flag(name, &setting.at, target, report);
             continue;
         }

@@ -159,11 +159,12 @@ pub fn same_value(one: &Json, other: &Json) -> bool {
 pub fn is_zero(name: &str, value: &Json) -> bool {
     let text = value.as_str().unwrap_or_default();
     is_empty(value)
-        || rows(FIELDS, name).iter().any(|field| match field.kind {
-            FieldKind::Duration | FieldKind::DurationOrNanoseconds => text.parse() == Ok(Duration(0)),
-            FieldKind::Quantity => text.parse() == Ok(Quantity(0.0)),
-            _ => false,
-        })
+        || text.starts_with(['0', '-', '+', '.'])
+            && rows(FIELDS, name).iter().any(|field| match field.kind {
+                FieldKind::Duration | FieldKind::DurationOrNanoseconds => text.parse() == Ok(Duration(0)),
+                FieldKind::Quantity => text.parse() == Ok(Quantity(0.0)),
+                _ => false,
+            })
 }
 
 /// Whether this is null, false, zero, or has nothing in it.

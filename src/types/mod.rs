@@ -43,6 +43,13 @@ impl Invalid {
     }
 }
 
+/// `collect` for maps and sets. That one compiles a sort for each iterator type, at 6 KB apiece.
+pub fn gathered<T, M: Default + Extend<T>>(items: impl IntoIterator<Item = T>) -> M {
+    let mut all = M::default();
+    all.extend(items);
+    all
+}
+
 /// A user's text as a message shows it: in quotes, with control characters visible, and not too long.
 pub fn quoted(text: &str) -> String {
     const LONGEST: usize = 120;

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde_json::Value as Json;
+
 use super::Invalid;
 
 const ID_LENGTH: usize = 6;
@@ -67,7 +69,19 @@ impl Secrets {
     }
 
     pub fn are_in(&self, text: &str) -> bool {
-        self.0.iter().any(|secret| text.contains(secret.as_str()))
+        self.0.iter().any(|secret| text.len() >= secret.len() && text.contains(secret.as_str()))
+    }
+
+    /// Whether any key or text in `value` holds one.
+    pub fn are_within(&self, value: &Json) -> bool {
+        match value {
+            Json::String(text) => self.are_in(text),
+            Json::Array(items) => items.iter().any(|item| self.are_within(item)),
+            Json::Object(entries) => {
+                entries.iter().any(|(key, entry)| self.are_in(key) || self.are_within(entry))
+            }
+            _ => false,
+        }
     }
 
     /// `text` without these secrets, and without anything else that is shaped like a token.

@@ -81,6 +81,8 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
     ("1.34", "FLAGS: {kube-reserved: cpu=1}, cluster_kubelet_config: {kubeReserved: {memory: 1Gi}}", "warning replaces-cluster-map", "memory: 1Gi"),
     ("1.34", "host_facts: {swap: true}", "error swap-enabled", "fail_swap_on"),
     ("1.35", "host_facts: {cgroup_version: 1}", "error cgroup-v1", "failCgroupV1"),
+    ("1.30", "CONFIG: {memorySwap: {swapBehavior: LimitedSwap}}, host_facts: {cgroup_version: 1}", "error cgroup-v1", "LimitedSwap"),
+    ("1.34", "feature_gates: LoggingAlphaOptions=true, CONFIG: {logging: {options: {json: {splitStream: true}}}}", "note sent-as-flag", "reset"),
     ("1.34", "cgroup_driver: systemd, host_facts: {container_runtime: crio, runtime_cgroup_driver: cgroupfs}", "error cgroup-driver-mismatch", "cgroup_manager"),
     ("1.34", "host_facts: {container_runtime: containerd, runtime_cgroup_driver: cgroupfs}", "warning cgroup-driver-mismatch", "cluster_kubelet_config"),
     ("1.35", "pause_image: a.example/pause:3.10, container_runtime: containerd", "warning pause-image-not-used", "sandbox_image"),

@@ -70,6 +70,18 @@ fn adopts_the_drop_in_folder_in_use() {
 }
 
 #[test]
+fn only_a_workers_join_file_is_spent_after_the_join() {
+    let node = Node::joined("1.34.3");
+    for (text, is_spent) in [
+        ("kind: JoinConfiguration", true),
+        ("kind: JoinConfiguration\n---\nkind: ClusterConfiguration", false),
+    ] {
+        node.write(JOIN_FILE, text);
+        assert_eq!(node.apply("")["join_file_spent"], is_spent);
+    }
+}
+
+#[test]
 fn a_failed_join_is_not_a_join() {
     let node = Node::joined("1.34.3");
     fs::remove_file(node.path("/var/lib/kubelet/pki/client.pem")).unwrap();

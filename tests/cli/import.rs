@@ -35,6 +35,7 @@ fn whatever_is_left_out_is_listed() {
     let cases = [
         ("kind: JoinConfiguration\ncontrolPlane: {}", "controlPlane"),
         ("KUBELET_EXTRA_ARGS=\"--v=2 stray --kubeconfig=/a\"", "stray"),
+        ("KUBELET_OPTS=--v=2\rHTTP_PROXY=a", "HTTP_PROXY"),
         (
             "kubernetes::node_name: \"%{facts.hostname}\"\nkubernetes::cni_provider: a",
             "kubernetes::node_name",

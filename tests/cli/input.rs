@@ -99,6 +99,9 @@ fn what_is_ambiguous_is_refused_with_its_cause_and_line() {
         ("a: 1\n---\nb: 2\n", "second YAML document"),
         ("a: 1\nb: {{ name }}\n", "line 2: there is an unexpanded"),
         ("# nothing\n", "empty"),
+        ("```yaml\na: 1\n```\n", "line 1: there is a Markdown code fence"),
+        ("// note\n{\n\"a\": 1}", "line 1: JSON and YAML have no // comments"),
+        ("a:\u{a0}1\nb: 2\n", "line 1: there is a no-break space"),
         ("token: \"abcdef.0123456789abcdef\nb: [\n", "not valid"),
     ];
     for (input, words) in cases {

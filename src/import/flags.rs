@@ -1,0 +1,102 @@
+//! The flags of an import. One that has a config field or an option becomes that.
+
+use serde_json::Value as Json;
+
+use super::draft::{AS_OPTIONS, Draft};
+use crate::catalog::{Field, Flag, KubeletDefault, Release};
+use crate::finding::{Place, Report};
+use crate::input::{Argument, Node, RequestOption};
+use crate::resolve::{Settings, flag_shapes, is_zero, text_of};
+
+/// kubeadm and its systemd unit set these for each node.
+const KUBEADMS_FLAGS: [&str; 5] =
+    ["bootstrap-kubeconfig", "config", "container-runtime", "kubeconfig", "network-plugin"];
+
+/// The last release that has a flag, which is where its syntax and field are looked up.
+fn home_of(flag: &str) -> Release {
+    let row = Flag::presence(flag, Release::NEWEST).row();
+    row.and_then(|row| row.releases.end()).map_or(Release::NEWEST, Release::previous)
+}
+
+impl Draft<'_> {
+    pub fn flag(&mut self, name: &str, value: &str, at: &Place) {
+        let name = name.trim_start_matches('-').replace('_', "-");
+        if KUBEADMS_FLAGS.contains(&name.as_str()) {
+            return self.leave_out(
+                &Place { path: format!("--{name}"), ..at.clone() },
+                "kubeadm sets it for the node and its runtime",
+            );
+        }
+        self.flags.push((
+            Flag::renamed(&name, Release::NEWEST)
+                .filter(|_| Flag::find(&name, Release::NEWEST).is_none())
+                .map_or(name, |new| new.name.to_owned()),
+            value.to_owned(),
+        ));
+    }
+
+    pub fn arguments(&mut self, arguments: Vec<Argument>, at: &Place) {
+        for argument in arguments {
+            match argument.name.as_str() {
+                "" => self.leave_out(
+                    &Place { path: format!("The word {}", argument.text), ..at.clone() },
+                    "it is no flag",
+                ),
+                name => self.flag(name, &argument.value, at),
+            }
+        }
+    }
+
+    pub fn flag_map(&mut self, flags: &Node, path: &str) {
+        for (name, node) in flags.entries().into_iter().flatten() {
+            let at = node.at(format!("{path}.{name}"));
+            if node.items().is_empty() {
+                self.flag(name, "true", &at);
+            }
+            for item in node.items() {
+                match item.text() {
+                    Some(text) => self.flag(name, text, &at),
+                    None => self.leave_out(&at, "its value is not text"),
+                }
+            }
+        }
+    }
+
+    /// Moves each flag that has a field or an option into `fields`, and gives the rest.
+    pub fn flags_to_fields(&mut self) -> Json {
+        let shapes = flag_shapes(
+            self.flags.iter().map(|(name, value)| (name.as_str(), value.as_str())),
+            Release::NEWEST,
+        );
+        let mut kept = serde_json::Map::new();
+        for (flag, shape) in shapes.as_object().into_iter().flatten() {
+            let release = home_of(flag);
+            let alone = Node::from(shape).under(flag);
+            for (name, setting) in
+                std::mem::take(&mut *Settings::of_flags(&alone, "", release, &mut Report::default()))
+            {
+                let has_option = RequestOption::for_setting(&name).is_some()
+                    || AS_OPTIONS.iter().any(|(known, _)| *known == name);
+                // As a field, this zero would mean "unset", and an empty map would merge.
+                let needs_flag = is_zero(&name, &setting.value)
+                    && (setting.value.is_object()
+                        || KubeletDefault::find(&name, release).is_some_and(|default| default.replaces_zero));
+                if name != "featureGates" {
+                    self.fields.remove(&name);
+                }
+                if has_option || Field::find(&name, release).is_some() && !needs_flag {
+                    let mut one = Settings::default();
+                    one.insert(name, setting);
+                    self.fields.overlay(one);
+                } else {
+                    let texts =
+                        self.flags.iter().filter(|(name, _)| name == flag).map(|(_, text)| text.as_str());
+                    let text =
+                        if shape.is_string() { text_of(shape) } else { texts.collect::<Vec<_>>().join(",") };
+                    kept.insert(flag.clone(), text.into());
+                }
+            }
+        }
+        kept.into()
+    }
+}
