@@ -5,6 +5,7 @@ import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 REPO = Path(__file__).resolve().parents[2]
 
@@ -24,12 +25,16 @@ class Option:
         return json.dumps(self.default)
 
 
-def load_options() -> list[Option]:
-    binary = _find_binary()
+def load_schema() -> dict[str, Any]:
+    binary = find_binary()
     try:
-        schema = json.loads(subprocess.check_output([binary, "schema"]))
+        return dict(json.loads(subprocess.check_output([binary, "schema"])))
     except (OSError, subprocess.CalledProcessError) as error:
         raise SystemExit(f"cannot read the schema from {binary}: {error}") from None
+
+
+def options_in(schema: dict[str, Any]) -> list[Option]:
+    declarations = {name: schema["properties"][name] for name in schema["x-order"]}
     return [
         Option(
             name=name,
@@ -39,11 +44,11 @@ def load_options() -> list[Option]:
             default=declared.get("default"),
             secret=declared.get("writeOnly", False),
         )
-        for name, declared in schema["properties"].items()
+        for name, declared in declarations.items()
     ]
 
 
-def _find_binary() -> Path:
+def find_binary() -> Path:
     if named := os.environ.get("KUBEJOIN_BIN"):
         return Path(named).absolute()
     target = Path(os.environ.get("CARGO_TARGET_DIR") or REPO / "target")

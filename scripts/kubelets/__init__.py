@@ -1,0 +1,1 @@
+"""Compares the catalog, and kubejoin's verdicts, with real kubelet binaries."""
