@@ -6,37 +6,128 @@ class ModuleDocFragment:
 
     DOCUMENTATION = r"""
 options:
-  allow:
+  kubernetes_version:
     description: >-
-      Errors to turn into warnings, each as NAME, CODE or CODE:NAME. A bare name waives only that it
-      is unknown or removed.
-    type: raw
-  api_version:
-    description: >-
-      The kubeadm API version to write, with or without its group. By default, the one that the
-      target's kubeadm prefers.
+      The node's Kubernetes version, as a release or a package spells it. Required unless it is
+      among the host facts.
     type: str
+  controller_address:
+    description: >-
+      The API server, as host, host:port or [IPv6]:port. The port defaults to 6443.
+    type: str
+  token:
+    description: >-
+      The bootstrap token, for discovery and for the TLS bootstrap. A joined node needs none.
+    type: str
+  discovery_token:
+    description: >-
+      The token for discovery, if it is not token.
+    type: str
+  tls_bootstrap_token:
+    description: >-
+      The token for the TLS bootstrap, if it is not token.
+    type: str
+  discovery_token_hash:
+    description: >-
+      One or more hashes of the cluster CA's public key, with or without their sha256 prefix.
+    type: raw
   ca_cert:
     description: >-
       The cluster's CA certificate, or a bundle, as PEM text. It supplies the hashes.
     type: str
-  ca_cert_path:
+  join_command:
     description: >-
-      Where kubeadm stores the cluster's CA certificate. It must end in .crt.
-    type: path
+      The line that C(kubeadm token create --print-join-command) prints. It supplies the address,
+      token and hashes.
+    type: str
+  discovery_file:
+    description: >-
+      The path or https URL of a kubeconfig, which replaces token discovery. The token then serves
+      the TLS bootstrap.
+    type: str
+  skip_ca_verification:
+    description: >-
+      Trust the API server without a CA hash.
+    type: bool
+    default: false
+  node_name:
+    description: >-
+      The node's name. kubeadm uses the host name if none is given.
+    type: str
+  node_labels:
+    description: >-
+      Labels that the node registers with, as a map or a list of key=value.
+    type: raw
+  node_extra_taints:
+    description: >-
+      Taints that the node registers with. A list of key=value:Effect or of maps with key, value and
+      effect, or a map from key to either.
+    type: raw
+  node_ip:
+    description: >-
+      The node's address, or one IPv4 and one IPv6 address.
+    type: raw
+  container_runtime:
+    description: >-
+      The container runtime, which picks the socket. Where dockershim is gone, docker means
+      cri-dockerd.
+    type: str
+    choices: ["containerd", "crio", "docker", "cri_containerd", "cri-o"]
+  cri_socket:
+    description: >-
+      The runtime's socket, as a path or unix URL, if it is not in the usual place.
+    type: str
   cgroup_driver:
     description: >-
       The kubelet's cgroup driver. It must be the same as the runtime's.
     type: str
     choices: ["systemd", "cgroupfs"]
-  cloud_config:
+  pause_image:
     description: >-
-      The configuration file of an in-tree cloud provider.
-    type: path
+      The sandbox image of pods. Except under dockershim the runtime chooses it, so set
+      configure_runtime too.
+    type: str
+  configure_runtime:
+    description: >-
+      Let apply set the container runtime's cgroup driver and pause image.
+    type: bool
+    default: false
+  fail_swap_on:
+    description: >-
+      False lets the kubelet run on a node with swap, and ignores the Swap preflight check where
+      that is fatal.
+    type: bool
+  enable_controller_attach_detach:
+    description: >-
+      Whether the controller manager, rather than the kubelet, attaches and detaches volumes.
+    type: bool
+  feature_gates:
+    description: >-
+      The kubelet's feature gates, as a map, as A=true,B=false, or as a list of A=true.
+    type: raw
   cloud_provider:
     description: >-
       The kubelet's cloud provider, usually external.
     type: str
+  cloud_config:
+    description: >-
+      The configuration file of an in-tree cloud provider.
+    type: path
+  kubelet_extra_config:
+    description: >-
+      KubeletConfiguration fields that take effect on this node.
+    type: raw
+  kubelet_extra_arguments:
+    description: >-
+      Kubelet flags, which stay flags. A map, or a list of --name=value, of YAML lines, or of maps
+      with name and value.
+    type: raw
+  kubelet_config_route:
+    description: >-
+      How config fields reach the kubelet. auto picks the best route that the target has.
+    type: str
+    choices: ["auto", "flags", "patch", "drop_in"]
+    default: "auto"
   cluster_kubelet_config:
     description: >-
       The cluster's shared KubeletConfiguration, to judge settings against. Without it, kubeadm's
@@ -47,153 +138,62 @@ options:
       Where the JoinConfiguration is written, with mode 0600.
     type: path
     default: "/etc/kubernetes/config.yaml"
-  configure_runtime:
-    description: >-
-      Let apply set the container runtime's cgroup driver and pause image.
-    type: bool
-    default: false
-  container_runtime:
-    description: >-
-      The container runtime, which picks the socket. Where dockershim is gone, docker means
-      cri-dockerd.
-    type: str
-    choices: ["containerd", "crio", "docker", "cri_containerd", "cri-o"]
-  controller_address:
-    description: >-
-      The API server, as host, host:port or [IPv6]:port. The port defaults to 6443.
-    type: str
-  cri_socket:
-    description: >-
-      The runtime's socket, as a path or unix URL, if it is not in the usual place.
-    type: str
-  discovery_file:
-    description: >-
-      The path or https URL of a kubeconfig, which replaces token discovery. The token then serves
-      the TLS bootstrap.
-    type: str
-  discovery_token:
-    description: >-
-      The token for discovery, if it is not token.
-    type: str
-  discovery_token_hash:
-    description: >-
-      One or more hashes of the cluster CA's public key, with or without their sha256 prefix.
-    type: raw
-  enable_controller_attach_detach:
-    description: >-
-      Whether the controller manager, rather than the kubelet, attaches and detaches volumes.
-    type: bool
-  fail_swap_on:
-    description: >-
-      False lets the kubelet run on a node with swap, and ignores the Swap preflight check where
-      that is fatal.
-    type: bool
-  feature_gates:
-    description: >-
-      The kubelet's feature gates, as a map, as A=true,B=false, or as a list of A=true.
-    type: raw
-  host_facts:
-    description: >-
-      What C(kubejoin facts) prints. apply gathers it, and keys given here win.
-    type: raw
-  ignore_preflight_errors:
-    description: >-
-      Preflight checks whose errors kubeadm shows as warnings.
-    type: raw
-  image_pull_policy:
-    description: >-
-      kubeadm's policy for pulling images.
-    type: str
-    choices: ["Always", "IfNotPresent", "Never"]
-  join_command:
-    description: >-
-      The line that C(kubeadm token create --print-join-command) prints. It supplies the address,
-      token and hashes.
-    type: str
-  kubelet_config_dir:
-    description: >-
-      Where the kubelet's drop-ins are. One that the node already uses is adopted.
-    type: path
-    default: "/etc/kubernetes/kubelet.conf.d"
-  kubelet_config_route:
-    description: >-
-      How config fields reach the kubelet. auto picks the best route that the target has.
-    type: str
-    choices: ["auto", "flags", "patch", "drop_in"]
-    default: "auto"
-  kubelet_extra_arguments:
-    description: >-
-      Kubelet flags, which stay flags. A map, or a list of --name=value, of YAML lines, or of maps
-      with name and value.
-    type: raw
-  kubelet_extra_config:
-    description: >-
-      KubeletConfiguration fields that take effect on this node.
-    type: raw
-  kubernetes_cluster_name:
-    description: >-
-      The cluster's name. Only the oldest API has a field for it.
-    type: str
-  kubernetes_version:
-    description: >-
-      The node's Kubernetes version, as a release or a package spells it. Required unless it is
-      among the host facts.
-    type: str
-  node_extra_taints:
-    description: >-
-      Taints that the node registers with. A list of key=value:Effect or of maps with key, value and
-      effect, or a map from key to either.
-    type: raw
-  node_ip:
-    description: >-
-      The node's address, or one IPv4 and one IPv6 address.
-    type: raw
-  node_labels:
-    description: >-
-      Labels that the node registers with, as a map or a list of key=value.
-    type: raw
-  node_name:
-    description: >-
-      The node's name. kubeadm uses the host name if none is given.
-    type: str
   patches_directory:
     description: >-
       Where kubeadm's patches are.
     type: path
     default: "/etc/kubernetes/patches"
-  pause_image:
+  kubelet_config_dir:
     description: >-
-      The sandbox image of pods. Except under dockershim the runtime chooses it, so set
-      configure_runtime too.
+      Where the kubelet's drop-ins are. One that the node already uses is adopted.
+    type: path
+    default: "/etc/kubernetes/kubelet.conf.d"
+  api_version:
+    description: >-
+      The kubeadm API version to write, with or without its group. By default, the one that the
+      target's kubeadm prefers.
     type: str
-  skip_ca_verification:
+  kubernetes_cluster_name:
     description: >-
-      Trust the API server without a CA hash.
-    type: bool
-    default: false
+      The cluster's name. Only the oldest API has a field for it.
+    type: str
+  ignore_preflight_errors:
+    description: >-
+      Preflight checks whose errors kubeadm shows as warnings.
+    type: raw
   skip_phases_join:
     description: >-
       Phases that C(kubeadm join) skips.
+    type: raw
+  ca_cert_path:
+    description: >-
+      Where kubeadm stores the cluster's CA certificate. It must end in .crt.
+    type: path
+  image_pull_policy:
+    description: >-
+      kubeadm's policy for pulling images.
+    type: str
+    choices: ["Always", "IfNotPresent", "Never"]
+  timeouts:
+    description: >-
+      kubeadm's timeouts by name, as durations. The one named discovery works on every API version.
+    type: raw
+  host_facts:
+    description: >-
+      What C(kubejoin facts) prints. apply gathers it, and keys given here win.
+    type: raw
+  template:
+    description: >-
+      A minijinja template that replaces the built-in JoinConfiguration. Its output is checked.
+    type: str
+  allow:
+    description: >-
+      Errors to turn into warnings, each as NAME, CODE or CODE:NAME. A bare name waives only that it
+      is unknown or removed.
     type: raw
   strict:
     description: >-
       Make warnings errors, except allowed ones.
     type: bool
     default: false
-  template:
-    description: >-
-      A minijinja template that replaces the built-in JoinConfiguration. Its output is checked.
-    type: str
-  timeouts:
-    description: >-
-      kubeadm's timeouts by name, as durations. The one named discovery works on every API version.
-    type: raw
-  tls_bootstrap_token:
-    description: >-
-      The token for the TLS bootstrap, if it is not token.
-    type: str
-  token:
-    description: >-
-      The bootstrap token, for discovery and for the TLS bootstrap. A joined node needs none.
-    type: str
 """

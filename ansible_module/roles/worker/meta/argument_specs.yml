@@ -49,36 +49,131 @@ argument_specs:
         default: {}
         options:
           # scripts/generate writes everything below from `kubejoin schema`.
-          allow:
+          kubernetes_version:
             description: >-
-              Errors to turn into warnings, each as NAME, CODE or CODE:NAME. A bare name waives only
-              that it is unknown or removed.
+              The node's Kubernetes version, as a release or a package spells it. Required unless it
+              is among the host facts.
             type: raw
-          api_version:
+          controller_address:
             description: >-
-              The kubeadm API version to write, with or without its group. By default, the one that
-              the target's kubeadm prefers.
+              The API server, as host, host:port or [IPv6]:port. The port defaults to 6443.
+            type: raw
+          token:
+            description: >-
+              The bootstrap token, for discovery and for the TLS bootstrap. A joined node needs
+              none.
+            type: raw
+            no_log: true
+          discovery_token:
+            description: >-
+              The token for discovery, if it is not token.
+            type: raw
+            no_log: true
+          tls_bootstrap_token:
+            description: >-
+              The token for the TLS bootstrap, if it is not token.
+            type: raw
+            no_log: true
+          discovery_token_hash:
+            description: >-
+              One or more hashes of the cluster CA's public key, with or without their sha256
+              prefix.
             type: raw
           ca_cert:
             description: >-
               The cluster's CA certificate, or a bundle, as PEM text. It supplies the hashes.
             type: raw
-          ca_cert_path:
+          join_command:
             description: >-
-              Where kubeadm stores the cluster's CA certificate. It must end in .crt.
+              The line that C(kubeadm token create --print-join-command) prints. It supplies the
+              address, token and hashes.
+            type: raw
+            no_log: true
+          discovery_file:
+            description: >-
+              The path or https URL of a kubeconfig, which replaces token discovery. The token then
+              serves the TLS bootstrap.
+            type: raw
+          skip_ca_verification:
+            description: >-
+              Trust the API server without a CA hash. The default is C(false).
+            type: raw
+          node_name:
+            description: >-
+              The node's name. kubeadm uses the host name if none is given.
+            type: raw
+          node_labels:
+            description: >-
+              Labels that the node registers with, as a map or a list of key=value.
+            type: raw
+          node_extra_taints:
+            description: >-
+              Taints that the node registers with. A list of key=value:Effect or of maps with key,
+              value and effect, or a map from key to either.
+            type: raw
+          node_ip:
+            description: >-
+              The node's address, or one IPv4 and one IPv6 address.
+            type: raw
+          container_runtime:
+            description: >-
+              The container runtime, which picks the socket. Where dockershim is gone, docker means
+              cri-dockerd. One of C(containerd), C(crio), C(docker), C(cri_containerd), C(cri-o).
+            type: raw
+          cri_socket:
+            description: >-
+              The runtime's socket, as a path or unix URL, if it is not in the usual place.
             type: raw
           cgroup_driver:
             description: >-
               The kubelet's cgroup driver. It must be the same as the runtime's. One of C(systemd),
               C(cgroupfs).
             type: raw
-          cloud_config:
+          pause_image:
             description: >-
-              The configuration file of an in-tree cloud provider.
+              The sandbox image of pods. Except under dockershim the runtime chooses it, so set
+              configure_runtime too.
+            type: raw
+          configure_runtime:
+            description: >-
+              Let apply set the container runtime's cgroup driver and pause image. The default is
+              C(false).
+            type: raw
+          fail_swap_on:
+            description: >-
+              False lets the kubelet run on a node with swap, and ignores the Swap preflight check
+              where that is fatal.
+            type: raw
+          enable_controller_attach_detach:
+            description: >-
+              Whether the controller manager, rather than the kubelet, attaches and detaches
+              volumes.
+            type: raw
+          feature_gates:
+            description: >-
+              The kubelet's feature gates, as a map, as A=true,B=false, or as a list of A=true.
             type: raw
           cloud_provider:
             description: >-
               The kubelet's cloud provider, usually external.
+            type: raw
+          cloud_config:
+            description: >-
+              The configuration file of an in-tree cloud provider.
+            type: raw
+          kubelet_extra_config:
+            description: >-
+              KubeletConfiguration fields that take effect on this node.
+            type: raw
+          kubelet_extra_arguments:
+            description: >-
+              Kubelet flags, which stay flags. A map, or a list of --name=value, of YAML lines, or
+              of maps with name and value.
+            type: raw
+          kubelet_config_route:
+            description: >-
+              How config fields reach the kubelet. auto picks the best route that the target has.
+              One of C(auto), C(flags), C(patch), C(drop_in). The default is C(auto).
             type: raw
           cluster_kubelet_config:
             description: >-
@@ -90,155 +185,60 @@ argument_specs:
               Where the JoinConfiguration is written, with mode 0600. The default is
               C(/etc/kubernetes/config.yaml).
             type: raw
-          configure_runtime:
+          patches_directory:
             description: >-
-              Let apply set the container runtime's cgroup driver and pause image. The default is
-              C(false).
+              Where kubeadm's patches are. The default is C(/etc/kubernetes/patches).
             type: raw
-          container_runtime:
-            description: >-
-              The container runtime, which picks the socket. Where dockershim is gone, docker means
-              cri-dockerd. One of C(containerd), C(crio), C(docker), C(cri_containerd), C(cri-o).
-            type: raw
-          controller_address:
-            description: >-
-              The API server, as host, host:port or [IPv6]:port. The port defaults to 6443.
-            type: raw
-          cri_socket:
-            description: >-
-              The runtime's socket, as a path or unix URL, if it is not in the usual place.
-            type: raw
-          discovery_file:
-            description: >-
-              The path or https URL of a kubeconfig, which replaces token discovery. The token then
-              serves the TLS bootstrap.
-            type: raw
-          discovery_token:
-            description: >-
-              The token for discovery, if it is not token.
-            type: raw
-            no_log: true
-          discovery_token_hash:
-            description: >-
-              One or more hashes of the cluster CA's public key, with or without their sha256
-              prefix.
-            type: raw
-          enable_controller_attach_detach:
-            description: >-
-              Whether the controller manager, rather than the kubelet, attaches and detaches
-              volumes.
-            type: raw
-          fail_swap_on:
-            description: >-
-              False lets the kubelet run on a node with swap, and ignores the Swap preflight check
-              where that is fatal.
-            type: raw
-          feature_gates:
-            description: >-
-              The kubelet's feature gates, as a map, as A=true,B=false, or as a list of A=true.
-            type: raw
-          host_facts:
-            description: >-
-              What C(kubejoin facts) prints. apply gathers it, and keys given here win.
-            type: raw
-          ignore_preflight_errors:
-            description: >-
-              Preflight checks whose errors kubeadm shows as warnings.
-            type: raw
-          image_pull_policy:
-            description: >-
-              kubeadm's policy for pulling images. One of C(Always), C(IfNotPresent), C(Never).
-            type: raw
-          join_command:
-            description: >-
-              The line that C(kubeadm token create --print-join-command) prints. It supplies the
-              address, token and hashes.
-            type: raw
-            no_log: true
           kubelet_config_dir:
             description: >-
               Where the kubelet's drop-ins are. One that the node already uses is adopted. The
               default is C(/etc/kubernetes/kubelet.conf.d).
             type: raw
-          kubelet_config_route:
+          api_version:
             description: >-
-              How config fields reach the kubelet. auto picks the best route that the target has.
-              One of C(auto), C(flags), C(patch), C(drop_in). The default is C(auto).
-            type: raw
-          kubelet_extra_arguments:
-            description: >-
-              Kubelet flags, which stay flags. A map, or a list of --name=value, of YAML lines, or
-              of maps with name and value.
-            type: raw
-          kubelet_extra_config:
-            description: >-
-              KubeletConfiguration fields that take effect on this node.
+              The kubeadm API version to write, with or without its group. By default, the one that
+              the target's kubeadm prefers.
             type: raw
           kubernetes_cluster_name:
             description: >-
               The cluster's name. Only the oldest API has a field for it.
             type: raw
-          kubernetes_version:
+          ignore_preflight_errors:
             description: >-
-              The node's Kubernetes version, as a release or a package spells it. Required unless it
-              is among the host facts.
-            type: raw
-          node_extra_taints:
-            description: >-
-              Taints that the node registers with. A list of key=value:Effect or of maps with key,
-              value and effect, or a map from key to either.
-            type: raw
-          node_ip:
-            description: >-
-              The node's address, or one IPv4 and one IPv6 address.
-            type: raw
-          node_labels:
-            description: >-
-              Labels that the node registers with, as a map or a list of key=value.
-            type: raw
-          node_name:
-            description: >-
-              The node's name. kubeadm uses the host name if none is given.
-            type: raw
-          patches_directory:
-            description: >-
-              Where kubeadm's patches are. The default is C(/etc/kubernetes/patches).
-            type: raw
-          pause_image:
-            description: >-
-              The sandbox image of pods. Except under dockershim the runtime chooses it, so set
-              configure_runtime too.
-            type: raw
-          skip_ca_verification:
-            description: >-
-              Trust the API server without a CA hash. The default is C(false).
+              Preflight checks whose errors kubeadm shows as warnings.
             type: raw
           skip_phases_join:
             description: >-
               Phases that C(kubeadm join) skips.
             type: raw
-          strict:
+          ca_cert_path:
             description: >-
-              Make warnings errors, except allowed ones. The default is C(false).
+              Where kubeadm stores the cluster's CA certificate. It must end in .crt.
             type: raw
-          template:
+          image_pull_policy:
             description: >-
-              A minijinja template that replaces the built-in JoinConfiguration. Its output is
-              checked.
+              kubeadm's policy for pulling images. One of C(Always), C(IfNotPresent), C(Never).
             type: raw
           timeouts:
             description: >-
               kubeadm's timeouts by name, as durations. The one named discovery works on every API
               version.
             type: raw
-          tls_bootstrap_token:
+          host_facts:
             description: >-
-              The token for the TLS bootstrap, if it is not token.
+              What C(kubejoin facts) prints. apply gathers it, and keys given here win.
             type: raw
-            no_log: true
-          token:
+          template:
             description: >-
-              The bootstrap token, for discovery and for the TLS bootstrap. A joined node needs
-              none.
+              A minijinja template that replaces the built-in JoinConfiguration. Its output is
+              checked.
             type: raw
-            no_log: true
+          allow:
+            description: >-
+              Errors to turn into warnings, each as NAME, CODE or CODE:NAME. A bare name waives only
+              that it is unknown or removed.
+            type: raw
+          strict:
+            description: >-
+              Make warnings errors, except allowed ones. The default is C(false).
+            type: raw
