@@ -87,6 +87,22 @@ def test_a_kubelet_that_dies_during_the_join(cluster, version):
     assert_recovered(run)
 
 
+def test_a_kubelet_that_dies_just_after_kubeadm_succeeds(cluster):
+    crash = """
+        $real "$@" && kill -KILL $(</rig/kubelet.pid) || exit
+        { echo 'fatal error: the cause'; seq -f '  a stack frame %g' 5000; } >>/rig/out/kubelet.log
+    """
+    roles = {"dead": variables(cluster, GOOD), "retry": variables(cluster, GOOD)}
+    script = f"{WITH_WRAPPER} role dead; {NO_TRACE} role retry; rig-snapshot joined"
+    run = cluster.run(script, roles=roles, files=kubeadm_that(crash))
+
+    failure = played(run, "dead").failure
+    assert "The kubelet did not stay up after the join" in failure
+    assert "status 0" in failure
+    assert "fatal error: the cause" in failure
+    assert_recovered(run)
+
+
 def test_a_killed_kubeadm(cluster):
     kill = """
         $real "$@" &

@@ -24,7 +24,7 @@ unit_log() {
   echo "The last log lines of $1:"
   if command -v journalctl >/dev/null; then
     # Usage text and stack traces would push the cause out of view.
-    journalctl -u "$1" -n 1000 -o cat --no-pager 2>&1 |
+    journalctl -u "$1" -n 20000 -o cat --no-pager 2>&1 |
       grep -Ev '^([[:space:]]|$|goroutine |created by |[^ ]+\(.*\)$)' | tail -n 20 | hide_tokens
   else
     echo "(none: this node has no journalctl)"
@@ -92,6 +92,18 @@ restart_units() {
   done
 }
 
+kubelet_was_started() { grep -q '^\[kubelet' "$output"; }
+
+# kubeadm is content with a kubelet that registers its node and then dies. Only systemd is asked,
+# since before the join HEALTH_URL rests on a guess at the cluster's kubelet config.
+kubelet_survives_join() {
+  kubelet_was_started || return 0
+  HEALTH_URL=''
+  await_health && return
+  echo "The kubelet did not stay up after the join."
+  return 1
+}
+
 # Waits for kubeadm, which by itself would wait minutes for a kubelet that cannot start.
 watch_join() {
   down=0 deadline=$(($(now) + JOIN_TIMEOUT))
@@ -100,7 +112,7 @@ watch_join() {
       echo "kubeadm was stopped after $JOIN_TIMEOUT seconds (worker_join_timeout)."
       kill "$kubeadm"
       break
-    elif grep -q '^\[kubelet' "$output" && kubelet_is_dead; then
+    elif kubelet_was_started && kubelet_is_dead; then
       echo "kubeadm was stopped because the kubelet does not stay up."
       kill "$kubeadm"
       break
@@ -119,10 +131,13 @@ step_join() {
   kubeadm=$!
   # On a lost connection the marker stays, and the next run settles the join.
   trap 'kill "$kubeadm"; exit 1' HUP INT TERM
-  if watch_join; then
+  watch_join
+  status=$?
+  trap 'exit 1' HUP INT TERM
+  if [ "$status" = 0 ] && kubelet_survives_join; then
     rm -f -- "$MARKER"
   else
-    echo "kubeadm ended with status $?. Its last lines:"
+    echo "kubeadm ended with status $status. Its last lines:"
     grep . "$output" | tail -n 40 | hide_tokens
     unit_log kubelet
     clean_up

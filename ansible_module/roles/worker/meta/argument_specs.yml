@@ -40,7 +40,7 @@ argument_specs:
         type: int
         default: 120
       worker_health_period:
-        description: Seconds for which it must then stay healthy.
+        description: Seconds for which it must then stay healthy, or stay up after a join.
         type: int
         default: 10
       worker_config:
