@@ -8,7 +8,7 @@ REASONS = {
     "the kubelet stops later in its start-up": r"""
         [eE]viction | (kube|system)Reserved | qosReserved | cgroupDriver | [mM]anagerPolicy | policy.option
         | reservedSystemCPUs | reservedMemory | containerLogMax | allowedUnsafeSysctls | authorization.mode
-        | configMapAndSecret | syncFrequency | imageMinimumGCAge | tlsCipherSuites | tlsMinVersion
+        | configMapAndSecret | syncFrequency | tlsCipherSuites | tlsMinVersion
         | imageServiceEndpoint | [nN]etwork-plugin | container-runtime | root-dir | credential-provider
         | Enforcing | preloadedImages | imagePullCredentials | topologyManagerScope | LimitedSwap
     """,

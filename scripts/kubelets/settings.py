@@ -180,7 +180,7 @@ BY_FLAG: dict[str, list[Any]] = {
     "pod-infra-container-image": ["a.example/pause:3.9", "a.example/Pause", ""],
     "stderrthreshold": ["INFO", "2", "x"],
 }
-# Settings that a rule ties together. A capital marks a gate, and `--` a flag.
+# Settings that a rule ties together. `--` marks a flag.
 RELATED = [
     "imageGCHighThresholdPercent imageGCLowThresholdPercent",
     "imageMaximumGCAge imageMinimumGCAge ImageMaximumGCAge",
@@ -245,7 +245,7 @@ class Drawer:
 
     def _add(self, name: str, request: Request) -> None:
         choose = self._random.choice
-        if name[0].isupper():
+        if any(row["name"] == name for row in self._gates):
             request.setdefault("feature_gates", {})[name] = choose([True, False])
         elif name.startswith("--"):
             flag = next(row for row in self._flags if row["name"] == name[2:])

@@ -97,7 +97,6 @@ pub fn converge(
         claims::set(&mut config, &path, Some(value));
         claims.push(Claim::new(path, value, replaced));
     }
-    claims.sort_by(|one, other| one.path.cmp(&other.path));
     Ok(Converged { without_kubejoin, text: rewritten(&config), claims, unrestored })
 }
 

@@ -113,7 +113,9 @@ impl Node<'_> {
         for (path, text) in [(CONFIG_FILE, &config.text), (FLAGS_FILE, &flags_text)] {
             read_by_kubelet.extend(Change::to(root, path, text.as_deref(), None, Some(KUBELET))?);
         }
-        read_by_kubelet.sort_by_key(|change| change.after.is_none());
+        // Where the order makes no other difference, removals come last.
+        let removals: Vec<Change> = read_by_kubelet.extract_if(.., |change| change.after.is_none()).collect();
+        read_by_kubelet.extend(removals);
         changes.extend(order::safest(read_by_kubelet, &self.files, worker)?);
 
         let planned = changes

@@ -90,6 +90,6 @@ fn labels(labels: Json) -> Vec<(String, String)> {
 }
 
 fn taints(taints: Json) -> Vec<(String, String)> {
-    let taints = Vec::<Taint>::deserialize(taints).unwrap_or_default();
+    let taints = Vec::<Taint>::deserialize(&taints).unwrap_or_default();
     taints.iter().map(|taint| (format!("{}:{}", taint.key, taint.effect), taint.to_string())).collect()
 }

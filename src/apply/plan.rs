@@ -112,6 +112,7 @@ impl Plan {
 
         let restarts = if root.is_live() { restarts.to_vec() } else { Vec::new() };
         let mut record = Record {
+            format: record::FORMAT,
             owned: before.on_the_way_to(after),
             unfinished: true,
             restarts,

@@ -1,6 +1,7 @@
 //! What kubejoin keeps on a node. docs/record.md describes the format, which every later release must read.
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
 
 use super::claims::{self, Claim, Keys};
 use super::restarts::Restart;
@@ -9,10 +10,11 @@ use crate::host::{IoFailure, Root};
 
 pub const FOLDER: &str = "/var/lib/kubejoin";
 pub const PATH: &str = "/var/lib/kubejoin/record.json";
-const FORMAT: u64 = 1;
+pub const FORMAT: u64 = 1;
 
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
+    pub format: u64,
     pub owned: Owned,
     /// Set while files are being replaced.
     pub unfinished: bool,
@@ -58,21 +60,14 @@ pub struct ReplacedFile {
     pub daemon_reload: bool,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    format: u64,
-    #[serde(flatten)]
-    record: T,
-}
-
 impl Record {
     /// `None` if there is none, or if it has been reported as unusable.
     pub fn load(root: &Root, report: &mut Report) -> Result<Option<Self>, IoFailure> {
         let Some(bytes) = root.read_bytes(PATH)? else { return Ok(None) };
-        let format = serde_json::from_slice::<Versioned<serde_json::Value>>(&bytes).map(|found| found.format);
-        match (format, serde_json::from_slice::<Versioned<Self>>(&bytes)) {
-            (Ok(FORMAT), Ok(found)) => return Ok(Some(found.record)),
-            (Ok(newer), _) if newer > FORMAT => {
+        let json: Json = serde_json::from_str(str::from_utf8(&bytes).unwrap_or_default()).unwrap_or_default();
+        match (json["format"].as_u64(), Self::deserialize(&json)) {
+            (Some(FORMAT), Ok(record)) => return Ok(Some(record)),
+            (Some(newer), _) if newer > FORMAT => {
                 let message = format!(
                     "The record {PATH} has format {newer}, and this kubejoin reads up to format {FORMAT}."
                 );
@@ -96,7 +91,7 @@ impl Record {
     }
 
     pub fn to_text(&self) -> String {
-        serde_json::to_string_pretty(&Versioned { format: FORMAT, record: self }).unwrap_or_default() + "\n"
+        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
     }
 }
 

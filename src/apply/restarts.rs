@@ -35,7 +35,7 @@ pub fn require(restarts: &mut Vec<Restart>, service: &str, daemon_reload: bool, 
     restart.remove_while_stopped.extend_from_slice(state_files);
     restart.remove_while_stopped.sort();
     restart.remove_while_stopped.dedup();
-    restarts.push(restart);
     // Each comes after what it talks to.
-    restarts.sort_by_key(|restart| ["cri-docker", KUBELET].iter().position(|last| *last == restart.service));
+    let rank = |service: &str| ["cri-docker", KUBELET].iter().position(|last| *last == service);
+    restarts.insert(restarts.partition_point(|other| rank(&other.service) <= rank(service)), restart);
 }

@@ -1,6 +1,6 @@
 //! The fields of a KubeletConfiguration.
 
-use super::{Named, Presence, Release, Releases, find, rows};
+use super::{Presence, Release, Releases, find, rows};
 
 #[derive(Debug)]
 pub struct Field {
@@ -38,7 +38,13 @@ pub enum FieldKind {
 
 pub static FIELDS: &[Field] = table!(Field, "fields");
 
-static RESET: &[Named] = table!(Named, "reset_fields");
+struct Lost {
+    path: &'static str,
+    releases: Releases,
+    only_from_drop_in: bool,
+}
+
+static LOST: &[Lost] = table!(Lost, "lost_fields");
 
 impl Field {
     pub fn find(path: &str, release: Release) -> Option<&'static Self> {
@@ -57,8 +63,10 @@ impl Field {
     }
 
     /// Whether the kubelet has the field, but loses its value.
-    pub fn is_reset(path: &str, release: Release) -> bool {
-        find(RESET, path, release).is_some()
+    pub fn is_lost(path: &str, release: Release, is_in_drop_in: bool) -> bool {
+        LOST.iter().any(|lost| {
+            lost.path == path && lost.releases.contains(release) && (is_in_drop_in || !lost.only_from_drop_in)
+        })
     }
 
     /// The last part of the path.

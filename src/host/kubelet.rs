@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use serde_json::Value as Json;
-
 use super::systemd::Service;
 use super::{IoFailure, Root};
 use crate::input::{Argument, Document, Node, Value, arguments, environment_file};
@@ -125,7 +123,6 @@ fn set_by_operation(operation: &Node) -> Option<Node> {
 
 /// The policy in a CPU or memory manager's state file, which is the one that the kubelet last ran with.
 pub fn manager_policy(root: &Root, state_file: &str) -> Result<Option<String>, IoFailure> {
-    let state: Json =
-        serde_json::from_slice(&root.read_bytes(state_file)?.unwrap_or_default()).unwrap_or_default();
-    Ok(state["policyName"].as_str().map(str::to_owned))
+    let state = KubeletFiles::on(root).documents(state_file)?;
+    Ok(state.first().and_then(|state| state.get("policyName")?.text()).map(str::to_owned))
 }

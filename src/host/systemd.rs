@@ -130,7 +130,7 @@ fn service_settings(text: &str) -> Vec<(&str, Range<usize>)> {
 }
 
 /// Splits a value as systemd does, near enough. A value with an open quote has no words.
-pub fn words(value: &str) -> Vec<String> {
+fn words(value: &str) -> Vec<String> {
     let lines = value.lines().filter(|line| !is_comment(line));
     let lines: Vec<&str> = lines.map(|line| line.trim_end().trim_end_matches('\\')).collect();
     shlex::split(&lines.join(" ")).unwrap_or_default()

@@ -54,12 +54,12 @@ fn in_child(source: &str, variables: &Json) -> io::Result<Result<String, Failure
     let sent = child.stdin.take().map(|mut input| input.write_all(&job));
     let output = child.wait_with_output()?;
     sent.transpose()?;
-    Ok(serde_json::from_slice(&output.stdout).unwrap_or(Err(Failure::PastLimit)))
+    Ok(serde_json::from_str(&String::from_utf8_lossy(&output.stdout)).unwrap_or(Err(Failure::PastLimit)))
 }
 
 /// The child's side: a template and its variables in, the outcome out.
 pub fn serve_template() -> io::Result<()> {
-    let (source, variables): (String, Json) = serde_json::from_reader(io::stdin().lock())?;
+    let (source, variables): (String, Json) = serde_json::from_str(&io::read_to_string(io::stdin())?)?;
     for (resource, limit) in [(Resource::Data, MEMORY), (Resource::Core, 0)] {
         // It fails only if the limit is lower already.
         let _ = setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) });

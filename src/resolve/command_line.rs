@@ -12,6 +12,8 @@ use crate::input::{Argument, Node, Value};
 pub fn flag_shapes<'a>(flags: impl Iterator<Item = (&'a str, &'a str)>, release: Release) -> Json {
     let mut shapes = serde_json::Map::new();
     for (name, text) in flags.filter(|(name, _)| !name.is_empty()) {
+        // The kubelet takes `_` for `-`.
+        let name = &name.replace('_', "-");
         let syntax = Flag::presence(name, release).row().map_or(FlagSyntax::String, |flag| flag.syntax);
         let parsed = flag_text::parse(text, syntax, &Value::Null.into());
         match (shapes.get_mut(name), parsed.map_or_else(|_| text.into(), |node| node.to_json())) {

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::{Settings, is_zero};
+use super::{Settings, is_zero, text_of};
 use crate::catalog::{Behaviour, Gate, KubeadmDefault, KubeletDefault, Release};
 use crate::types::{Duration, Route};
 
@@ -131,7 +131,7 @@ impl Effective<'_> {
     }
 
     pub fn list(&self, name: &str) -> Vec<String> {
-        serde_json::from_value(self.get(name)).unwrap_or_default()
+        self.get(name).as_array().into_iter().flatten().map(text_of).collect()
     }
 
     /// Whether a partial `evictionHard` in the config file keeps the other default thresholds.

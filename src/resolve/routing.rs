@@ -34,8 +34,8 @@ pub fn route(request: &Request, target: &Target, settings: &mut Settings, report
         let flag = || Flag::for_field(name, target.kubelet);
         let obstacle = match Field::presence(name, target.kubelet) {
             Presence::NotYet(since, _) => Some(format!("arrives in {since}")),
-            _ => Field::is_reset(name, target.kubelet)
-                .then(|| "is reset by the kubelet as it starts".to_owned()),
+            _ => Field::is_lost(name, target.kubelet, target.route == Route::DropIn)
+                .then(|| "is lost as this kubelet loads its config".to_owned()),
         };
         if let Some(obstacle) = obstacle
             && let Some(flag) = flag()

@@ -50,6 +50,15 @@ fn the_flags_of_others_stay_and_come_back() {
 }
 
 #[test]
+fn an_allowed_flag_of_a_vendor_converges() {
+    let node = Node::joined("1.34.3");
+    node.apply("FLAGS: {vendor_mode: a, eviction-hard: ''}, allow: vendor_mode").accepted();
+    assert!(node.read(FLAGS).ends_with(" --eviction-hard= --vendor-mode=a\"\n"));
+    node.apply("").accepted();
+    assert_eq!(node.read(FLAGS), KUBEADM_FLAGS);
+}
+
+#[test]
 fn the_drop_in_folder_stays_in_use_while_others_have_files_there() {
     let node = Node::joined("1.34.3");
     node.apply("CONFIG: {maxPods: 57}");

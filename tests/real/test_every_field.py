@@ -43,7 +43,7 @@ def accepted_fields(binary, request):
 
 
 @pytest.mark.parametrize("route", ["auto", "other"])
-@pytest.mark.parametrize("version", every_release(quick=["1.34.3"]))
+@pytest.mark.parametrize("version", every_release(quick=["1.30.3"]))
 def test_every_field_is_live(worker, binary, version, route):
     request = {"kubernetes_version": version}
     if route == "other":

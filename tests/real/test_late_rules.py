@@ -29,7 +29,6 @@ FATAL = {
     "sysctl": kubelet(allowedUnsafeSysctls=["vm.swappiness"]),
     "authorization": kubelet(authorization={"mode": "RBAC"}),
     "sync": kubelet(syncFrequency="-1s"),
-    "image-age": kubelet(imageMinimumGCAge="-1s"),
     "image-service": kubelet(imageServiceEndpoint="tcp://a:1"),
     "credentials": {"kubelet_extra_arguments": {"image-credential-provider-config": "/etc/hosts"}},
 }

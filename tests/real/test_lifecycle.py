@@ -96,7 +96,9 @@ def test_a_join_with_another_health_port_finishes(worker, version):
     script = """
         join first
         curl -fsS "$(jq -r .health_url first.json)" >health
-        change default
+        apply default
+        run_from default refresh_command
+        restart default
     """
     run = worker.run(version, script, {"first": kubelet(healthzPort=10333), "default": {}}, timeout=120)
     assert run.snapshot("first").configz["healthzPort"] == 10333

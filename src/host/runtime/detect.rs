@@ -2,12 +2,9 @@
 
 use std::os::unix::fs::FileTypeExt;
 
-use serde::Deserialize;
-
 use super::{containerd, crio, docker};
-use crate::host::Root;
-use crate::host::systemd::{Service, flag_values, words};
-use crate::input::environment_file;
+use crate::host::systemd::Service;
+use crate::host::{CONFIG_FILE, KubeletFiles, Root};
 use crate::types::Runtime;
 
 const DOCKERSHIM: &str = "dockershim.sock";
@@ -82,29 +79,27 @@ fn configs(root: &Root) -> Signs {
 
 /// The socket that the kubelet is told to use.
 pub fn kubelet_endpoint(root: &Root) -> Option<String> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct KubeletConfig {
-        container_runtime_endpoint: String,
-    }
-
-    let read = |name: &str| root.read(&format!("/var/lib/kubelet/{name}")).ok().flatten();
-    let variables = environment_file(&read("kubeadm-flags.env").unwrap_or_default());
-    let mut arguments = variables.get("KUBELET_KUBEADM_ARGS").map(|flags| words(flags)).unwrap_or_default();
-    arguments.extend(Service::read(root, "kubelet").ok().flatten().iter().flat_map(Service::arguments));
-    let flag = |name: &str| flag_values(&arguments, name).pop();
+    let files = KubeletFiles::on(root);
+    let mut arguments = files.arguments().unwrap_or_default();
+    arguments.extend(files.extra_arguments().unwrap_or_default().into_iter().flat_map(|(_, more)| more));
+    let flag = |name: &str| arguments.iter().rfind(|flag| flag.name == name).map(|flag| flag.value.clone());
     // kubeadm gave dockershim no endpoint, only a network plugin.
-    let dockershim = match flag("--container-runtime") {
+    let dockershim = match flag("container-runtime") {
         Some(kind) => kind == "docker",
-        None => flag("--network-plugin").is_some(),
+        None => flag("network-plugin").is_some(),
     };
     if dockershim {
         return Some(format!("/var/run/{DOCKERSHIM}"));
     }
-    flag("--container-runtime-endpoint").or_else(|| {
-        ["instance-config.yaml", "config.yaml"].into_iter().find_map(|name| {
-            let config: KubeletConfig = serde_yaml::from_str(&read(name)?).ok()?;
-            Some(config.container_runtime_endpoint).filter(|endpoint| !endpoint.is_empty())
+    flag("container-runtime-endpoint").or_else(|| {
+        ["/var/lib/kubelet/instance-config.yaml", CONFIG_FILE].into_iter().find_map(|path| {
+            let config = files.documents(path).ok()?;
+            config
+                .first()?
+                .get("containerRuntimeEndpoint")?
+                .text()
+                .filter(|endpoint| !endpoint.is_empty())
+                .map(str::to_owned)
         })
     })
 }

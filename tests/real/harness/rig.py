@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import tempfile
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,6 +67,10 @@ class Run:
         return "\n".join([f"--- {self.directory / name}", *(line[:400] for line in found)])
 
 
+# A rare race as kubelet 1.34.3 starts. systemd would start it again, and the rig does not.
+KUBELET_RACE = "fatal error: concurrent map"
+
+
 class Rig:
     def __init__(self, scratch):
         need_namespaces()
@@ -81,8 +86,20 @@ class Rig:
             "discovery_token_hash": ca_hash.strip(),
         }
 
-    def run(self, version, script, *, files=None, env=None, swap=False, cluster_kubelet=None, timeout=300):
+    def run(self, version, script, **options):
         """Run `script` under `bash -euxo pipefail` on a bare node, and fail the test if it fails."""
+        run = self._attempt(version, script, **options)
+        if KUBELET_RACE in run.tail("kubelet.log", 10**6):
+            warnings.warn(f"kubelet {version} crashed by itself, so the script ran again", stacklevel=2)
+            run = self._attempt(version, script, **options)
+        if run.status:
+            logs = f"{run.tail('script.log', 60)}\n{run.tail('kubelet.log', 10)}"
+            pytest.fail(f"the script exited {run.status}\n{logs}", pytrace=False)
+        return run
+
+    def _attempt(
+        self, version, script, *, files=None, env=None, swap=False, cluster_kubelet=None, timeout=300
+    ):
         need_path(CACHE / "k8s" / version / "bin/kubeadm")
         work = Path(tempfile.mkdtemp(prefix=f"rig-{version}-", dir=self._scratch))
         (work / "tree").mkdir()
@@ -107,9 +124,6 @@ class Rig:
             pytest.fail(
                 f"the rig did not start: {rig.stderr}\n{run.tail('control-plane.log')}", pytrace=False
             )
-        if run.status:
-            logs = f"{run.tail('script.log', 60)}\n{run.tail('kubelet.log', 10)}"
-            pytest.fail(f"the script exited {run.status}\n{logs}", pytrace=False)
         return run
 
 
