@@ -52,10 +52,11 @@ impl Response {
     }
 
     pub fn apply(layers: Option<Layers>, root: Option<&Path>, options: Options, report: Report) -> Self {
-        let mut response = Self::on_node(root, report, |root, outcome, report| match layers {
-            Some(layers) => apply::apply(root, Request::read(layers, report), options, outcome, report),
-            None => Ok(None),
-        });
+        let mut response =
+            Self::on_node(Root::new_or_missing(root), report, |root, outcome, report| match layers {
+                Some(layers) => apply::apply(root, Request::read(layers, report), options, outcome, report),
+                None => Ok(None),
+            });
         response
             .rendered
             .files
@@ -66,14 +67,14 @@ impl Response {
     }
 
     pub fn rollback(root: Option<&Path>, options: Options) -> Self {
-        Self::on_node(root, Report::default(), |root, outcome, report| {
+        Self::on_node(Root::new(root), Report::default(), |root, outcome, report| {
             apply::rollback(root, options, outcome, report).map(|()| None)
         })
     }
 
     pub fn facts(root: Option<&Path>) -> Self {
         let mut host_facts = None;
-        let response = Self::on_node(root, Report::default(), |root, outcome, _| {
+        let response = Self::on_node(Root::new(root), Report::default(), |root, outcome, _| {
             host_facts = Some(host::gather(root, HostFacts::default()));
             *outcome = apply::inspect(root)?;
             Ok(None)
@@ -82,12 +83,12 @@ impl Response {
     }
 
     fn on_node(
-        root: Option<&Path>,
+        root: Result<Root, IoFailure>,
         mut report: Report,
         work: impl FnOnce(&Root, &mut Outcome, &mut Report) -> Result<Option<(Target, Rendered)>, IoFailure>,
     ) -> Self {
         let mut outcome = Outcome::default();
-        let made = Root::new(root).and_then(|root| work(&root, &mut outcome, &mut report));
+        let made = root.and_then(|root| work(&root, &mut outcome, &mut report));
         let made = made.unwrap_or_else(|failure| {
             report_failure(&failure, &mut report);
             None

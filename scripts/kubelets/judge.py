@@ -66,7 +66,8 @@ class Kubelet:
             if drop_in is not None:
                 (folder / "drop-in.conf").write_text(json.dumps(HEADER | drop_in))
                 flags = [*flags, f"--config-dir={folder}"]
-            return self.run(f"--config={folder}/config.yaml", *flags, *STOP, folder=folder)
+            printed = self.run(f"--config={folder}/config.yaml", *flags, *STOP, folder=folder)
+            return printed + "".join(log.read_text() for log in folder.glob("kubelet.*"))
 
     def objection(self, config: Config, flags: list[str], drop_in: Config | None = None) -> str | None:
         """The kubelet's reason for refusing or ignoring a setting, or None if it has none."""

@@ -15,7 +15,7 @@ REASONS = {
     "the kubelet or the API server drops the value": r"""
         ^address | healthzBindAddress | clusterDNS | node-ip | node.address | taint | valid.(key|value)
         | hairpinMode | pod-infra-container-image | cpuCFSQuotaPeriod | DNS.name | tracing.endpoint
-        | ^shutdownGracePeriod
+        | ^shutdownGracePeriod | ^seccompDefault | logging.format.value.\"\" | overflows
     """,
 }
 

@@ -174,6 +174,8 @@ BY_FLAG: dict[str, list[Any]] = {
     "host-network-sources": ["*", "api"],
     "host-pid-sources": ["*", "api"],
     "log-backtrace-at": [":0", "a.go:1", "a", ""],
+    "log-dir": ["", "."],
+    "log-file": ["", "kubelet.log"],
     "network-plugin": ["cni", "x"],
     "node-ip": ["192.0.2.10", "192.0.2.10,2001:db8::1", "192.0.2.10,192.0.2.11", "::", "127.0.0.1", "x"],
     "node-labels": LABELS,

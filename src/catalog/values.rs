@@ -35,6 +35,8 @@ pub struct GatedSetting {
     pub releases: Releases,
     pub gate: &'static str,
     pub exempt: &'static [&'static str],
+    /// Whether being given at all is what counts.
+    pub even_empty: bool,
 }
 
 /// A closed set of words that the kubelet accepts somewhere.

@@ -83,8 +83,7 @@ pub fn dependencies(judge: &mut Judge<'_>) {
         let value = live.get(gated.setting);
         let is_exempt =
             gated.exempt.iter().any(|exempt| same_value(&text_of(&value).into(), &(*exempt).into()));
-        // For a flag that has no field, being given at all is what counts.
-        let is_set = !is_zero(gated.setting, &value) || gated.setting.starts_with("--") && !value.is_null();
+        let is_set = if gated.even_empty { !value.is_null() } else { !is_zero(gated.setting, &value) };
         if is_set && !is_exempt {
             needs_gate(judge, gated.setting, gated.setting, gated.gate);
         }

@@ -14,7 +14,7 @@ pub fn check(worker: &Worker, report: &mut Report) {
     for (name, setting) in worker.settings.iter() {
         let value = &setting.value;
         let (effect, help) = match name.as_str() {
-            "--help" | "--version" if value != false && value != "false" => {
+            "--help" | "--version" if name == "--help" || value != "false" => {
                 ("makes the kubelet print and exit", "Remove it.")
             }
             "runOnce" if value == true => ("makes the kubelet exit, or refuse to start", "Remove it."),

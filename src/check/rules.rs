@@ -114,7 +114,8 @@ pub fn check(judge: &mut Judge<'_>) {
         (&["shutdownGracePeriodCriticalPods"], shutdown),
         (&["enforceNodeAllocatable", "cgroupsPerQOS"], enforcement),
         (&["evictionSoft"], soft_eviction),
-        (&["logging.vmodule"], logging),
+        (&["logging.format"], logging),
+        (&["defaultPodSysctls"], pod_sysctls),
         (&["--cloud-provider"], cloud_provider),
         (&["--node-ip"], dual_stack),
     ]);
@@ -230,13 +231,31 @@ fn soft_eviction(judge: &mut Judge<'_>) {
 }
 
 fn logging(judge: &mut Judge<'_>) {
-    let names @ [modules, format] = ["logging.vmodule", "logging.format"];
+    /// The JSON logger keeps its level in one signed byte.
+    const MOST_JSON_VERBOSITY: i64 = 128;
+    let names @ [verbosity, format] = ["logging.verbosity", "logging.format"];
+    if judge.live.text(format) == "json" && judge.live.integer(verbosity) > MOST_JSON_VERBOSITY {
+        let message = format!(
+            "With the json format, a {verbosity} above {MOST_JSON_VERBOSITY} overflows, and can silence the log."
+        );
+        judge.clash(&names, message, "Give 10 or less, which logs nearly everything.");
+    }
+    let names @ [modules, format] = ["logging.vmodule", format];
     if judge.live.text(format) == "json" && judge.live.is_set(modules) {
         judge.clash(
             &names,
             format!("{modules} works only with the text format."),
             "Remove it, or set logging.format to text.",
         );
+    }
+}
+
+fn pod_sysctls(judge: &mut Judge<'_>) {
+    const FIELD: &str = "defaultPodSysctls";
+    let sysctls = judge.live.get(FIELD);
+    let names = sysctls.as_object().into_iter().flat_map(|sysctls| sysctls.keys());
+    for name in names.filter(|name| name.contains('/') && sysctls.get(name.replace('/', ".")).is_some()) {
+        judge.clash(&[FIELD], format!("{FIELD} has {name} twice, with slashes and with dots."), "Keep one.");
     }
 }
 

@@ -20,36 +20,27 @@ pub struct Waivers {
     pub strict: bool,
 }
 
+/// A method that adds a finding of one severity. It is kept out of line, since hundreds of places call it.
+macro_rules! adder {
+    ($name:ident, $severity:ident) => {
+        #[cold]
+        #[inline(never)]
+        pub fn $name(
+            &mut self,
+            code: Code,
+            at: &Place,
+            message: impl Into<String>,
+            help: impl Into<String>,
+        ) -> &mut Finding {
+            self.add(Finding::new(Severity::$severity, code, at, message.into(), help.into()))
+        }
+    };
+}
+
 impl Report {
-    pub fn error(
-        &mut self,
-        code: Code,
-        at: &Place,
-        message: impl Into<String>,
-        help: impl Into<String>,
-    ) -> &mut Finding {
-        self.add(Finding::new(Severity::Error, code, at, message.into(), help.into()))
-    }
-
-    pub fn warn(
-        &mut self,
-        code: Code,
-        at: &Place,
-        message: impl Into<String>,
-        help: impl Into<String>,
-    ) -> &mut Finding {
-        self.add(Finding::new(Severity::Warning, code, at, message.into(), help.into()))
-    }
-
-    pub fn note(
-        &mut self,
-        code: Code,
-        at: &Place,
-        message: impl Into<String>,
-        help: impl Into<String>,
-    ) -> &mut Finding {
-        self.add(Finding::new(Severity::Note, code, at, message.into(), help.into()))
-    }
+    adder!(error, Error);
+    adder!(warn, Warning);
+    adder!(note, Note);
 
     pub fn invalid_option(&mut self, at: &Place, invalid: Invalid) {
         self.error(Code::InvalidOption, at, invalid.problem, invalid.remedy);

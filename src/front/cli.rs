@@ -47,6 +47,9 @@ pub enum Command {
         /// The release whose fields, flags and gates it lists [default: the newest known]
         #[arg(long, value_name = "VERSION", value_parser = version)]
         kubernetes_version: Option<Version>,
+        /// The same, without the flag
+        #[arg(value_name = "VERSION", value_parser = version, conflicts_with = "kubernetes_version")]
+        release: Option<Version>,
     },
     /// Print completions for a shell
     Completions { shell: clap_complete::Shell },

@@ -37,8 +37,8 @@ pub fn run(cli: Cli) -> io::Result<u8> {
             Err(unknown) => writeln!(io::stderr(), "{} {}", unknown.problem, unknown.remedy).map(|()| 1),
         },
         Some(Command::Import(arguments)) => import(&arguments),
-        Some(Command::Schema { kubernetes_version }) => print_json(&reference::schema(
-            kubernetes_version.map_or(Release::NEWEST, |version| version.release),
+        Some(Command::Schema { kubernetes_version, release }) => print_json(&reference::schema(
+            kubernetes_version.or(release).map_or(Release::NEWEST, |version| version.release),
         ))
         .map(|()| 0),
         Some(Command::Completions { shell }) => {

@@ -40,6 +40,17 @@ impl Root {
         Ok(Self(real))
     }
 
+    /// Like `new`, but the folder itself may be missing, and is then made by the first write.
+    pub fn new_or_missing(folder: Option<&Path>) -> Result<Self, IoFailure> {
+        let missing = folder.filter(|folder| {
+            folder.symlink_metadata().is_err_and(|error| error.kind() == ErrorKind::NotFound)
+        });
+        match missing.and_then(|folder| folder.parent().zip(folder.file_name())) {
+            Some((parent, name)) => Ok(Self(Self::new(Some(&Path::new(".").join(parent)))?.0.join(name))),
+            None => Self::new(folder),
+        }
+    }
+
     /// Whether this is the running machine, whose programs and processes may be asked.
     pub fn is_live(&self) -> bool {
         self.0 == Path::new("/")

@@ -3,9 +3,8 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::mpsc;
-use std::time::Duration;
-use std::{env, io, thread};
+use std::time::{Duration, Instant};
+use std::{env, thread};
 
 use super::Root;
 use super::systemd::Service;
@@ -72,13 +71,16 @@ fn output(program: &Path, arguments: &[&str]) -> Option<String> {
     let mut command = Command::new(program);
     command.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
     let mut child = command.spawn().ok()?;
-    let (stdout, (sender, receiver)) = (child.stdout.take()?, mpsc::channel());
-    let reader = thread::Builder::new().spawn(move || sender.send(io::read_to_string(stdout).ok()));
-    let text = reader.ok().and_then(|_| receiver.recv_timeout(PATIENCE).ok()?);
-    if text.is_none() {
-        child.kill().ok()?;
+    let began = Instant::now();
+    // A version is short, so the pipe holds it until the program has ended.
+    while child.try_wait().ok()?.is_none() {
+        if began.elapsed() > PATIENCE {
+            child.kill().ok()?;
+        }
+        thread::sleep(Duration::from_millis(2));
     }
-    child.wait().ok()?.success().then_some(text?)
+    let output = child.wait_with_output().ok().filter(|output| output.status.success())?;
+    String::from_utf8(output.stdout).ok()
 }
 
 /// The version of whichever of these Debian packages is installed.

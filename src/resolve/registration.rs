@@ -88,8 +88,7 @@ fn socket(
 ) -> Option<Given<Socket>> {
     const FIELD: &str = "containerRuntimeEndpoint";
     let mut socket = request.cri_socket.clone();
-    // kubeadm prints the field empty in a cluster's config.
-    if let Some(mut setting) = settings.remove(FIELD).filter(|setting| setting.value != "") {
+    if let Some(mut setting) = settings.remove(FIELD) {
         match text_of(&setting.value).parse::<Socket>() {
             Ok(given) => {
                 if let Some(option) = socket.as_ref().filter(|option| !option.value.is_same(&given)) {

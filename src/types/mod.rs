@@ -38,6 +38,8 @@ pub struct Invalid {
 }
 
 impl Invalid {
+    #[cold]
+    #[inline(never)]
     pub fn new(problem: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self { problem: problem.into(), remedy: remedy.into() }
     }

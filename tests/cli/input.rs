@@ -54,7 +54,7 @@ fn each_form_of_a_value_gives_the_same_files() {
         ),
         (
             "CONFIG: {maxPods: 64}",
-            "CONFIG: {apiVersion: kubelet.config.k8s.io/v1beta1, kind: KubeletConfiguration, maxPods: 64, syncFrequency: 0s}",
+            "CONFIG: {apiVersion: kubelet.config.k8s.io/v1beta1, kind: KubeletConfiguration, maxPods: 64, syncFrequency: 0s, containerRuntimeEndpoint: ''}",
         ),
         (
             "feature_gates: {QOSReserved: true, AllBeta: true}",
