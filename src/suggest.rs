@@ -30,6 +30,9 @@ pub fn for_name(name: &str, mut asked: Asked<'_>, report: &Report) -> String {
         Asked::Option(_) => Release::NEWEST,
         Asked::Field(release, _) | Asked::Flag(release) | Asked::Gate(release) => release,
     };
+    if let Some(field) = Field::find(name, release).filter(|_| name.contains('.')) {
+        return as_field(field.path);
+    }
     let fields = current(FIELDS, release).map(|field| (field.key(), Known::Field(field)));
     let flags = current(FLAGS, release).map(|flag| (flag.name, Known::Flag(flag)));
     let gates = current(GATES, release).map(|gate| (gate.name, Known::Gate));

@@ -26,6 +26,7 @@ pub fn configured(mut environment: Environment<'_>) -> Result<Environment<'_>, E
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     // With escaping on, a macro's output counts as safe and is not quoted again.
     environment.set_auto_escape_callback(|_| AutoEscape::Custom("yaml".into()));
+    environment.add_filter("key", |name: &str| Value::from_safe_string(yaml::key(name)));
     environment.set_formatter(|out, _, value| {
         if value.is_undefined() {
             return Err(ErrorKind::UndefinedError.into());

@@ -47,16 +47,21 @@ fn write_block(out: &mut String, value: &Json, indent: usize, mut is_begun: bool
 fn write_key(out: &mut String, name: &str, indent: usize) {
     /// YAML readers look no further than this for the colon after a key.
     const LONGEST_SIMPLE_KEY: usize = 1000;
-    const RETYPED: [&str; 9] = ["true", "false", "yes", "no", "on", "off", "y", "n", "null"];
-    let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic())
-        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_./".contains(letter))
-        && !RETYPED.iter().any(|word| word.eq_ignore_ascii_case(name));
-    let key = if is_plain { name.to_owned() } else { inline(&name) };
+    let key = key(name);
     let _ = if key.len() > LONGEST_SIMPLE_KEY {
         write!(out, "? {key}\n{:indent$}:", "")
     } else {
         write!(out, "{key}:")
     };
+}
+
+/// A map's key, quoted unless it is plainly a word.
+pub fn key(name: &str) -> String {
+    const RETYPED: [&str; 9] = ["true", "false", "yes", "no", "on", "off", "y", "n", "null"];
+    let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_./".contains(letter))
+        && !RETYPED.iter().any(|word| word.eq_ignore_ascii_case(name));
+    if is_plain { name.to_owned() } else { inline(&name) }
 }
 
 /// Any value on one line: JSON, with escapes too for the characters that YAML would fold or refuse.

@@ -129,6 +129,8 @@ impl Reader<'_> {
         let help = match presence {
             Presence::Present(field) => return (name, Some(field)),
             Presence::NotYet(_, field) if self.is_carried_by_flags(field) => return (name, Some(field)),
+            // The field that holds it has been refused already.
+            _ if !prefix.is_empty() && self.report.refuses_at(&at.path) => return (name, presence.row()),
             Presence::NotYet(since, _) => format!("Remove it, or upgrade the node to {since}."),
             Presence::Removed(..) => "Remove it: the kubelet would ignore it.".to_owned(),
             Presence::Unknown => suggest::for_name(key, Asked::Field(self.release, prefix), self.report),

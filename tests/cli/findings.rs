@@ -64,6 +64,7 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
     ("1.37", "feature_gates: DefaultPodSysctls=true, CONFIG: {defaultPodSysctls: {net.a: 1, net/a: 2}}", "error incompatible-settings", "twice"),
     ("1.34", "CONFIG: {logging: {format: json, verbosity: 129}}", "error incompatible-settings", "silence"),
     ("1.34", "FLAGS: {help: false}", "error join-would-fail", "exit"),
+    ("1.34", "CONFIG: {authentication.webhook.enabled: true}", "error unknown-field", "webhook.enabled? It goes"),
     ("1.34", "CONFIG: {maxPods: many}", "error wrong-type", "whole number"),
     ("1.34", "CONFIG: {syncFrequency: 1d1h}", "error wrong-type", "25h"),
     ("1.34", "CONFIG: {memoryManagerPolicy: static}", "error invalid-value", "Static"),
