@@ -85,10 +85,14 @@ fn as_field(path: &str) -> String {
 }
 
 /// The help for a word that is not among `choices`.
-pub fn among<'a>(word: &str, choices: impl Iterator<Item = &'a str> + Clone) -> String {
+pub fn among<'a>(word: &str, choices: impl Iterator<Item = &'a str>) -> String {
+    one_of(word, &choices.collect::<Vec<_>>())
+}
+
+fn one_of(word: &str, choices: &[&str]) -> String {
     const FEW: usize = 10;
-    match nearest(word, choices.clone()) {
-        Some(meant) if choices.clone().count() > FEW => format!("Did you mean {meant}?"),
+    match nearest(word, choices.iter().copied()) {
+        Some(meant) if choices.len() > FEW => format!("Did you mean {meant}?"),
         Some(meant) => format!("Did you mean {meant}? The choices are {}.", listed(choices, "and")),
         None => format!("Use {}.", listed(choices, "or")),
     }

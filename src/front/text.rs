@@ -9,7 +9,7 @@ use crate::finding::{Finding, Severity};
 use crate::render::Rendered;
 use crate::response::Response;
 
-pub fn findings(out: &mut impl Write, findings: &[Finding]) -> io::Result<()> {
+pub fn findings(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
     let bold = Style::new().bold();
     let mut release = None;
     for finding in findings {
@@ -51,7 +51,7 @@ fn printable(text: &str) -> String {
         .collect()
 }
 
-pub fn verdict(out: &mut impl Write, response: &Response) -> io::Result<()> {
+pub fn verdict(out: &mut dyn Write, response: &Response) -> io::Result<()> {
     findings(out, &response.findings)?;
     let count = |severity, word: &str| match response
         .findings

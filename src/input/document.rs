@@ -24,6 +24,8 @@ pub struct Unreadable {
 }
 
 impl Unreadable {
+    #[cold]
+    #[inline(never)]
     pub fn new(line: usize, problem: &str, remedy: &'static str) -> Self {
         Self { code: Code::InvalidSyntax, line, problem: problem.to_owned(), remedy }
     }

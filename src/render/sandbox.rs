@@ -15,6 +15,7 @@ use serde_json::Value as Json;
 
 use super::engine;
 use crate::input::LARGEST_INPUT;
+use crate::types::quoted;
 
 const FUEL: u64 = 200_000;
 const MEMORY: u64 = 128 << 20;
@@ -54,12 +55,18 @@ fn in_child(source: &str, variables: &Json) -> io::Result<Result<String, Failure
     let sent = child.stdin.take().map(|mut input| input.write_all(&job));
     let output = child.wait_with_output()?;
     sent.transpose()?;
+    // Under an emulator the program may be unable to start itself.
+    if output.stdout.is_empty() {
+        return Err(io::ErrorKind::Unsupported.into());
+    }
     Ok(serde_json::from_str(&String::from_utf8_lossy(&output.stdout)).unwrap_or(Err(Failure::PastLimit)))
 }
 
 /// The child's side: a template and its variables in, the outcome out.
 pub fn serve_template() -> io::Result<()> {
     let (source, variables): (String, Json) = serde_json::from_str(&io::read_to_string(io::stdin())?)?;
+    // Tells the parent that this process has begun.
+    io::stdout().write_all(b"\n")?;
     for (resource, limit) in [(Resource::Data, MEMORY), (Resource::Core, 0)] {
         // It fails only if the limit is lower already.
         let _ = setrlimit(resource, Rlimit { current: Some(limit), maximum: Some(limit) });
@@ -78,8 +85,6 @@ fn fill(source: &str, variables: &Json) -> Result<String, Failure> {
     let mut cursor = io::Cursor::new(output.as_mut_slice());
     let outcome = engine::configured(Environment::new()).and_then(|mut environment| {
         environment.set_fuel(Some(FUEL));
-        // Names the variable that is undefined.
-        environment.set_debug(true);
         environment
             .template_from_str(source)?
             .render_captured_to(Value::from(Serde(variables)), &mut cursor)
@@ -100,7 +105,10 @@ fn fill(source: &str, variables: &Json) -> Result<String, Failure> {
                     | ErrorKind::UnknownTest
                     | ErrorKind::UnknownFunction
             );
-            let culprit = error.range().and_then(|range| source.get(range)).map(crate::types::quoted);
+            let culprit = error
+                .line()
+                .and_then(|line| source.lines().nth(line.checked_sub(1)?))
+                .map(|line| quoted(line.trim()));
             let detail = error
                 .detail()
                 .filter(|_| is_safe)

@@ -53,6 +53,7 @@ pub fn gathered<T, M: Default + Extend<T>>(items: impl IntoIterator<Item = T>) -
 }
 
 /// A user's text as a message shows it: in quotes, with control characters visible, and not too long.
+#[cold]
 pub fn quoted(text: &str) -> String {
     const LONGEST: usize = 120;
     // Hidden before it is cut, since half a token would no longer be recognised.
