@@ -16,6 +16,7 @@ REASONS = {
         ^address | healthzBindAddress | clusterDNS | node-ip | node.address | taint | valid.(key|value)
         | hairpinMode | pod-infra-container-image | cpuCFSQuotaPeriod | DNS.name | tracing.endpoint
         | ^shutdownGracePeriod | ^seccompDefault | logging.format.value.\"\" | overflows
+        | only.with.the.text.format | log-backtrace-at
     """,
 }
 

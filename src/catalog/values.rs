@@ -51,6 +51,8 @@ pub enum Vocabulary {
     KubeletLabels,
     QosResources,
     ReservedResources,
+    /// Flags that only the text log format honours.
+    TextLogFlags,
     TopologyPolicyOptions,
 }
 

@@ -26,7 +26,7 @@ pub fn value(name: &str, value: &Json, is_flag: bool, live: Effective<'_>) -> Ch
                 ["info", "warning", "error", "fatal"].iter().any(|level| level.eq_ignore_ascii_case(text));
             require(is_level || text.parse::<i32>().is_ok(), "Use INFO, WARNING, ERROR, FATAL or a number.")
         }
-        "--log-backtrace-at" if !text.is_empty() => {
+        "--log-backtrace-at" => {
             let is_line = |(file, line): (&str, &str)| {
                 file.contains('.') && line.parse::<u32>().is_ok_and(|line| line > 0)
             };

@@ -231,22 +231,26 @@ fn soft_eviction(judge: &mut Judge<'_>) {
 }
 
 fn logging(judge: &mut Judge<'_>) {
+    const FORMAT: &str = "logging.format";
+    const VERBOSITY: &str = "logging.verbosity";
     /// The JSON logger keeps its level in one signed byte.
-    const MOST_JSON_VERBOSITY: i64 = 128;
-    let names @ [verbosity, format] = ["logging.verbosity", "logging.format"];
-    if judge.live.text(format) == "json" && judge.live.integer(verbosity) > MOST_JSON_VERBOSITY {
-        let message = format!(
-            "With the json format, a {verbosity} above {MOST_JSON_VERBOSITY} overflows, and can silence the log."
-        );
-        judge.clash(&names, message, "Give 10 or less, which logs nearly everything.");
+    const MOST_VERBOSITY: i64 = 128;
+    let live = judge.live;
+    if live.text(FORMAT) != "json" {
+        return;
     }
-    let names @ [modules, format] = ["logging.vmodule", format];
-    if judge.live.text(format) == "json" && judge.live.is_set(modules) {
-        judge.clash(
-            &names,
-            format!("{modules} works only with the text format."),
-            "Remove it, or set logging.format to text.",
+    if live.integer(VERBOSITY) > MOST_VERBOSITY {
+        let message = format!(
+            "With the json format, a {VERBOSITY} above {MOST_VERBOSITY} overflows, and can silence the log."
         );
+        judge.clash(&[VERBOSITY, FORMAT], message, "Give 10 or less, which logs nearly everything.");
+    }
+    for name in Vocabulary::TextLogFlags.names(live.release).chain(["logging.vmodule"]) {
+        let default = live.default(name);
+        if live.get(name) != default && (live.is_set(name) || !default.is_null()) {
+            let message = format!("{name} works only with the text format.");
+            judge.clash(&[name, FORMAT], message, "Remove it, or set logging.format to text.");
+        }
     }
 }
 
