@@ -4,10 +4,9 @@ use super::change::Change;
 use super::drain::Drain;
 use super::flags::{self, FlagsFile};
 use super::plan::{Plan, refreshed};
-use super::record::{Owned, Record};
+use super::record::{self, Owned, Record};
 use super::restarts::KUBELET;
 use super::{config, drop_ins, node_object, order, recovery, running, runtime};
-use crate::catalog::KubeadmDefault;
 use crate::check;
 use crate::finding::Report;
 use crate::host::{CONFIG_FILE, FLAGS_FILE, IoFailure, KubeletFiles, Root, kubelet_endpoint, read_runtime};
@@ -28,7 +27,7 @@ pub fn plan(
     let mut renews_record = found.is_none() && had_folder;
     match &found {
         Some(record) => node.before = record.owned.clone(),
-        None if worker.is_joined() && !root.exists(super::record::PATH) => {
+        None if worker.is_joined() && !root.exists(record::PATH) => {
             let recovered = recovery::recover(&node.files, worker, had_folder, node.report)?;
             renews_record |= recovered.is_some();
             node.before = recovered.unwrap_or_default();
@@ -126,24 +125,10 @@ impl Node<'_> {
         let drain = Drain { before, after, request: &worker.settings };
         let state_files = drain.check(root, self.report)?;
         if let Some((old, new)) = moved {
-            let change = format!("The runtime's socket changes from {old} to {new}");
-            drain.refuse(
-                "containerRuntimeEndpoint",
-                &change,
-                "stop the old runtime and restart the kubelet",
-                self.report,
-            );
+            drain.socket_moved(&old, new, self.report);
         }
-        let usual_driver = KubeadmDefault::find("cgroupDriver", release).and_then(KubeadmDefault::json);
-        if config.unrestored.iter().any(|path| path == &["cgroupDriver"])
-            && usual_driver != Some(before.get("cgroupDriver"))
-        {
-            drain.refuse(
-                "cgroupDriver",
-                "cgroupDriver is removed, so the next refresh or upgrade can change it",
-                "refresh the config and reboot",
-                self.report,
-            );
+        if config.unrestored.iter().any(|path| path == &["cgroupDriver"]) {
+            drain.driver_given_up(self.report);
         }
         node_object::check(
             node_object::name(root, before, &self.before).as_deref(),

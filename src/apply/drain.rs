@@ -2,10 +2,11 @@
 
 use serde_json::Value as Json;
 
-use crate::catalog::Flag;
+use crate::catalog::{Flag, KubeadmDefault};
 use crate::finding::{Code, Place, Report};
 use crate::host::{IoFailure, Root, manager_policy};
 use crate::resolve::{Effective, Settings, is_empty, same_value, text_of};
+use crate::types::Socket;
 
 const CPU: (&str, &str) = ("cpuManagerPolicy", "cpu_manager_state");
 const MEMORY: (&str, &str) = ("memoryManagerPolicy", "memory_manager_state");
@@ -68,6 +69,26 @@ impl Drain<'_> {
         Ok(state_files)
     }
 
+    pub fn socket_moved(&self, old: &Socket, new: &Socket, report: &mut Report) {
+        let change = format!("The runtime's socket changes from {old} to {new}");
+        self.refuse(
+            "containerRuntimeEndpoint",
+            &change,
+            "stop the old runtime and restart the kubelet",
+            report,
+        );
+    }
+
+    /// The driver stays for now, but the cluster's unknown one will replace it.
+    pub fn driver_given_up(&self, report: &mut Report) {
+        const FIELD: &str = "cgroupDriver";
+        let usual = KubeadmDefault::find(FIELD, self.after.release).and_then(KubeadmDefault::json);
+        if usual != Some(self.before.get(FIELD)) {
+            let change = format!("{FIELD} is removed, so the next refresh or upgrade can change it");
+            self.refuse(FIELD, &change, "refresh the config and reboot", report);
+        }
+    }
+
     /// The settings that a manager's state rests on under `policy`.
     fn stored_with(&self, policy: &str) -> Vec<&'static str> {
         let is_strict =
@@ -91,7 +112,7 @@ impl Drain<'_> {
         format!("{name} changes from {} to {}", shown(old), shown(&self.after.get(name)))
     }
 
-    pub fn refuse(&self, name: &str, change: &str, steps: &str, report: &mut Report) {
+    fn refuse(&self, name: &str, change: &str, steps: &str, report: &mut Report) {
         let at = self.request.get(name).map_or_else(|| Place::option(name), |setting| setting.at.clone());
         let message = format!("{change}, which the kubelet or its pods do not survive with a plain restart.");
         let help = format!(

@@ -1,6 +1,6 @@
 //! Feature gates: their names and locks, and what depends on them.
 
-use super::rules::Judge;
+use super::judge::Judge;
 use crate::catalog::{GATED_SETTINGS, GATES, Gate, GatedSetting, Presence, Release, Stage, Vocabulary, rows};
 use crate::finding::{Code, Place, Report};
 use crate::resolve::{Effective, absent, gate_in, is_zero, same_value, text_of};

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 
 use super::formats::go_boolean;
-use super::rules::Judge;
+use super::judge::Judge;
 use crate::resolve::text_of;
 use crate::types::Quantity;
 

@@ -4,6 +4,7 @@ mod carriage;
 mod formats;
 mod gates;
 mod join;
+mod judge;
 mod labels;
 mod managers;
 mod node;
@@ -35,7 +36,7 @@ pub fn worker(worker: &Worker, runtime: Option<&RuntimeConfig>, report: &mut Rep
 
 /// The rules that decide whether a kubelet with well-formed settings starts on this node.
 pub fn start_up(live: Effective<'_>, facts: &HostFacts, report: &mut Report) {
-    let judge = &mut rules::Judge::new(live, report);
+    let judge = &mut judge::Judge::new(live, report);
     gates::dependencies(judge);
     rules::check(judge);
     managers::check(judge);

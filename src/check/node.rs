@@ -1,6 +1,6 @@
 //! The request against the node: swap, cgroups and the container runtime.
 
-use super::rules::Judge;
+use super::judge::Judge;
 use crate::catalog::Behaviour;
 use crate::finding::{Code, Finding, Place, Report, Severity};
 use crate::host::{CA_CERTIFICATE, Root, RuntimeConfig};
