@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -105,14 +106,15 @@ def puppet(binary: Path, scratch: Path) -> None:
     shutil.copytree(REPO / "puppet_function", scratch / "modules/kubejoin")
     (scratch / "join.erb").write_text(rendered(binary)[0].replace('"worker"', "<%= @name %>"))
     options = json.dumps(request()).replace('": ', '" => ')
-    calls = ["$name", f"kubejoin::render({options})", f"template('{scratch}/join.erb')"]
-    seconds = []
-    for call in calls:
-        (scratch / "site.pp").write_text(f"Integer[1, {PUPPET_CALLS}].each |$name| {{ $result = {call} }}")
-        folders = [f"--{name}={scratch}/{name}" for name in ("confdir", "vardir", "ssldir")]
-        command: list[str | Path] = ["puppet", "apply", *folders, f"--modulepath={scratch}/modules"]
-        seconds.append(
-            min(timed([*command, scratch / "site.pp"], {"KUBEJOIN_BIN": str(binary)}) for _ in range(3))
-        )
-    ours, erb = ((total - seconds[0]) / PUPPET_CALLS * 1e3 for total in seconds[1:])
-    print(f"Puppet: {ours:.1f} ms for each call, against {erb:.1f} ms for an ERB template")
+    calls = [f"kubejoin::render({options})", f"template('{scratch}/join.erb')"]
+    manifest = [
+        f"with(Timestamp()) |$began| {{ Integer[1, {PUPPET_CALLS}].each |$name| {{ $result = {call} }}\n"
+        'notice("took ${Float(Timestamp() - $began)}") }\n'
+        for call in calls
+    ]
+    (scratch / "site.pp").write_text("".join(manifest))
+    folders = [f"--{name}={scratch}/{name}" for name in ("confdir", "vardir", "ssldir")]
+    command = ["puppet", "apply", *folders, f"--modulepath={scratch}/modules", f"{scratch}/site.pp"]
+    log = subprocess.check_output(command, env=os.environ | {"KUBEJOIN_BIN": str(binary)}, text=True)
+    ours, erb = (float(seconds) / PUPPET_CALLS * 1e3 for seconds in re.findall(r"took ([\d.]+)", log))
+    print(f"Puppet: {ours:.1f} ms for each call, against {erb:.2f} ms for an ERB template")

@@ -139,6 +139,22 @@ impl Join {
             arguments: Vec::new(),
             template: request.template.clone(),
         };
+        if let Some(timeout) = request
+            .timeouts
+            .get("discovery")
+            .filter(|_| target.kubeadm.has(Behaviour::DiscoveryTimeoutIgnored))
+        {
+            let message = format!(
+                "kubeadm {} ignores the discovery timeout in its file, and waits its default time.",
+                target.kubeadm
+            );
+            report.note(
+                Code::NoEffect,
+                &timeout.at,
+                message,
+                "To give up sooner, put a time limit on the command.",
+            );
+        }
         let checks = ignored_checks(request, worker, report);
         join.ignore_preflight_errors = join.in_file_or_command(
             checks,

@@ -66,6 +66,7 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
     ("1.34", "FLAGS: {help: false}", "error join-would-fail", "exit"),
     ("1.34", "CONFIG: {authentication.webhook.enabled: true}", "error unknown-field", "webhook.enabled? It goes"),
     ("1.23", "CONFIG: {logging: {format: json}}, FLAGS: {logtostderr: false}", "error incompatible-settings", "text format"),
+    ("1.30", "timeouts: {discovery: 1m}", "note no-effect", "discovery timeout"),
     ("1.34", "CONFIG: {maxPods: many}", "error wrong-type", "whole number"),
     ("1.34", "CONFIG: {syncFrequency: 1d1h}", "error wrong-type", "25h"),
     ("1.34", "CONFIG: {memoryManagerPolicy: static}", "error invalid-value", "Static"),

@@ -130,6 +130,10 @@ def test_the_preferred_api_carries_every_option(binary, read_back, version):
     text = render_join_file(binary, request)
     config = read_back(version, text)
     assert yaml.safe_load(text)["apiVersion"] == config["apiVersion"]
+    if minor(version) == 30:
+        # This kubeadm loses the timeout, and kubejoin says so.
+        assert "timeout" not in config["discovery"]
+        request["timeouts"] = {}
     assert_understood(config, request)
 
 
