@@ -110,7 +110,7 @@ pub fn rollback(
 ) -> Result<(), IoFailure> {
     *outcome = Outcome::of_node(root, host::is_joined(root)?, None);
     let _lock = disk::lock(root, record::FOLDER)?;
-    let (plan, restored) = rollback::plan(root, report)?;
+    let (plan, restored) = rollback::plan(root, outcome.joined, report)?;
     outcome.health_url = restored.effective(Release::NEWEST).health_url();
     if let Some(plan) = plan.filter(|_| !report.refuses()) {
         let restarts = plan.restarts(root);

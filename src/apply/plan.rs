@@ -72,13 +72,7 @@ impl Plan {
         } else {
             let begun = earlier.filter(|_| self.found.as_ref().is_some_and(|record| record.unfinished));
             let mut undo = begun.unwrap_or_else(|| Undo { owned: self.owned[0].clone(), ..Undo::default() });
-            undo.state_files.extend(
-                self.state_files
-                    .iter()
-                    .filter(|file| !undo.state_files.contains(file))
-                    .cloned()
-                    .collect::<Vec<_>>(),
-            );
+            add_missing(&mut undo.state_files, &self.state_files);
             for change in &self.changes {
                 let mut file =
                     undo.files.extract_if(.., |file| file.path == change.path).last().unwrap_or_else(|| {
@@ -144,6 +138,14 @@ impl Plan {
             ..record
         };
         if self.changes.is_empty() && self.found.as_ref() == Some(&record) { Ok(()) } else { save(&record) }
+    }
+}
+
+pub fn add_missing(paths: &mut Vec<String>, more: &[String]) {
+    for path in more {
+        if !paths.contains(path) {
+            paths.push(path.clone());
+        }
     }
 }
 

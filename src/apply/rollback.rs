@@ -1,19 +1,18 @@
 //! Plans putting back what the last changing `apply` replaced.
 
 use super::change::Change;
-use super::plan::{Plan, digest};
+use super::plan::{Plan, add_missing, digest};
 use super::record::Record;
 use super::{drain, running};
 use crate::catalog::Release;
 use crate::finding::{Code, Place, Report};
-use crate::host::{IoFailure, KubeletFiles, Root, is_joined};
+use crate::host::{IoFailure, KubeletFiles, Root};
 use crate::render::Mode;
 use crate::resolve::Base;
 
 /// The plan, and the settings that the kubelet has after it.
-pub fn plan(root: &Root, report: &mut Report) -> Result<(Option<Plan>, Base), IoFailure> {
+pub fn plan(root: &Root, is_joined: bool, report: &mut Report) -> Result<(Option<Plan>, Base), IoFailure> {
     let (found, mut files) = (Record::load(root, report)?, KubeletFiles::on(root));
-    let is_joined = is_joined(root)?;
     let Some((record, undo)) =
         found.and_then(|record| Some((record.clone(), record.undo?))).filter(|_| is_joined)
     else {
@@ -58,9 +57,7 @@ pub fn plan(root: &Root, report: &mut Report) -> Result<(Option<Plan>, Base), Io
     }
     let restored = running::base(&files, Release::NEWEST)?;
     let mut state_files = drain::stale_state(root, restored.effective(Release::NEWEST))?;
-    state_files.extend(
-        undo.state_files.iter().filter(|file| !state_files.contains(file)).cloned().collect::<Vec<_>>(),
-    );
+    add_missing(&mut state_files, &undo.state_files);
     let plan = Plan {
         owned: [record.owned.clone(), undo.owned.clone()],
         found: Some(record),

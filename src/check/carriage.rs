@@ -1,5 +1,7 @@
 //! Whether each setting reaches the kubelet intact, and takes no token along.
 
+use std::path::Path;
+
 use crate::catalog::FieldKind;
 use crate::finding::{Code, Place, Report};
 use crate::host::{CONFIG_FILE, FLAGS_FILE, KUBECONFIG};
@@ -86,9 +88,7 @@ fn paths(worker: &Worker, report: &mut Report) {
             misplaced_token(&Place::option(option), report);
         }
     }
-    let is_within = |inner: &str, outer: &str| {
-        inner.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
-    };
+    let is_within = |inner: &str, outer: &str| Path::new(inner).starts_with(outer);
     let join_file = paths.join_file.as_str();
     let is_read_as_settings =
         worker.uses_drop_ins() && is_within(join_file, &paths.drop_ins) && join_file.ends_with(".conf")
