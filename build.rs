@@ -2,10 +2,13 @@
 //!
 //! A table is tab-separated. Its first row names each column as `name:type`; `-` is an empty cell.
 
+use std::collections::BTreeMap;
 use std::error::Error;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
+
+use heck::{ToShoutySnakeCase, ToUpperCamelCase};
 
 const DATA: &str = "src/catalog/data";
 
@@ -13,10 +16,6 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed={DATA}");
-    if env::var("PROFILE")? == "release" && env::var("CARGO_CFG_TARGET_OS")? == "linux" {
-        // A release build aborts on a panic, so it needs no index of its unwind tables.
-        println!("cargo::rustc-link-arg-bins=-Wl,--no-eh-frame-hdr");
-    }
     let out = PathBuf::from(env::var("OUT_DIR")?);
     for entry in fs::read_dir(DATA)? {
         let path = entry?.path();
@@ -25,12 +24,29 @@ fn main() -> Result<()> {
             fs::write(out.join(name).with_extension("rs"), code)?;
         }
     }
+    for (table, prefix) in [("fields", ""), ("flags", "--"), ("gates", "")] {
+        fs::write(out.join(format!("{table}_names.rs")), names(table, prefix)?)?;
+    }
     Ok(())
+}
+
+/// A constant for each name in a table's first column, so that a misspelt name does not compile.
+fn names(table: &str, prefix: &str) -> Result<String> {
+    let text = fs::read_to_string(format!("{DATA}/{table}.tsv"))?;
+    let names = rows(&text).skip(1).filter_map(|row| row.split('\t').next());
+    // Two spellings of one gate share a constant.
+    let constants: BTreeMap<_, _> = names.map(|name| (name.to_shouty_snake_case(), name)).collect();
+    let line = |(constant, name)| format!("pub const {constant}: &str = \"{prefix}{name}\";\n");
+    Ok(constants.into_iter().map(line).collect())
+}
+
+fn rows(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
 }
 
 fn table(path: &Path) -> Result<String> {
     let text = fs::read_to_string(path)?;
-    let mut rows = text.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let mut rows = rows(&text);
     let header = rows.next().ok_or("no header")?.split('\t');
     let columns: Vec<_> = header
         .map(|column| column.split_once(':').ok_or("a column has no type"))
@@ -66,19 +82,11 @@ fn cell(kind: &str, text: &str) -> Result<String> {
                 format!("Releases::between({}, {})", release(first)?, release(last)?)
             }
         },
-        (enumeration, _) => {
-            format!("{enumeration}::{}", text.split('-').map(capitalized).collect::<String>())
-        }
+        (enumeration, _) => format!("{enumeration}::{}", text.to_upper_camel_case()),
     })
 }
 
 fn release(text: &str) -> Result<String> {
     let minor: u16 = text.strip_prefix("1.").ok_or("a release must be written 1.MINOR")?.parse()?;
     Ok(format!("Release::minor({minor})"))
-}
-
-fn capitalized(word: &str) -> String {
-    word.char_indices()
-        .map(|(at, letter)| if at == 0 { letter.to_ascii_uppercase() } else { letter })
-        .collect()
 }

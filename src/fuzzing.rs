@@ -5,8 +5,8 @@ use std::fs;
 use crate::apply::Options;
 use crate::finding::Report;
 use crate::host::{CONFIG_FILE, FLAGS_FILE, KUBECONFIG};
-use crate::input::{Document, Layers};
 use crate::render::yaml;
+use crate::request::{Document, Layers};
 use crate::response::Response;
 
 /// Whatever is imported must print as YAML that reads back the same.

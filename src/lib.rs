@@ -9,21 +9,22 @@
 
 mod apply;
 mod catalog;
-mod check;
 mod finding;
 mod front;
 #[cfg(fuzzing)]
 pub mod fuzzing;
 mod host;
 mod import;
-mod input;
 mod reference;
 mod render;
+mod request;
 mod resolve;
 mod response;
+mod runtime;
 mod suggest;
 mod types;
 mod upgrade;
+mod validate;
 
 /// Gives the response, as one line of JSON, for a request in JSON or YAML. It reads and writes nothing.
 ///
@@ -31,7 +32,7 @@ mod upgrade;
 /// its time and memory.
 pub fn render(request: &[u8]) -> String {
     let mut report = finding::Report::default();
-    let layers = input::Layers::read(&[input::Document { name: None, bytes: request }], &mut report);
+    let layers = request::Layers::read(&[request::Document { name: None, bytes: request }], &mut report);
     serde_json::to_string(&response::Response::render(layers, report)).unwrap_or_default()
 }
 

@@ -1,17 +1,17 @@
-//! The one answer behind all three doors, and the steps that lead to it.
+//! The one answer of every front end, and the steps that lead to it.
 
 use std::path::Path;
 
 use serde::Serialize;
 
 use crate::apply::{self, Options, Outcome};
-use crate::check;
 use crate::finding::{Code, Finding, Place, Report, Severity};
 use crate::host::{self, IoFailure, Root};
-use crate::input::{Layers, Request};
 use crate::render::{self, Rendered};
+use crate::request::{Layers, Request};
 use crate::resolve::{Target, Worker};
 use crate::types::{HostFacts, Version};
+use crate::validate;
 
 #[derive(Serialize)]
 pub struct Response {
@@ -108,14 +108,14 @@ impl Response {
 /// Every check, and the files, with nothing read from the node.
 pub fn judge(request: &Request, report: &mut Report) -> Option<(Target, Rendered)> {
     let worker = Worker::resolve(request, report)?;
-    check::worker(&worker, None, report);
+    validate::worker(&worker, None, report);
     Some((worker.target, render::files(&worker, report)))
 }
 
 pub fn report_failure(failure: &IoFailure, report: &mut Report) {
     let help = match failure.cause.kind() {
         std::io::ErrorKind::PermissionDenied => "Run as a user who may, which on a node is root.",
-        _ => "Mend the cause and run again. No file is half written.",
+        _ => "Fix the cause and run again. No file is half written.",
     };
     report.error(Code::IoFailure, &Place::default(), failure.to_string(), help);
 }

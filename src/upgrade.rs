@@ -2,7 +2,7 @@
 
 use crate::catalog::{Behaviour, Release};
 use crate::finding::{Code, Finding, Given, Place, Report, Severity};
-use crate::input::Request;
+use crate::request::Request;
 use crate::response::{Response, judge};
 use crate::types::Route;
 

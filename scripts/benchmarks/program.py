@@ -55,7 +55,7 @@ def peak_mib(command: Command, stdin: Path) -> float:
 
 def measure(binary: Path, kubeadm: Path, scratch: Path) -> None:
     (scratch / "empty.rs").write_text("fn main() {}")
-    options = ["target-feature=+crt-static", "relocation-model=static", "panic=abort", "strip=symbols", "lto"]
+    options = ["target-feature=+crt-static", "panic=abort", "strip=symbols", "lto"]
     subprocess.run(
         ["rustc", "-O", *(f"-C{option}" for option in options), "empty.rs"], cwd=scratch, check=True
     )

@@ -9,7 +9,7 @@ use super::yaml_edit;
 use crate::catalog::KubeadmDefault;
 use crate::finding::{Code, Place, Report};
 use crate::host::{CONFIG_FILE, IoFailure, KubeletFiles};
-use crate::input::Document;
+use crate::request::Document;
 use crate::resolve::{Settings, Worker, is_empty};
 
 pub struct Converged {
@@ -41,7 +41,7 @@ pub fn converge(
                 "is missing.".to_owned()
             };
             let (message, at) = (format!("The kubelet's config {CONFIG_FILE} {problem}"), &Place::default());
-            let help = "Mend it, or fetch it again with `kubeadm upgrade node phase kubelet-config`.";
+            let help = "Fix it, or fetch it again with `kubeadm upgrade node phase kubelet-config`.";
             if !is_empty(&wanted) || !owned.fields.is_empty() {
                 report.error(Code::UnreadableNodeFile, at, message, help);
             } else if text.is_some() {

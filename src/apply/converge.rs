@@ -7,12 +7,13 @@ use super::plan::{Plan, refreshed};
 use super::record::{self, Owned, Record};
 use super::restarts::KUBELET;
 use super::{config, drop_ins, node_object, order, recovery, running, runtime};
-use crate::check;
+use crate::catalog::field;
 use crate::finding::Report;
 use crate::host::{CONFIG_FILE, FLAGS_FILE, IoFailure, KubeletFiles, Root, kubelet_endpoint, read_runtime};
 use crate::render::{self, Mode, Rendered, Role};
 use crate::resolve::{Base, Settings, Worker};
 use crate::types::Socket;
+use crate::validate;
 
 /// `had_folder`: the record's folder was there before this run.
 pub fn plan(
@@ -127,7 +128,7 @@ impl Node<'_> {
         if let Some((old, new)) = moved {
             drain.socket_moved(&old, new, self.report);
         }
-        if config.unrestored.iter().any(|path| path == &["cgroupDriver"]) {
+        if config.unrestored.iter().any(|path| path == &[field::CGROUP_DRIVER]) {
             drain.driver_given_up(self.report);
         }
         node_object::check(
@@ -177,13 +178,13 @@ impl Node<'_> {
         own.sort();
         own.dedup();
         let rivals = running::adopt(worker, &own.iter().fold(others, |files, path| files.with(path, None)))?;
-        check::worker(
+        validate::worker(
             worker,
             worker.registration.runtime.map(|runtime| read_runtime(root, runtime)).as_ref(),
             self.report,
         );
-        check::named_files(worker, root, self.report);
-        check::rivals(worker, &rivals, self.report);
+        validate::named_files(worker, root, self.report);
+        validate::overrides(worker, &rivals, self.report);
 
         let rendered = render::files(worker, self.report);
         let reader = |path: &str| (path.ends_with(".conf") && worker.is_joined()).then_some(KUBELET);

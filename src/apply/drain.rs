@@ -2,14 +2,14 @@
 
 use serde_json::Value as Json;
 
-use crate::catalog::{Flag, KubeadmDefault};
+use crate::catalog::{Flag, KubeadmDefault, field, flag};
 use crate::finding::{Code, Place, Report};
 use crate::host::{IoFailure, Root, manager_policy};
 use crate::resolve::{Effective, Settings, is_empty, same_value, text_of};
 use crate::types::Socket;
 
-const CPU: (&str, &str) = ("cpuManagerPolicy", "cpu_manager_state");
-const MEMORY: (&str, &str) = ("memoryManagerPolicy", "memory_manager_state");
+const CPU: (&str, &str) = (field::CPU_MANAGER_POLICY, "cpu_manager_state");
+const MEMORY: (&str, &str) = (field::MEMORY_MANAGER_POLICY, "memory_manager_state");
 
 pub struct Drain<'a> {
     pub before: Effective<'a>,
@@ -30,7 +30,7 @@ pub fn stale_state(root: &Root, live: Effective<'_>) -> Result<Vec<String>, IoFa
 }
 
 fn state_file(live: Effective<'_>, name: &str) -> String {
-    let folder = Some(live.text("--root-dir")).filter(|folder| !folder.is_empty());
+    let folder = Some(live.text(flag::ROOT_DIR)).filter(|folder| !folder.is_empty());
     format!("{}/{name}", folder.as_deref().unwrap_or("/var/lib/kubelet").trim_end_matches('/'))
 }
 
@@ -56,7 +56,7 @@ impl Drain<'_> {
                 .for_each(|(name, old)| self.refuse(name, &self.describe(name, old), &steps, report));
             state_files.extend((!changed.is_empty()).then_some(path));
         }
-        for name in ["cgroupDriver", "--root-dir"] {
+        for name in [field::CGROUP_DRIVER, flag::ROOT_DIR] {
             if let Some(old) = self.changed(name) {
                 self.refuse(
                     name,
@@ -72,7 +72,7 @@ impl Drain<'_> {
     pub fn socket_moved(&self, old: &Socket, new: &Socket, report: &mut Report) {
         let change = format!("The runtime's socket changes from {old} to {new}");
         self.refuse(
-            "containerRuntimeEndpoint",
+            field::CONTAINER_RUNTIME_ENDPOINT,
             &change,
             "stop the old runtime and restart the kubelet",
             report,
@@ -81,7 +81,7 @@ impl Drain<'_> {
 
     /// The driver stays for now, but the cluster's unknown one will replace it.
     pub fn driver_given_up(&self, report: &mut Report) {
-        const FIELD: &str = "cgroupDriver";
+        const FIELD: &str = field::CGROUP_DRIVER;
         let usual = KubeadmDefault::find(FIELD, self.after.release).and_then(KubeadmDefault::json);
         if usual != Some(self.before.get(FIELD)) {
             let change = format!("{FIELD} is removed, so the next refresh or upgrade can change it");
@@ -92,11 +92,11 @@ impl Drain<'_> {
     /// The settings that a manager's state rests on under `policy`.
     fn stored_with(&self, policy: &str) -> Vec<&'static str> {
         let is_strict =
-            text_of(&self.after.get("cpuManagerPolicyOptions")["strict-cpu-reservation"]) == "true";
+            text_of(&self.after.get(field::CPU_MANAGER_POLICY_OPTIONS)["strict-cpu-reservation"]) == "true";
         match policy {
-            "static" if is_strict => vec!["cpuManagerPolicyOptions", "reservedSystemCPUs"],
-            "static" => vec!["cpuManagerPolicyOptions"],
-            "Static" => vec!["reservedMemory"],
+            "static" if is_strict => vec![field::CPU_MANAGER_POLICY_OPTIONS, field::RESERVED_SYSTEM_CP_US],
+            "static" => vec![field::CPU_MANAGER_POLICY_OPTIONS],
+            "Static" => vec![field::RESERVED_MEMORY],
             _ => Vec::new(),
         }
     }

@@ -5,7 +5,7 @@ use super::running;
 use crate::catalog::Behaviour;
 use crate::finding::{Code, Place, Report};
 use crate::host::{IoFailure, KubeletFiles};
-use crate::input::RequestOption;
+use crate::request::RequestOption;
 use crate::resolve::{CONFIG_DIR, Setting, Worker};
 
 /// Makes the worker use the folder that `others` already name. `claims` are kubejoin's own flags.

@@ -3,10 +3,10 @@
 use serde_json::Value as Json;
 
 use super::claims::{self, Claim, Keys, Replaced};
-use crate::catalog::{Behaviour, Flag, FlagSyntax, KUBEADM_FLAGS, Release, find};
+use crate::catalog::{Behaviour, Flag, FlagSyntax, KUBEADM_FLAGS, Release, field, find};
 use crate::finding::{Code, Place, Report};
 use crate::host::{FLAGS_FILE, FLAGS_VARIABLE, IoFailure, KubeletFiles};
-use crate::input::{Argument, environment_file};
+use crate::request::{Argument, environment_file};
 use crate::resolve::{Settings, Worker, flag_shapes, flag_text, same_value, text_of};
 use crate::types::{Socket, quoted};
 
@@ -108,7 +108,7 @@ impl FlagsFile {
             let asked = flag_shapes(texts.iter().map(|text| (flag.as_str(), text.as_str())), self.release);
             for (path, value) in claims::leaves(&asked) {
                 let merges =
-                    name == "featureGates" && path.get(1).is_none_or(|gate| found.get(gate).is_none());
+                    name == field::FEATURE_GATES && path.get(1).is_none_or(|gate| found.get(gate).is_none());
                 if !merges && !claims::get(&self.others, &path).is_some_and(|found| same_value(found, value))
                 {
                     claims::set(wanted, &path, Some(value));

@@ -26,8 +26,8 @@ pub use outcome::Outcome;
 use crate::catalog::Release;
 use crate::finding::{Code, Place, Report, listed};
 use crate::host::{self, IoFailure, KubeletFiles, Root};
-use crate::input::Request;
 use crate::render::{Mode, Rendered};
+use crate::request::Request;
 use crate::resolve::{Target, Worker};
 use crate::types::Runtime;
 

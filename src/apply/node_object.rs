@@ -4,14 +4,15 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use super::record::Owned;
+use crate::catalog::{field, flag};
 use crate::finding::{Code, Place, Report};
 use crate::host::{Root, certified_name};
 use crate::resolve::{Effective, Worker, text_of};
 use crate::types::Taint;
 
-/// The node's name, from the best witness that it has.
+/// The node's name, from its certificate, else the flag, the record or the host name.
 pub fn name(root: &Root, before: Effective<'_>, owned: &Owned) -> Option<String> {
-    let flag = || Some(before.text("--hostname-override")).filter(|name| !name.is_empty());
+    let flag = || Some(before.text(flag::HOSTNAME_OVERRIDE)).filter(|name| !name.is_empty());
     let host =
         || ["/proc/sys/kernel/hostname", "/etc/hostname"].iter().find_map(|path| root.read(path).ok()?);
     let name = certified_name(root).or_else(flag).or_else(|| owned.node_name.clone()).or_else(host)?;
@@ -48,23 +49,23 @@ pub fn check(name: Option<&str>, [before, after]: [Effective<'_>; 2], worker: &W
             .map(|(key, _)| format!("{key}-"));
         Some(set.chain(removed).collect::<Vec<_>>().join(" ")).filter(|words| !words.is_empty())
     };
-    if let Some(words) = changes("--node-labels", labels) {
+    if let Some(words) = changes(flag::NODE_LABELS, labels) {
         warn(
-            "--node-labels",
+            flag::NODE_LABELS,
             "node_labels",
             "its labels",
             format!("Run `kubectl label node {node} {words} --overwrite`."),
         );
     }
-    if let Some(words) = changes("registerWithTaints", taints) {
+    if let Some(words) = changes(field::REGISTER_WITH_TAINTS, taints) {
         warn(
-            "registerWithTaints",
+            field::REGISTER_WITH_TAINTS,
             "node_extra_taints",
             "its taints",
             format!("Run `kubectl taint node {node} {words} --overwrite`."),
         );
     }
-    let [old, new] = [before, after].map(|live| live.text("providerID"));
+    let [old, new] = [before, after].map(|live| live.text(field::PROVIDER_ID));
     if old != new {
         let help = match old.is_empty() {
             true => format!(
@@ -75,7 +76,7 @@ pub fn check(name: Option<&str>, [before, after]: [Effective<'_>; 2], worker: &W
                 "A Node's providerID cannot change. Drain the node, run `kubectl delete node {node}`, and restart the kubelet."
             ),
         };
-        warn("providerID", "kubelet_extra_arguments.provider-id", "its provider-id", help);
+        warn(field::PROVIDER_ID, "kubelet_extra_arguments.provider-id", "its provider-id", help);
     }
 }
 

@@ -2,10 +2,10 @@
 
 use super::change::Change;
 use super::running;
-use crate::check;
 use crate::finding::Report;
 use crate::host::{IoFailure, KubeletFiles};
 use crate::resolve::{Worker, same_value};
+use crate::validate;
 
 /// No fixed order is right: a setting that moves between files must arrive before it leaves, and a
 /// gate must be on before the field that needs it. There are at most four files, so each mix is judged.
@@ -34,7 +34,7 @@ pub fn safest(
                 && !same_value(&between.get(name), &after.get(name))
         };
         let mut report = Report::default();
-        check::start_up(between, &worker.facts, &mut report);
+        validate::start_up(between, &worker.facts, &mut report);
         report.finish().len() + worker.settings.keys().filter(is_lost).count()
     };
     // For each set of written files, the fewest faults from there to the end, and the file to write next.

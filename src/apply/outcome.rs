@@ -7,7 +7,7 @@ use super::plan::Plan;
 use super::record;
 use super::restarts::Restart;
 use crate::host::{CA_CERTIFICATE, KUBECONFIG, KubeletFiles, Root};
-use crate::input::{Node, Request, RequestOption};
+use crate::request::{Request, RequestOption, Value};
 use crate::types::Secrets;
 
 #[derive(Default, Serialize)]
@@ -41,8 +41,9 @@ pub struct Changed {
 /// Other tools keep a control plane's configuration at the same path.
 fn is_workers_join_file(root: &Root, path: &str) -> bool {
     let documents = KubeletFiles::on(root).documents(path).unwrap_or_default();
-    let has =
-        |kind: &str| documents.iter().any(|document| document.get("kind").and_then(Node::word) == Some(kind));
+    let has = |kind: &str| {
+        documents.iter().any(|document| document.get("kind").and_then(Value::word) == Some(kind))
+    };
     has("JoinConfiguration") && !has("InitConfiguration") && !has("ClusterConfiguration")
 }
 

@@ -4,8 +4,8 @@ use super::record::{self, Owned};
 use super::{config, flags};
 use crate::finding::{Code, Place, Report};
 use crate::host::{FLAGS_FILE, IoFailure, KubeletFiles};
-use crate::input::Node;
 use crate::render::BANNER;
+use crate::request::Value;
 use crate::resolve::{Worker, flag_shapes};
 
 /// `None` if nothing shows that kubejoin has been here. `had_folder`: the record's folder exists.
@@ -27,7 +27,7 @@ pub fn recover(
         let join = files.documents(&paths.join_file)?;
         let arguments = join.first().and_then(|join| join.get("nodeRegistration")?.get("kubeletExtraArgs"));
         owned.flags = flags::claims_before_join(
-            &flag_shapes(arguments.map(Node::named_values).unwrap_or_default().into_iter(), release),
+            &flag_shapes(arguments.map(Value::named_values).unwrap_or_default().into_iter(), release),
             release,
         );
     }

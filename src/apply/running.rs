@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use crate::catalog::Release;
-use crate::check::Rival;
 use crate::host::{CONFIG_FILE, FLAGS_FILE, IoFailure, KubeletFiles};
-use crate::input::Node;
+use crate::request::Value;
 use crate::resolve::{Base, CONFIG_DIR, Settings, Worker};
 use crate::types::{AbsolutePath, Route};
+use crate::validate::Override;
 
 pub fn base(files: &KubeletFiles<'_>, release: Release) -> Result<Base, IoFailure> {
     let mut base = Base::new(
@@ -29,7 +29,7 @@ pub fn drop_in_folder(flags: &Settings) -> Option<String> {
     Some(folder.to_string())
 }
 
-pub fn merged(documents: Vec<(String, Node)>, release: Release) -> Settings {
+pub fn merged(documents: Vec<(String, Value)>, release: Release) -> Settings {
     let mut settings = Settings::default();
     documents
         .iter()
@@ -39,7 +39,7 @@ pub fn merged(documents: Vec<(String, Node)>, release: Release) -> Settings {
 
 /// Gives the worker what others have configured, from `others`, which holds nothing of kubejoin's.
 /// Returns the files among those that the kubelet reads after kubejoin's.
-pub fn adopt(worker: &mut Worker, others: &KubeletFiles<'_>) -> Result<Vec<Rival>, IoFailure> {
+pub fn adopt(worker: &mut Worker, others: &KubeletFiles<'_>) -> Result<Vec<Override>, IoFailure> {
     let (release, paths) = (worker.target.kubelet, &worker.paths);
     let mut base = base(others, release)?;
     let folder =
@@ -54,13 +54,13 @@ pub fn adopt(worker: &mut Worker, others: &KubeletFiles<'_>) -> Result<Vec<Rival
     let later_drop_ins = drop_ins
         .iter()
         .filter(|(path, _)| worker.target.route != Route::DropIn || is_after(path, paths.drop_in_file()));
-    let as_rival = |(path, fields): &(String, Node)| Rival {
+    let as_rival = |(path, fields): &(String, Value)| Override {
         path: path.clone(),
         settings: Settings::of_config(fields, path, release),
     };
-    let mut rivals: Vec<Rival> = later_patches.chain(later_drop_ins).map(as_rival).collect();
+    let mut rivals: Vec<Override> = later_patches.chain(later_drop_ins).map(as_rival).collect();
     for (path, arguments) in others.extra_arguments()? {
-        rivals.push(Rival { settings: Settings::of_arguments(&arguments, &path, release), path });
+        rivals.push(Override { settings: Settings::of_arguments(&arguments, &path, release), path });
     }
 
     // On a joined node kubeadm has merged the patches into the config already.

@@ -4,12 +4,12 @@ use std::ops::Range;
 
 use serde_json::Value as Json;
 
-use crate::input::{Document, Node};
 use crate::render::yaml;
+use crate::request::{Document, Value};
 use crate::resolve::same_value;
 
 /// `text`, which reads as `parsed`, changed to read as `wanted`.
-pub fn rewritten(text: &str, parsed: &Node, wanted: &Json) -> String {
+pub fn rewritten(text: &str, parsed: &Value, wanted: &Json) -> String {
     if same_value(&parsed.to_json(), wanted) {
         return text.to_owned();
     }
@@ -25,10 +25,10 @@ pub fn rewritten(text: &str, parsed: &Node, wanted: &Json) -> String {
 }
 
 /// The lines in `span`, which hold the block map `old`, with the entries that differ replaced.
-fn edit(lines: &[&str], span: Range<usize>, old: &Node, wanted: &Json) -> Option<String> {
+fn edit(lines: &[&str], span: Range<usize>, old: &Value, wanted: &Json) -> Option<String> {
     let mut pending = wanted.as_object()?.clone();
     let line_of =
-        |(key, node): (&String, &Node)| Some((node.source.as_ref()?.line.checked_sub(1)?, key.clone()));
+        |(key, node): (&String, &Value)| Some((node.source.as_ref()?.line.checked_sub(1)?, key.clone()));
     let mut starts: Vec<(usize, String)> = old.entries()?.iter().map(line_of).collect::<Option<_>>()?;
     starts.sort_unstable();
     let first = starts.first()?.0;

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::{Named, Presence, Release, Releases, find, rows};
+use super::{Named, Presence, Release, Releases, find, gate, rows};
 
 #[derive(Debug)]
 pub struct Gate {
@@ -56,8 +56,8 @@ impl Stage {
     /// The gate that sets all gates of this stage.
     pub fn group(self) -> Option<&'static str> {
         match self {
-            Self::Alpha => Some("AllAlpha"),
-            Self::Beta => Some("AllBeta"),
+            Self::Alpha => Some(gate::ALL_ALPHA),
+            Self::Beta => Some(gate::ALL_BETA),
             _ => None,
         }
     }

@@ -13,6 +13,7 @@ mod fields;
 mod flags;
 mod gates;
 mod kubeadm;
+mod names;
 mod release;
 mod values;
 
@@ -21,6 +22,7 @@ pub use fields::{FIELDS, Field, FieldKind};
 pub use flags::{FLAGS, Flag, FlagSyntax};
 pub use gates::{GATES, Gate, Stage};
 pub use kubeadm::{APIS, Api, JOIN_FIELDS, KUBEADM_FLAGS, PHASES, PREFLIGHT_CHECKS};
+pub use names::{field, flag, gate};
 pub use release::{Presence, Release, Releases};
 pub use values::{GATED_SETTINGS, GatedSetting, KubeadmDefault, KubeletDefault, Range, Term, Vocabulary};
 

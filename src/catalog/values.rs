@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Presence, Release, Releases, find};
+use super::{Presence, Release, Releases, field, find, flag};
 
 pub struct KubeletDefault {
     pub field: &'static str,
@@ -107,15 +107,16 @@ impl Vocabulary {
     /// The vocabulary of a map's keys, or else of a setting's values.
     pub fn of(setting: &str) -> Option<Self> {
         Some(match setting {
-            "evictionHard" | "evictionSoft" | "evictionSoftGracePeriod" | "evictionMinimumReclaim" => {
-                Self::EvictionSignals
-            }
-            "kubeReserved" | "systemReserved" => Self::ReservedResources,
-            "qosReserved" => Self::QosResources,
-            "cpuManagerPolicyOptions" => Self::CpuPolicyOptions,
-            "topologyManagerPolicyOptions" => Self::TopologyPolicyOptions,
-            "tlsCipherSuites" => Self::CipherSuites,
-            "--container-runtime" => Self::ContainerRuntimes,
+            field::EVICTION_HARD
+            | field::EVICTION_SOFT
+            | field::EVICTION_SOFT_GRACE_PERIOD
+            | field::EVICTION_MINIMUM_RECLAIM => Self::EvictionSignals,
+            field::KUBE_RESERVED | field::SYSTEM_RESERVED => Self::ReservedResources,
+            field::QOS_RESERVED => Self::QosResources,
+            field::CPU_MANAGER_POLICY_OPTIONS => Self::CpuPolicyOptions,
+            field::TOPOLOGY_MANAGER_POLICY_OPTIONS => Self::TopologyPolicyOptions,
+            field::TLS_CIPHER_SUITES => Self::CipherSuites,
+            flag::CONTAINER_RUNTIME => Self::ContainerRuntimes,
             _ => return None,
         })
     }

@@ -20,11 +20,9 @@ pub struct Waivers {
     pub strict: bool,
 }
 
-/// A method that adds a finding of one severity. It is kept out of line, since hundreds of places call it.
+/// A method that adds a finding of one severity.
 macro_rules! adder {
     ($name:ident, $severity:ident) => {
-        #[cold]
-        #[inline(never)]
         pub fn $name(
             &mut self,
             code: Code,
@@ -106,7 +104,7 @@ impl Report {
                 Code::LimitExceeded,
                 &Place::default(),
                 message,
-                "Mend these, and run again for the rest.",
+                "Fix these, and run again for the rest.",
             );
         }
         for finding in &mut self.findings {

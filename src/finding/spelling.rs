@@ -12,12 +12,7 @@ pub fn respelt<'a>(given: &str, mut known: impl Iterator<Item = &'a str>) -> Opt
 }
 
 /// The known name most like `given`, if any is close.
-pub fn nearest<'a>(given: &str, mut known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    most_alike(given, &mut known)
-}
-
-/// Not generic, so that it is compiled once.
-fn most_alike<'a>(given: &str, known: &mut dyn Iterator<Item = &'a str>) -> Option<&'a str> {
+pub fn nearest<'a>(given: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     const LONGEST_NAME: usize = 80;
     const CLOSE: f64 = 0.55;
     if given.len() > LONGEST_NAME {
@@ -42,10 +37,7 @@ fn letters(name: &str) -> String {
 /// `a, b or c`, with the given last conjunction.
 pub fn listed<T: AsRef<str>>(items: impl IntoIterator<Item = T>, conjunction: &str) -> String {
     let items: Vec<T> = items.into_iter().collect();
-    joined(&items.iter().map(AsRef::as_ref).collect::<Vec<_>>(), conjunction)
-}
-
-fn joined(items: &[&str], conjunction: &str) -> String {
+    let items: Vec<&str> = items.iter().map(AsRef::as_ref).collect();
     match items.split_last() {
         Some((last, rest)) if !rest.is_empty() => format!("{} {conjunction} {last}", rest.join(", ")),
         _ => items.concat(),

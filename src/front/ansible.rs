@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::streams::Input;
 use crate::apply::{Options, Outcome};
 use crate::finding::{Code, Finding, Place, Report, Severity};
-use crate::input::{Document, LARGEST_INPUT, Layers, Map, Node, Value};
+use crate::request::{Content, Document, LARGEST_INPUT, Layers, Map, Value};
 use crate::response::Response;
 
 const WRAPPER: &str = "ANSIBLE_MODULE_ARGS";
@@ -49,7 +49,7 @@ pub fn answer(input: &Input) -> Option<Answer> {
     })
 }
 
-fn arguments(input: &Node) -> Option<Map> {
+fn arguments(input: &Value) -> Option<Map> {
     match input.entries()?.get(WRAPPER) {
         Some(wrapped) => Some(wrapped.entries().cloned().unwrap_or_default()),
         None => input.entries().filter(|entries| entries.keys().any(|key| key.starts_with(PREFIX))).cloned(),
@@ -57,7 +57,7 @@ fn arguments(input: &Node) -> Option<Map> {
 }
 
 fn run(mut arguments: Map, mut report: Report) -> Response {
-    let switch = |name: &str| arguments.get(name).and_then(Node::boolean).unwrap_or(false);
+    let switch = |name: &str| arguments.get(name).and_then(Value::boolean).unwrap_or(false);
     let options = Options { dry_run: switch("_ansible_check_mode"), diff: switch("_ansible_diff") };
     arguments.retain(|key, _| !key.starts_with(PREFIX));
     let command = arguments.remove("_kubejoin_command");
@@ -71,14 +71,14 @@ fn run(mut arguments: Map, mut report: Report) -> Response {
             );
             return refusal(report);
         }
-        root => root.as_ref().and_then(Node::word).filter(|root| !root.is_empty()).map(PathBuf::from),
+        root => root.as_ref().and_then(Value::word).filter(|root| !root.is_empty()).map(PathBuf::from),
     };
-    match command.as_ref().and_then(Node::word) {
+    match command.as_ref().and_then(Value::word) {
         Some("facts") => Response::facts(root.as_deref()),
         Some("rollback") => Response::rollback(root.as_deref(), options),
         _ => {
             let mut layers = Layers::default();
-            layers.add(Value::Map(arguments).into(), &mut report);
+            layers.add(Content::Map(arguments).into(), &mut report);
             Response::apply(Some(layers), root.as_deref(), options, report)
         }
     }

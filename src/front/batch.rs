@@ -9,7 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use crate::finding::Report;
-use crate::input::{Document, LARGEST_INPUT, Layers};
+use crate::request::{Document, LARGEST_INPUT, Layers};
 use crate::response::Response;
 
 const LINES_IN_CHUNK: usize = 32;

@@ -1,4 +1,4 @@
-//! The three doors: the command line, JSON in and out, and Ansible's module protocol.
+//! The three front ends: the command line, JSON in and out, and Ansible's module protocol.
 //! They hold no rule about Kubernetes.
 
 mod ansible;

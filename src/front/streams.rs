@@ -9,12 +9,12 @@ use serde::Serialize;
 
 use crate::finding::Report;
 use crate::host::IoFailure;
-use crate::input::{Document, LARGEST_INPUT, Layers};
+use crate::request::{Document, LARGEST_INPUT, Layers};
 use crate::response::report_failure;
 
 /// A file's bytes, cut just past the limit so that the parser refuses it.
 pub struct Input {
-    /// `None` for standard input, so that every door gives the same bytes.
+    /// `None` for standard input, so that every front end gives the same bytes.
     pub name: Option<Arc<str>>,
     pub bytes: Vec<u8>,
 }

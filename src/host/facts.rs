@@ -2,9 +2,9 @@
 
 use std::thread;
 
-use super::runtime::{installed_runtimes, kubelet_endpoint, read_runtime};
 use super::versions::{kubeadm_version, kubelet_version};
 use super::{Root, is_joined};
+use crate::runtime::{installed_runtimes, kubelet_endpoint, read_runtime};
 use crate::types::{HostFacts, Runtime};
 
 /// Fills the gaps in `known` from the node. A fact that cannot be read stays a gap.
@@ -53,7 +53,7 @@ fn swap(root: &Root) -> Option<bool> {
 }
 
 /// A hybrid layout keeps its controllers on v1, and counts as that.
-pub(super) fn cgroup_version(root: &Root) -> Option<u8> {
+pub fn cgroup_version(root: &Root) -> Option<u8> {
     let has = |name: &str| root.exists(&format!("/sys/fs/cgroup/{name}"));
     if has("cgroup.controllers") {
         Some(2)

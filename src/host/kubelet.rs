@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::systemd::Service;
 use super::{IoFailure, Root};
-use crate::input::{Argument, Document, Node, Value, arguments, environment_file};
+use crate::request::{Argument, Content, Document, Value, arguments, environment_file};
 
 pub const CONFIG_FILE: &str = "/var/lib/kubelet/config.yaml";
 pub const FLAGS_FILE: &str = "/var/lib/kubelet/kubeadm-flags.env";
@@ -35,7 +35,7 @@ impl<'a> KubeletFiles<'a> {
     }
 
     /// A YAML or JSON file's documents. One that cannot be parsed has none.
-    pub fn documents(&self, path: &str) -> Result<Vec<Node>, IoFailure> {
+    pub fn documents(&self, path: &str) -> Result<Vec<Value>, IoFailure> {
         let bytes = match self.planned.get(path) {
             Some(content) => content.clone().map(String::into_bytes),
             None => self.root.read_bytes(path)?,
@@ -74,18 +74,18 @@ impl<'a> KubeletFiles<'a> {
     }
 
     /// The drop-ins in the order that the kubelet merges them.
-    pub fn drop_ins(&self, folder: &str) -> Result<Vec<(String, Node)>, IoFailure> {
+    pub fn drop_ins(&self, folder: &str) -> Result<Vec<(String, Value)>, IoFailure> {
         self.each_document(folder, self.root.walk(folder)?, |name| name.ends_with(".conf"))
     }
 
     /// kubeadm's patches for the kubelet, in order, each as the fields that it sets.
-    pub fn patches(&self, folder: &str) -> Result<Vec<(String, Node)>, IoFailure> {
+    pub fn patches(&self, folder: &str) -> Result<Vec<(String, Value)>, IoFailure> {
         let is_patch = |name: &str| {
             name.starts_with("kubeletconfiguration") && (name.ends_with(".yaml") || name.ends_with(".json"))
         };
         let patches = self.each_document(folder, self.root.list(folder)?, is_patch)?;
-        let as_fields = |(path, patch): (String, Node)| match &patch.value {
-            Value::List(operations) => {
+        let as_fields = |(path, patch): (String, Value)| match &patch.content {
+            Content::List(operations) => {
                 operations.iter().filter_map(set_by_operation).map(|fields| (path.clone(), fields)).collect()
             }
             _ => vec![(path, patch)],
@@ -98,7 +98,7 @@ impl<'a> KubeletFiles<'a> {
         folder: &str,
         mut paths: Vec<String>,
         counts: fn(&str) -> bool,
-    ) -> Result<Vec<(String, Node)>, IoFailure> {
+    ) -> Result<Vec<(String, Value)>, IoFailure> {
         paths.extend(
             self.planned.keys().filter(|path| Path::new(path).parent() == Some(Path::new(folder))).cloned(),
         );
@@ -113,11 +113,11 @@ impl<'a> KubeletFiles<'a> {
 }
 
 /// What one operation of a JSON patch sets.
-fn set_by_operation(operation: &Node) -> Option<Node> {
+fn set_by_operation(operation: &Value) -> Option<Value> {
     let value =
-        operation.get("value").filter(|_| operation.get("op").and_then(Node::text) != Some("test"))?;
+        operation.get("value").filter(|_| operation.get("op").and_then(Value::text) != Some("test"))?;
     let keys = operation.get("path")?.text()?.split('/').skip(1).take(8).collect::<Vec<_>>();
-    let nest = |inner: Node, key: &&str| inner.under(&key.replace("~1", "/"));
+    let nest = |inner: Value, key: &&str| inner.under(&key.replace("~1", "/"));
     Some(keys.iter().rev().fold(value.clone(), nest))
 }
 

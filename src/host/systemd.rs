@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::{IoFailure, Root};
-use crate::input::environment_file;
+use crate::request::environment_file;
 
 /// In systemd's order: a file hides its namesakes in later folders.
 const UNIT_FOLDERS: [&str; 5] = [

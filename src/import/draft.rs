@@ -2,19 +2,19 @@
 
 use serde_json::Value as Json;
 
-use crate::catalog::{FIELDS, FieldKind, Flag, Release, rows};
+use crate::catalog::{FIELDS, FieldKind, Flag, Release, field, flag, rows};
 use crate::finding::{Code, Place, Report, listed};
-use crate::input::{Kind, Layers, Map, Node, RequestOption, Value};
+use crate::request::{Content, Kind, Layers, Map, RequestOption, Value};
 use crate::resolve::{Settings, is_empty};
-use crate::types::{Taint, Version, gathered};
+use crate::types::{Taint, Version};
 
 /// Settings that have an option of their own, besides those that `RequestOption::setting` names.
 pub const AS_OPTIONS: [(&str, &str); 5] = [
-    ("--config-dir", "kubelet_config_dir"),
-    ("--hostname-override", "node_name"),
-    ("--pod-infra-container-image", "pause_image"),
-    ("containerRuntimeEndpoint", "cri_socket"),
-    ("registerWithTaints", "node_extra_taints"),
+    (flag::CONFIG_DIR, "kubelet_config_dir"),
+    (flag::HOSTNAME_OVERRIDE, "node_name"),
+    (flag::POD_INFRA_CONTAINER_IMAGE, "pause_image"),
+    (field::CONTAINER_RUNTIME_ENDPOINT, "cri_socket"),
+    (field::REGISTER_WITH_TAINTS, "node_extra_taints"),
 ];
 
 pub struct Draft<'a> {
@@ -70,16 +70,21 @@ impl<'a> Draft<'a> {
     }
 
     /// The value without any part that only its own tool can work out.
-    pub fn literal(&mut self, node: &Node, path: &str) -> Option<Node> {
-        let value = match &node.value {
-            Value::Null => return None,
-            Value::List(items) => {
-                Value::List(items.iter().filter_map(|item| self.literal(item, path)).collect())
+    pub fn literal(&mut self, node: &Value, path: &str) -> Option<Value> {
+        let value = match &node.content {
+            Content::Null => return None,
+            Content::List(items) => {
+                Content::List(items.iter().filter_map(|item| self.literal(item, path)).collect())
             }
-            Value::Map(entries) => Value::Map(gathered(entries.iter().filter_map(|(key, entry)| {
-                Some((key.clone(), self.literal(entry, &format!("{path}.{key}"))?))
-            }))),
-            Value::Text(text) | Value::Bare(text)
+            Content::Map(entries) => Content::Map(
+                entries
+                    .iter()
+                    .filter_map(|(key, entry)| {
+                        Some((key.clone(), self.literal(entry, &format!("{path}.{key}"))?))
+                    })
+                    .collect(),
+            ),
+            Content::Text(text) | Content::Bare(text)
                 if !self.keeps_zeros
                     && ["{{", "{%", "%{", "ENC[", "$ANSIBLE_VAULT"]
                         .iter()
@@ -94,7 +99,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Sets an option from a value in any form that the option takes. Maps and taints add to what is there.
-    pub fn option(&mut self, name: &'static str, node: &Node, path: &str) {
+    pub fn option(&mut self, name: &'static str, node: &Value, path: &str) {
         let Some((option, node)) = RequestOption::find(name)
             .zip(self.literal(node, path))
             .filter(|(_, node)| node.word() != Some(""))
@@ -117,7 +122,7 @@ impl<'a> Draft<'a> {
                 return;
             }
             (Kind::Flags, _) => return self.flag_map(&node, path),
-            (_, Some("featureGates")) => return self.field("featureGates", &node, path),
+            (_, Some(field::FEATURE_GATES)) => return self.field(field::FEATURE_GATES, &node, path),
             (Kind::Map, _) if name == "kubelet_extra_config" => return self.config(&node, path),
             (Kind::Boolean, _) => node.boolean().map_or_else(|| as_text(&node), Json::from),
             (Kind::Taints, _) => node.taints(self.report).iter().map(Taint::short).collect(),
@@ -146,7 +151,7 @@ impl<'a> Draft<'a> {
     }
 
     /// A KubeletConfiguration, or a part of one.
-    pub fn config(&mut self, config: &Node, path: &str) {
+    pub fn config(&mut self, config: &Value, path: &str) {
         let Some(config) = self.literal(config, path) else { return };
         if config.entries().is_none() {
             return self.leave_out(&config.at(path), "it is not a map of fields");
@@ -166,7 +171,7 @@ impl<'a> Draft<'a> {
     }
 
     /// One field by its dotted name. Text for a list or map is read in the syntax of the field's flag.
-    pub fn field(&mut self, name: &str, node: &Node, path: &str) {
+    pub fn field(&mut self, name: &str, node: &Value, path: &str) {
         let Some(node) = self.literal(node, path) else { return };
         let flag = Flag::for_field(name, Release::NEWEST);
         let is_compound = rows(FIELDS, name).iter().any(|field| {
@@ -175,7 +180,7 @@ impl<'a> Draft<'a> {
         if let Some((flag, text)) = flag.zip(node.word()).filter(|_| is_compound) {
             return self.flag(flag.name, text, &node.at(path));
         }
-        let nested = name.rsplit('.').fold(node, Node::under);
+        let nested = name.rsplit('.').fold(node, Value::under);
         self.config(&nested, path);
     }
 
@@ -185,7 +190,7 @@ impl<'a> Draft<'a> {
         for (name, setting) in std::mem::take(&mut *self.fields) {
             let shortcut = RequestOption::for_setting(&name)
                 .map(|option| option.name)
-                .filter(|_| name.starts_with("--") || name == "featureGates");
+                .filter(|_| name.starts_with("--") || name == field::FEATURE_GATES);
             match AS_OPTIONS
                 .iter()
                 .find(|(setting, _)| *setting == name)
@@ -193,7 +198,7 @@ impl<'a> Draft<'a> {
                 .or(shortcut)
             {
                 Some("feature_gates") => self.set("feature_gates", setting.value),
-                Some(option) => self.option(option, &Node::from(&setting.value), &name),
+                Some(option) => self.option(option, &Value::from(&setting.value), &name),
                 None => config.push((name, setting.value)),
             }
         }
@@ -237,11 +242,11 @@ impl<'a> Draft<'a> {
 }
 
 /// Every scalar as the text that was typed, so that 1.30 and 007 stay what they are.
-fn as_text(node: &Node) -> Json {
-    match &node.value {
-        Value::List(items) => items.iter().map(as_text).collect(),
-        Value::Map(entries) => {
-            Json::Object(gathered(entries.iter().map(|(key, entry)| (key.clone(), as_text(entry)))))
+fn as_text(node: &Value) -> Json {
+    match &node.content {
+        Content::List(items) => items.iter().map(as_text).collect(),
+        Content::Map(entries) => {
+            Json::Object(entries.iter().map(|(key, entry)| (key.clone(), as_text(entry))).collect())
         }
         _ => node.text().map(Json::from).unwrap_or_default(),
     }

@@ -1,10 +1,10 @@
 //! Epiphany's configuration documents.
 
 use super::draft::Draft;
-use crate::input::Node;
+use crate::request::Value;
 
 /// Whether `kind` is one that holds settings of a worker.
-pub fn document(kind: &str, document: &Node, draft: &mut Draft<'_>) -> bool {
+pub fn document(kind: &str, document: &Value, draft: &mut Draft<'_>) -> bool {
     if !["configuration/kubernetes-node", "configuration/kubernetes-master"].contains(&kind) {
         return false;
     }
@@ -16,7 +16,7 @@ pub fn document(kind: &str, document: &Node, draft: &mut Draft<'_>) -> bool {
     true
 }
 
-fn settings(object: &Node, prefix: &str, is_node: bool, others: &mut Vec<String>, draft: &mut Draft<'_>) {
+fn settings(object: &Value, prefix: &str, is_node: bool, others: &mut Vec<String>, draft: &mut Draft<'_>) {
     for (key, node) in object.entries().into_iter().flatten() {
         let path = format!("{prefix}.{key}");
         match key.as_str() {

@@ -3,14 +3,19 @@
 use serde_json::Value as Json;
 
 use super::draft::{AS_OPTIONS, Draft};
-use crate::catalog::{Field, Flag, KubeletDefault, Release};
+use crate::catalog::{Field, Flag, KubeletDefault, Release, field, flag};
 use crate::finding::{Place, Report};
-use crate::input::{Argument, Node, RequestOption};
+use crate::request::{Argument, RequestOption, Value};
 use crate::resolve::{Settings, flag_shapes, is_zero, text_of};
 
 /// kubeadm and its systemd unit set these for each node.
-const KUBEADMS_FLAGS: [&str; 5] =
-    ["bootstrap-kubeconfig", "config", "container-runtime", "kubeconfig", "network-plugin"];
+const KUBEADMS_FLAGS: [&str; 5] = [
+    flag::bare(flag::BOOTSTRAP_KUBECONFIG),
+    flag::bare(flag::CONFIG),
+    flag::bare(flag::CONTAINER_RUNTIME),
+    flag::bare(flag::KUBECONFIG),
+    flag::bare(flag::NETWORK_PLUGIN),
+];
 
 /// The last release that has a flag, which is where its syntax and field are looked up.
 fn home_of(flag: &str) -> Release {
@@ -47,7 +52,7 @@ impl Draft<'_> {
         }
     }
 
-    pub fn flag_map(&mut self, flags: &Node, path: &str) {
+    pub fn flag_map(&mut self, flags: &Value, path: &str) {
         for (name, node) in flags.entries().into_iter().flatten() {
             let at = node.at(format!("{path}.{name}"));
             if node.items().is_empty() {
@@ -71,7 +76,7 @@ impl Draft<'_> {
         let mut kept = serde_json::Map::new();
         for (flag, shape) in shapes.as_object().into_iter().flatten() {
             let release = home_of(flag);
-            let alone = Node::from(shape).under(flag);
+            let alone = Value::from(shape).under(flag);
             for (name, setting) in
                 std::mem::take(&mut *Settings::of_flags(&alone, "", release, &mut Report::default()))
             {
@@ -81,7 +86,7 @@ impl Draft<'_> {
                 let needs_flag = is_zero(&name, &setting.value)
                     && (setting.value.is_object()
                         || KubeletDefault::find(&name, release).is_some_and(|default| default.replaces_zero));
-                if name != "featureGates" {
+                if name != field::FEATURE_GATES {
                     self.fields.remove(&name);
                 }
                 if has_option || Field::find(&name, release).is_some() && !needs_flag {

@@ -2,7 +2,7 @@
 
 use super::draft::Draft;
 use crate::finding::{Code, Place};
-use crate::input::{Map, RequestOption};
+use crate::request::{Map, RequestOption};
 
 pub const PREFIX: &str = "kubernetes::";
 const WORKER: &str = "kubernetes::config::worker::";

@@ -1,31 +1,31 @@
 //! A kops Cluster or InstanceGroup.
 
 use super::draft::Draft;
-use crate::catalog::{FLAGS, Field, FieldKind};
+use crate::catalog::{FLAGS, Field, FieldKind, field, flag};
 use crate::finding::respelt;
-use crate::input::Node;
+use crate::request::Value;
 
 /// kops' names that differ from a field's or a flag's by more than spelling.
 const RENAMED: [(&str, &str); 14] = [
-    ("anonymousAuth", "authentication.anonymous.enabled"),
-    ("authenticationTokenWebhook", "authentication.webhook.enabled"),
-    ("authenticationTokenWebhookCacheTtl", "authentication.webhook.cacheTTL"),
-    ("authorizationMode", "authorization.mode"),
-    ("clientCaFile", "authentication.x509.clientCAFile"),
-    ("crashLoopBackOffMaxContainerRestartPeriod", "crashLoopBackOff.maxContainerRestartPeriod"),
-    ("eventQPS", "eventRecordQPS"),
-    ("logFormat", "logging.format"),
-    ("logLevel", "--v"),
-    ("memorySwapBehavior", "memorySwap.swapBehavior"),
-    ("networkPluginName", "--network-plugin"),
-    ("kubeconfigPath", "--kubeconfig"),
-    ("podManifestPath", "staticPodPath"),
-    ("volumePluginDirectory", "volumePluginDir"),
+    ("anonymousAuth", field::AUTHENTICATION_ANONYMOUS_ENABLED),
+    ("authenticationTokenWebhook", field::AUTHENTICATION_WEBHOOK_ENABLED),
+    ("authenticationTokenWebhookCacheTtl", field::AUTHENTICATION_WEBHOOK_CACHE_TTL),
+    ("authorizationMode", field::AUTHORIZATION_MODE),
+    ("clientCaFile", field::AUTHENTICATION_X509_CLIENT_CA_FILE),
+    ("crashLoopBackOffMaxContainerRestartPeriod", field::CRASH_LOOP_BACK_OFF_MAX_CONTAINER_RESTART_PERIOD),
+    ("eventQPS", field::EVENT_RECORD_QPS),
+    ("logFormat", field::LOGGING_FORMAT),
+    ("logLevel", flag::V),
+    ("memorySwapBehavior", field::MEMORY_SWAP_SWAP_BEHAVIOR),
+    ("networkPluginName", flag::NETWORK_PLUGIN),
+    ("kubeconfigPath", flag::KUBECONFIG),
+    ("podManifestPath", field::STATIC_POD_PATH),
+    ("volumePluginDirectory", field::VOLUME_PLUGIN_DIR),
 ];
 
-pub fn read(document: &Node, draft: &mut Draft<'_>) {
+pub fn read(document: &Value, draft: &mut Draft<'_>) {
     let Some(spec) = document.get("spec") else { return };
-    if spec.get("role").and_then(Node::word).is_some_and(|role| role != "Node") {
+    if spec.get("role").and_then(Value::word).is_some_and(|role| role != "Node") {
         return draft.leave_out(&spec.at("An InstanceGroup"), "its role is not Node");
     }
     let mut others = Vec::new();
@@ -47,7 +47,7 @@ pub fn read(document: &Node, draft: &mut Draft<'_>) {
     draft.pass_over(others.iter().map(String::as_str));
 }
 
-fn kubelet(name: &str, node: &Node, draft: &mut Draft<'_>) {
+fn kubelet(name: &str, node: &Value, draft: &mut Draft<'_>) {
     let path = format!("spec.kubelet.{name}");
     let fields = Field::below("").filter(|field| field.kind != FieldKind::Object).map(|field| field.path);
     let flag = || {
@@ -77,7 +77,7 @@ fn kubelet(name: &str, node: &Node, draft: &mut Draft<'_>) {
 }
 
 /// Gives the keys that it does not know.
-fn runtime(settings: &Node, path: &str, draft: &mut Draft<'_>) -> Vec<String> {
+fn runtime(settings: &Value, path: &str, draft: &mut Draft<'_>) -> Vec<String> {
     let mut others = Vec::new();
     for (key, node) in settings.entries().into_iter().flatten() {
         let path = format!("{path}.{key}");
@@ -85,7 +85,7 @@ fn runtime(settings: &Node, path: &str, draft: &mut Draft<'_>) -> Vec<String> {
             node.items().iter().find_map(|option| option.word()?.strip_prefix("native.cgroupdriver="));
         match (key.as_str(), driver) {
             ("sandboxImage", _) => draft.option("pause_image", node, &path),
-            ("execOpt", Some(driver)) => draft.field("cgroupDriver", &node.with_text(driver), &path),
+            ("execOpt", Some(driver)) => draft.field(field::CGROUP_DRIVER, &node.with_text(driver), &path),
             _ => others.push(path),
         }
     }

@@ -1,7 +1,7 @@
 //! A JoinConfiguration of any API.
 
 use super::draft::Draft;
-use crate::input::Node;
+use crate::request::Value;
 
 #[rustfmt::skip]
 const OPTIONS: [(&str, &str); 22] = [
@@ -29,11 +29,11 @@ const OPTIONS: [(&str, &str); 22] = [
     ("token", "token"),
 ];
 
-pub fn join(config: &Node, draft: &mut Draft<'_>) {
+pub fn join(config: &Value, draft: &mut Draft<'_>) {
     fields(config, "", draft);
 }
 
-fn fields(object: &Node, prefix: &str, draft: &mut Draft<'_>) {
+fn fields(object: &Value, prefix: &str, draft: &mut Draft<'_>) {
     for (key, node) in object.entries().into_iter().flatten().filter(|(_, node)| !node.is_null()) {
         let path = format!("{prefix}{key}");
         let at = node.at(&path);
@@ -65,7 +65,7 @@ fn fields(object: &Node, prefix: &str, draft: &mut Draft<'_>) {
                 let flags = draft.literal(node, &path);
                 flags
                     .iter()
-                    .flat_map(Node::named_values)
+                    .flat_map(Value::named_values)
                     .for_each(|(name, value)| draft.flag(name, value, &at));
             }
             "controlPlane" | "apiEndpoint" if node.boolean() != Some(false) => {

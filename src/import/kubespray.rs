@@ -1,7 +1,8 @@
 //! Kubespray's variables, and the one role variable that Epiphany has.
 
 use super::draft::Draft;
-use crate::input::{Map, Node, RequestOption};
+use crate::catalog::field;
+use crate::request::{Map, RequestOption, Value};
 
 /// Each variable with the option or config field that it becomes. A resource follows its field after a space.
 #[rustfmt::skip]
@@ -9,7 +10,7 @@ const VARIABLES: [(&str, &str); 52] = [
     ("container_manager", "container_runtime"),
     ("cri_socket", "cri_socket"),
     ("discovery_timeout", "timeouts discovery"),
-    ("eviction_hard", "evictionHard"),
+    ("eviction_hard", field::EVICTION_HARD),
     ("kube_cpu_reserved", "kubeReserved cpu"),
     ("kube_ephemeral_storage_reserved", "kubeReserved ephemeral-storage"),
     ("kube_feature_gates", "feature_gates"),
@@ -21,32 +22,32 @@ const VARIABLES: [(&str, &str); 52] = [
     ("kubeadm_join_phases_skip", "skip_phases_join"),
     ("kubeadm_token", "token"),
     ("kubelet_address", "node_ip"),
-    ("kubelet_bind_address", "address"),
-    ("kubelet_cgroup_driver", "cgroupDriver"),
-    ("kubelet_cpu_manager_policy", "cpuManagerPolicy"),
-    ("kubelet_cpu_manager_policy_options", "cpuManagerPolicyOptions"),
-    ("kubelet_enforce_node_allocatable", "enforceNodeAllocatable"),
-    ("kubelet_event_record_qps", "eventRecordQPS"),
-    ("kubelet_fail_cgroup_v1", "failCgroupV1"),
-    ("kubelet_fail_swap_on", "failSwapOn"),
+    ("kubelet_bind_address", field::ADDRESS),
+    ("kubelet_cgroup_driver", field::CGROUP_DRIVER),
+    ("kubelet_cpu_manager_policy", field::CPU_MANAGER_POLICY),
+    ("kubelet_cpu_manager_policy_options", field::CPU_MANAGER_POLICY_OPTIONS),
+    ("kubelet_enforce_node_allocatable", field::ENFORCE_NODE_ALLOCATABLE),
+    ("kubelet_event_record_qps", field::EVENT_RECORD_QPS),
+    ("kubelet_fail_cgroup_v1", field::FAIL_CGROUP_V1),
+    ("kubelet_fail_swap_on", field::FAIL_SWAP_ON),
     ("kubelet_feature_gates", "feature_gates"),
-    ("kubelet_image_gc_high_threshold", "imageGCHighThresholdPercent"),
-    ("kubelet_image_gc_low_threshold", "imageGCLowThresholdPercent"),
-    ("kubelet_logfiles_max_nr", "containerLogMaxFiles"),
-    ("kubelet_logfiles_max_size", "containerLogMaxSize"),
-    ("kubelet_max_parallel_image_pulls", "maxParallelImagePulls"),
-    ("kubelet_max_pods", "maxPods"),
-    ("kubelet_pod_pids_limit", "podPidsLimit"),
-    ("kubelet_protect_kernel_defaults", "protectKernelDefaults"),
-    ("kubelet_rotate_certificates", "rotateCertificates"),
-    ("kubelet_rotate_server_certificates", "serverTLSBootstrap"),
-    ("kubelet_seccomp_default", "seccompDefault"),
-    ("kubelet_shutdown_grace_period", "shutdownGracePeriod"),
-    ("kubelet_shutdown_grace_period_critical_pods", "shutdownGracePeriodCriticalPods"),
-    ("kubelet_status_update_frequency", "nodeStatusUpdateFrequency"),
-    ("kubelet_swap_behavior", "memorySwap.swapBehavior"),
-    ("kubelet_topology_manager_policy", "topologyManagerPolicy"),
-    ("kubelet_topology_manager_scope", "topologyManagerScope"),
+    ("kubelet_image_gc_high_threshold", field::IMAGE_GC_HIGH_THRESHOLD_PERCENT),
+    ("kubelet_image_gc_low_threshold", field::IMAGE_GC_LOW_THRESHOLD_PERCENT),
+    ("kubelet_logfiles_max_nr", field::CONTAINER_LOG_MAX_FILES),
+    ("kubelet_logfiles_max_size", field::CONTAINER_LOG_MAX_SIZE),
+    ("kubelet_max_parallel_image_pulls", field::MAX_PARALLEL_IMAGE_PULLS),
+    ("kubelet_max_pods", field::MAX_PODS),
+    ("kubelet_pod_pids_limit", field::POD_PIDS_LIMIT),
+    ("kubelet_protect_kernel_defaults", field::PROTECT_KERNEL_DEFAULTS),
+    ("kubelet_rotate_certificates", field::ROTATE_CERTIFICATES),
+    ("kubelet_rotate_server_certificates", field::SERVER_TLS_BOOTSTRAP),
+    ("kubelet_seccomp_default", field::SECCOMP_DEFAULT),
+    ("kubelet_shutdown_grace_period", field::SHUTDOWN_GRACE_PERIOD),
+    ("kubelet_shutdown_grace_period_critical_pods", field::SHUTDOWN_GRACE_PERIOD_CRITICAL_PODS),
+    ("kubelet_status_update_frequency", field::NODE_STATUS_UPDATE_FREQUENCY),
+    ("kubelet_swap_behavior", field::MEMORY_SWAP_SWAP_BEHAVIOR),
+    ("kubelet_topology_manager_policy", field::TOPOLOGY_MANAGER_POLICY),
+    ("kubelet_topology_manager_scope", field::TOPOLOGY_MANAGER_SCOPE),
     ("node_labels", "node_labels"),
     ("node_taints", "node_extra_taints"),
     ("pod_infra_image_repo", "pause_image"),
@@ -77,7 +78,7 @@ pub fn read(variables: &Map, draft: &mut Draft<'_>) {
                 draft.leave_out(&node.at(variable), "kubelet_feature_gates takes its place");
                 continue;
             }
-            ("pod_infra_image_repo", _) => match node.word().zip(given(TAG).and_then(Node::word)) {
+            ("pod_infra_image_repo", _) => match node.word().zip(given(TAG).and_then(Value::word)) {
                 Some((repository, tag)) => (target, node.with_text(&format!("{repository}:{tag}"))),
                 None => {
                     draft.leave_out(&node.at(variable), &format!("{TAG} is not given"));

@@ -12,8 +12,8 @@ use serde_json::Value as Json;
 
 use self::draft::Draft;
 use crate::finding::{Code, Place, Report, Source};
-use crate::input::{Document, Node, arguments, environment_file};
 use crate::render::BANNER;
+use crate::request::{Document, Value, arguments, environment_file};
 use crate::types::Version;
 
 /// The flags in this variable come last on the kubelet's command line.
@@ -45,7 +45,7 @@ fn file(document: &Document<'_>, draft: &mut Draft<'_>) {
         Ok(Some(nodes)) => {
             // kubectl and kops print several objects as one list.
             let nodes = nodes.iter().flat_map(|node| node.get("items").unwrap_or(node).items());
-            let unknown: Vec<&Node> = nodes.clone().filter(|node| !recognised(node, draft)).collect();
+            let unknown: Vec<&Value> = nodes.clone().filter(|node| !recognised(node, draft)).collect();
             if unknown.len() == nodes.count() {
                 let help = "Give a JoinConfiguration, a KubeletConfiguration, a kubelet flag file, puppetlabs-kubernetes Hiera data, or a kops, Epiphany or Kubespray file.";
                 draft.report.error(
@@ -57,7 +57,7 @@ fn file(document: &Document<'_>, draft: &mut Draft<'_>) {
                 return;
             }
             for node in unknown {
-                let kind = node.get("kind").and_then(Node::word).unwrap_or("unknown");
+                let kind = node.get("kind").and_then(Value::word).unwrap_or("unknown");
                 draft.leave_out(
                     &node.at(format!("A document of kind {kind}")),
                     "it holds no worker settings that import knows",
@@ -87,9 +87,9 @@ fn flag_file(text: &str, source: Option<Source>, draft: &mut Draft<'_>) -> bool 
     true
 }
 
-fn recognised(node: &Node, draft: &mut Draft<'_>) -> bool {
+fn recognised(node: &Value, draft: &mut Draft<'_>) -> bool {
     let Some(entries) = node.entries() else { return false };
-    match node.get("kind").and_then(Node::word) {
+    match node.get("kind").and_then(Value::word) {
         Some("JoinConfiguration") => kubeadm::join(node, draft),
         Some("KubeletConfiguration") => draft.config(node, "KubeletConfiguration"),
         Some("Cluster" | "InstanceGroup") if node.get("spec").is_some() => kops::read(node, draft),
@@ -98,7 +98,7 @@ fn recognised(node: &Node, draft: &mut Draft<'_>) -> bool {
             let contents = node
                 .get("files")
                 .into_iter()
-                .flat_map(Node::items)
+                .flat_map(Value::items)
                 .filter_map(|file| file.get("content")?.text());
             contents.for_each(|content| file(&Document { name: None, bytes: content.as_bytes() }, draft));
             node.get("kubernetes_version")

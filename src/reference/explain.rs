@@ -5,7 +5,7 @@ use crate::catalog::{
     Vocabulary, rows,
 };
 use crate::finding::{Code, listed, nearest, same_name};
-use crate::input::{Kind, OPTIONS, RequestOption};
+use crate::request::{Kind, OPTIONS, RequestOption};
 use crate::types::{Invalid, quoted};
 
 pub fn explain(name: &str) -> Result<String, Invalid> {

@@ -4,9 +4,9 @@ use serde_json::{Value as Json, json};
 
 use crate::catalog::{FLAGS, Field, FieldKind, GATES, JOIN_FIELDS, Range, Release, Vocabulary, current};
 use crate::finding::Code;
-use crate::input::{Kind, OPTIONS, RequestOption};
+use crate::request::{Kind, OPTIONS, RequestOption};
 use crate::resolve::Settings;
-use crate::types::{HostFacts, Taint, gathered};
+use crate::types::{HostFacts, Taint};
 
 pub fn schema(release: Release) -> Json {
     let properties = map(OPTIONS.iter().map(|option| (option.name, self::option(option, release))));
@@ -78,7 +78,7 @@ fn or_null(choices: &[&str]) -> Json {
 }
 
 fn map(entries: impl Iterator<Item = (&'static str, Json)>) -> Json {
-    Json::Object(gathered(entries.map(|(key, value)| (key.to_owned(), value))))
+    Json::Object(entries.map(|(key, value)| (key.to_owned(), value)).collect())
 }
 
 fn closed(properties: impl Iterator<Item = (&'static str, Json)>) -> Json {

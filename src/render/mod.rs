@@ -11,6 +11,7 @@ pub use sandbox::{SANDBOX_ARGUMENT, isolate_templates, serve_template};
 use serde::Serialize;
 use serde_json::Value as Json;
 
+use crate::catalog::flag;
 use crate::finding::Report;
 use crate::resolve::{Settings, Worker};
 
@@ -81,7 +82,7 @@ pub fn files(worker: &Worker, report: &mut Report) -> Rendered {
             sensitive: true,
             content,
         });
-        let command = ["kubeadm", "join", "--config", &paths.join_file].map(str::to_owned);
+        let command = ["kubeadm", "join", flag::CONFIG, &paths.join_file].map(str::to_owned);
         rendered.command = Some(command.into_iter().chain(join.arguments.clone()).collect());
     }
     rendered.files.extend(kubelet_file(Role::KubeletPatch, paths.patch_file(), worker.patched()));

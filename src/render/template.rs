@@ -6,10 +6,10 @@ use super::sandbox::{self, Failure};
 use super::variables::Variables;
 use crate::catalog::{Api, FieldKind, JOIN_FIELDS};
 use crate::finding::{Code, Given, Place, Report};
-use crate::input::{Document, Node, Value};
+use crate::request::{Content, Document, Value};
 use crate::resolve::{is_empty, same_value};
 use crate::suggest;
-use crate::types::{Duration, Invalid, NodeName, Token, gathered, quoted};
+use crate::types::{Duration, Invalid, NodeName, Token, quoted};
 
 const ARGUMENTS: &str = "nodeRegistration.kubeletExtraArgs";
 const QUOTING: &str = "Each {{ value }} is quoted for you, so put no quotes or other text around it.";
@@ -22,14 +22,14 @@ pub fn render(
     api: &Api,
     report: &mut Report,
 ) -> String {
-    let mut judge = Judge { api, at: &template.at, report };
+    let mut judge = Validator { api, at: &template.at, report };
     let output = match sandbox::run(&template.value, &serde_json::to_value(variables).unwrap_or_default()) {
         Ok(output) => output,
         Err(Failure::Broken(problem, line)) => {
             let line = line.map(|line| format!(" on its line {line}")).unwrap_or_default();
             judge.refuse(
                 format!("The template fails{line}: {problem}."),
-                "Mend it. The manual's page on templates lists the variables.",
+                "Fix it. The manual's page on templates lists the variables.",
             );
             return String::new();
         }
@@ -62,19 +62,19 @@ pub fn render(
     output
 }
 
-struct Judge<'a> {
+struct Validator<'a> {
     api: &'a Api,
     at: &'a Place,
     report: &'a mut Report,
 }
 
-impl Judge<'_> {
+impl Validator<'_> {
     fn refuse(&mut self, message: String, help: &str) {
         self.report.error(Code::InvalidTemplate, self.at, message, help);
     }
 
     /// No message quotes a value, since a template can put the token anywhere.
-    fn fields(&mut self, object: &Node, prefix: &str) {
+    fn fields(&mut self, object: &Value, prefix: &str) {
         for (key, entry) in object.entries().into_iter().flatten() {
             let path = format!("{prefix}{key}");
             let Some(kind) = self.api.field(&path).filter(|_| !key.contains('.')) else {
@@ -100,7 +100,7 @@ impl Judge<'_> {
             if !entry.is_null() && !fits(entry, kind) {
                 self.refuse(
                     format!("In the template's output, {path} is not {}.", kind.description()),
-                    "Mend it; text that looks like a number or a boolean needs quotes.",
+                    "Fix it; text that looks like a number or a boolean needs quotes.",
                 );
             } else if let Err(invalid) = well_formed(&path, entry.text().unwrap_or_default()) {
                 self.refuse(
@@ -168,23 +168,27 @@ impl Judge<'_> {
 }
 
 /// Whether Go reads the value as this kind.
-fn fits(node: &Node, kind: FieldKind) -> bool {
-    match (&node.value, kind) {
-        (Value::Map(_), FieldKind::Object) => true,
-        (Value::Map(entries), _) => {
+fn fits(node: &Value, kind: FieldKind) -> bool {
+    match (&node.content, kind) {
+        (Content::Map(_), FieldKind::Object) => true,
+        (Content::Map(entries), _) => {
             kind.entry().is_some_and(|kind| entries.values().all(|entry| fits(entry, kind)))
         }
-        (Value::List(items), FieldKind::ObjectList) => items.iter().all(|item| fits(item, FieldKind::Object)),
-        (Value::List(items), _) => kind.item().is_some_and(|kind| items.iter().all(|item| fits(item, kind))),
-        (Value::Bare(_), FieldKind::Bool) => node.boolean().is_some() && node.float().is_none(),
-        (Value::Bare(_), FieldKind::Int32) => node.integer().is_some(),
+        (Content::List(items), FieldKind::ObjectList) => {
+            items.iter().all(|item| fits(item, FieldKind::Object))
+        }
+        (Content::List(items), _) => {
+            kind.item().is_some_and(|kind| items.iter().all(|item| fits(item, kind)))
+        }
+        (Content::Bare(_), FieldKind::Bool) => node.boolean().is_some() && node.float().is_none(),
+        (Content::Bare(_), FieldKind::Int32) => node.integer().is_some(),
         (_, FieldKind::Duration) => node.text().is_some_and(|text| text.parse::<Duration>().is_ok()),
-        (Value::Bare(word), FieldKind::String | FieldKind::Timestamp) => {
+        (Content::Bare(word), FieldKind::String | FieldKind::Timestamp) => {
             node.float().is_none()
                 && node.integer().is_none()
                 && (node.boolean().is_none() || ["t", "f"].contains(&word.to_lowercase().as_str()))
         }
-        (Value::Text(_), FieldKind::String | FieldKind::Timestamp) => true,
+        (Content::Text(_), FieldKind::String | FieldKind::Timestamp) => true,
         _ => false,
     }
 }
@@ -200,7 +204,7 @@ fn well_formed(path: &str, text: &str) -> Result<(), Invalid> {
 }
 
 /// The document with its flags as a map in every API, and no empty taint value.
-fn comparable(document: &Node) -> Json {
+fn comparable(document: &Value) -> Json {
     let mut json = document.to_json();
     if let Some(Json::Array(taints)) = json.pointer_mut("/nodeRegistration/taints") {
         taints
@@ -218,7 +222,7 @@ fn comparable(document: &Node) -> Json {
                 .or_default()
                 .push(flag["value"].clone());
         }
-        *arguments = Json::Object(gathered(by_name.into_iter().map(|(name, values)| (name, values.into()))));
+        *arguments = Json::Object(by_name.into_iter().map(|(name, values)| (name, values.into())).collect());
     }
     json
 }

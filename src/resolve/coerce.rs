@@ -3,10 +3,10 @@
 use serde_json::Value as Json;
 
 use crate::catalog::FieldKind;
-use crate::input::Node;
+use crate::request::Value;
 use crate::types::{Duration, Invalid, Quantity};
 
-pub fn wrong_type(node: &Node, kind: FieldKind) -> Invalid {
+pub fn wrong_type(node: &Value, kind: FieldKind) -> Invalid {
     let remedy = match (kind, node.text()) {
         (FieldKind::StringList | FieldKind::Int32List, Some(_)) => {
             format!("Write a list: [{}].", node.describe())
@@ -17,7 +17,7 @@ pub fn wrong_type(node: &Node, kind: FieldKind) -> Invalid {
 }
 
 /// A value of any kind but a list, map or object.
-pub fn scalar(node: &Node, kind: FieldKind) -> Result<Json, Invalid> {
+pub fn scalar(node: &Value, kind: FieldKind) -> Result<Json, Invalid> {
     let wrong = || wrong_type(node, kind);
     let word = node.word().ok_or_else(wrong)?;
     let value = match (kind, node.integer()) {
@@ -65,7 +65,7 @@ mod tests {
             (json!(["a"]), FieldKind::String, None),
         ];
         for (given, kind, expected) in cases {
-            assert_eq!(scalar(&Node::from(&given), kind).ok(), expected, "{given} as {kind:?}");
+            assert_eq!(scalar(&Value::from(&given), kind).ok(), expected, "{given} as {kind:?}");
         }
     }
 }

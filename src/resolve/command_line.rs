@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use super::{Settings, flag_text};
 use crate::catalog::{Flag, FlagSyntax, Release};
 use crate::finding::Report;
-use crate::input::{Argument, Node, Value};
+use crate::request::{Argument, Content, Value};
 
 /// A map from each flag to its value, shaped like its field but with text for every scalar.
 /// Lists and maps accumulate, and otherwise the last value wins.
@@ -15,7 +15,7 @@ pub fn flag_shapes<'a>(flags: impl Iterator<Item = (&'a str, &'a str)>, release:
         // The kubelet takes `_` for `-`.
         let name = &name.replace('_', "-");
         let syntax = Flag::presence(name, release).row().map_or(FlagSyntax::String, |flag| flag.syntax);
-        let parsed = flag_text::parse(text, syntax, &Value::Null.into());
+        let parsed = flag_text::parse(text, syntax, &Content::Null.into());
         match (shapes.get_mut(name), parsed.map_or_else(|_| text.into(), |node| node.to_json())) {
             (Some(Json::Object(entries)), Json::Object(more)) => entries.extend(more),
             (Some(Json::Array(items)), Json::Array(more)) if syntax != FlagSyntax::Taints => {
@@ -34,9 +34,9 @@ impl Argument {
 }
 
 impl Settings {
-    /// The settings of a command line that is not the user's to mend, so nothing is reported.
+    /// The settings of a command line that is not the user's to fix, so nothing is reported.
     pub fn of_arguments(arguments: &[Argument], origin: &str, release: Release) -> Self {
-        let flags = Node::from(&Argument::shapes(arguments, release));
+        let flags = Value::from(&Argument::shapes(arguments, release));
         Self::of_flags(&flags, origin, release, &mut Report::default())
     }
 }

@@ -3,10 +3,10 @@
 use serde_json::Value as Json;
 
 use super::{Settings, is_zero, text_of};
-use crate::catalog::{Behaviour, Gate, KubeadmDefault, KubeletDefault, Release};
+use crate::catalog::{Behaviour, Gate, KubeadmDefault, KubeletDefault, Release, field};
 use crate::types::{Duration, Route};
 
-const GATES: &str = "featureGates";
+const GATES: &str = field::FEATURE_GATES;
 
 /// What the kubelet has apart from the request.
 #[derive(Clone, Default)]
@@ -136,17 +136,17 @@ impl Effective<'_> {
 
     /// Whether a partial `evictionHard` in the config file keeps the other default thresholds.
     pub fn merges_eviction_defaults(&self) -> bool {
-        self.boolean("mergeDefaultEvictionSettings") == Some(true)
+        self.boolean(field::MERGE_DEFAULT_EVICTION_SETTINGS) == Some(true)
     }
 
     /// Where the kubelet answers health checks, unless that is switched off.
     pub fn health_url(&self) -> Option<String> {
-        let host = match self.text("healthzBindAddress").as_str() {
+        let host = match self.text(field::HEALTHZ_BIND_ADDRESS).as_str() {
             "" | "0.0.0.0" | "::" => "127.0.0.1".to_owned(),
             host if host.contains(':') => format!("[{host}]"),
             host => host.to_owned(),
         };
-        let port = self.integer("healthzPort");
+        let port = self.integer(field::HEALTHZ_PORT);
         (port > 0).then(|| format!("http://{host}:{port}/healthz"))
     }
 

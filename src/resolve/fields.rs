@@ -4,9 +4,9 @@ use serde_json::Value as Json;
 
 use super::settings::require_same;
 use super::{Setting, Settings, absent, coerce, is_zero, names};
-use crate::catalog::{Field, FieldKind, Flag, KubeletDefault, Presence, Release, Vocabulary};
+use crate::catalog::{Field, FieldKind, Flag, KubeletDefault, Presence, Release, Vocabulary, field, flag};
 use crate::finding::{Code, Place, Report, listed};
-use crate::input::{Node, Request, Value};
+use crate::request::{Content, Request, Value};
 use crate::suggest::{self, Asked};
 use crate::types::{Invalid, Taint};
 
@@ -23,8 +23,8 @@ impl Settings {
     pub const HEADER: [(&str, &str); 2] =
         [("apiVersion", "kubelet.config.k8s.io/v1beta1"), ("kind", "KubeletConfiguration")];
 
-    /// The settings of a config that is not the user's to mend, so nothing is reported.
-    pub fn of_config(config: &Node, origin: &str, release: Release) -> Self {
+    /// The settings of a config that is not the user's to fix, so nothing is reported.
+    pub fn of_config(config: &Value, origin: &str, release: Release) -> Self {
         let mut settings = Self::default();
         Reader { release, settings: &mut settings, report: &mut Report::default() }
             .object(config, "", origin);
@@ -73,7 +73,7 @@ impl Reader<'_> {
     }
 
     /// Adds a setting for each field below `prefix`, which is empty or ends in a dot.
-    fn object(&mut self, node: &Node, prefix: &str, path: &str) {
+    fn object(&mut self, node: &Value, prefix: &str, path: &str) {
         for (key, entry) in node.entries().into_iter().flatten().filter(|(_, entry)| !entry.is_null()) {
             let at = entry.at(format!("{path}.{key}"));
             match Settings::HEADER.iter().find(|(name, _)| prefix.is_empty() && name == key) {
@@ -96,12 +96,12 @@ impl Reader<'_> {
         }
     }
 
-    fn field(&mut self, name: &str, field: Option<&Field>, node: &Node, at: Place) {
+    fn field(&mut self, name: &str, field: Option<&Field>, node: &Value, at: Place) {
         let setting = match field.map(|field| field.kind) {
             Some(FieldKind::Object) if node.unpacked().entries().is_some() => {
                 let node = node.unpacked();
                 // Its mere presence switches tracing on.
-                if name != "tracing" || node.entries().is_some_and(|entries| !entries.is_empty()) {
+                if name != field::TRACING || node.entries().is_some_and(|entries| !entries.is_empty()) {
                     return self.object(&node, &format!("{name}."), &at.path);
                 }
                 Setting::field(node.to_json(), at)
@@ -149,7 +149,7 @@ impl Reader<'_> {
     }
 
     /// A setting that travels as a field. A value of the wrong type is reported, and kept as given.
-    pub(super) fn setting(&mut self, name: &str, kind: FieldKind, node: &Node, at: Place) -> Setting {
+    pub(super) fn setting(&mut self, name: &str, kind: FieldKind, node: &Value, at: Place) -> Setting {
         let Some((entry_kind, node)) = kind.entry().map(|entry_kind| (entry_kind, node.unpacked())) else {
             return Setting::field(self.value(name, kind, node, &at), at);
         };
@@ -170,16 +170,16 @@ impl Reader<'_> {
         setting
     }
 
-    fn value(&mut self, name: &str, kind: FieldKind, node: &Node, at: &Place) -> Json {
+    fn value(&mut self, name: &str, kind: FieldKind, node: &Value, at: &Place) -> Json {
         if kind.item().is_none() && kind != FieldKind::ObjectList {
             let value = coerce::scalar(node, kind).map(|value| self.trimmed(name, value));
             return value.unwrap_or_else(|invalid| self.as_given(name, node, invalid, at));
         }
         let node = node.unpacked();
-        let Value::List(items) = &node.value else {
+        let Content::List(items) = &node.content else {
             return self.as_given(name, &node, coerce::wrong_type(&node, kind), at);
         };
-        let item = |(index, item): (usize, &Node)| {
+        let item = |(index, item): (usize, &Value)| {
             let at = item.at(format!("{at}[{index}]"));
             match kind.item() {
                 Some(kind) => self.value(name, kind, item, &at),
@@ -193,12 +193,12 @@ impl Reader<'_> {
     fn trimmed(&self, name: &str, value: Json) -> Json {
         let Some(text) = value.as_str().filter(|text| text.trim() != *text) else { return value };
         let is_closed = Vocabulary::of(name).is_some()
-            || ["--node-labels", "clusterDNS", "containerLogMaxSize"].contains(&name)
+            || [flag::NODE_LABELS, field::CLUSTER_DNS, field::CONTAINER_LOG_MAX_SIZE].contains(&name)
             || Field::find(name, self.release).is_some_and(|field| !field.choices.is_empty());
         if is_closed { text.trim().into() } else { value }
     }
 
-    fn list_object(&mut self, list: &str, node: &Node, at: &Place) -> Json {
+    fn list_object(&mut self, list: &str, node: &Value, at: &Place) -> Json {
         let Some(entries) = node.entries() else {
             return self.as_given(list, node, coerce::wrong_type(node, FieldKind::Object), at);
         };
@@ -217,7 +217,7 @@ impl Reader<'_> {
         object.into()
     }
 
-    pub(super) fn as_given(&mut self, name: &str, node: &Node, invalid: Invalid, at: &Place) -> Json {
+    pub(super) fn as_given(&mut self, name: &str, node: &Value, invalid: Invalid, at: &Place) -> Json {
         self.report
             .error(Code::WrongType, at, format!("{name}: {}", invalid.problem), invalid.remedy)
             .about(name);
@@ -225,7 +225,7 @@ impl Reader<'_> {
     }
 
     /// kubeadm prints unset fields as zeros. As flags, or in some drop-ins, they would be real zeros.
-    fn drop_unset_fields(&mut self, config: &Node) {
+    fn drop_unset_fields(&mut self, config: &Value) {
         let unset = self.settings.take_unset(self.release, |setting| setting.at.path.starts_with(OPTION));
         if !unset.is_empty() {
             let message = format!(

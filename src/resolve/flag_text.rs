@@ -4,22 +4,23 @@ use serde_json::Value as Json;
 
 use super::text_of;
 use crate::catalog::FlagSyntax;
-use crate::input::{Map, Node, Value};
-use crate::types::{Duration, Invalid, Taint, gathered, quoted};
+use crate::request::{Content, Map, Value};
+use crate::types::{Duration, Invalid, Taint, quoted};
 
 /// The text as the lists and maps that the flag's field has. `origin` gives them their line.
-pub fn parse(text: &str, syntax: FlagSyntax, origin: &Node) -> Result<Node, Invalid> {
+pub fn parse(text: &str, syntax: FlagSyntax, origin: &Value) -> Result<Value, Invalid> {
     let malformed = || {
         Invalid::new(
             format!("{} is not in the flag's syntax.", quoted(text)),
             format!("Give {}.", syntax.description()),
         )
     };
-    let object = |entries: Vec<(&str, Node)>| {
-        origin.with(Value::Map(gathered(entries.into_iter().map(|(key, node)| (key.to_owned(), node)))))
+    let object = |entries: Vec<(&str, Value)>| {
+        origin.with(Content::Map(entries.into_iter().map(|(key, node)| (key.to_owned(), node)).collect()))
     };
-    let list =
-        |items: Option<Vec<Node>>| items.map(|items| origin.with(Value::List(items))).ok_or_else(malformed);
+    let list = |items: Option<Vec<Value>>| {
+        items.map(|items| origin.with(Content::List(items))).ok_or_else(malformed)
+    };
     let pair = |part: &str, separator: char| {
         let (key, value) = part.split_once(separator)?;
         Some((key.trim().to_owned(), origin.with_text(value.trim())))
@@ -33,7 +34,7 @@ pub fn parse(text: &str, syntax: FlagSyntax, origin: &Node) -> Result<Node, Inva
             }
             entries.insert(key, value);
         }
-        Ok(origin.with(Value::Map(entries)))
+        Ok(origin.with(Content::Map(entries)))
     };
     match syntax {
         FlagSyntax::List => list(Some(parts(text, ',').map(|item| origin.with_text(item)).collect())),
@@ -43,17 +44,17 @@ pub fn parse(text: &str, syntax: FlagSyntax, origin: &Node) -> Result<Node, Inva
             let mut headers = Map::new();
             for part in parts(text, ',') {
                 let (name, value) = pair(part, ':').ok_or_else(malformed)?;
-                if let Value::List(values) =
-                    &mut headers.entry(name).or_insert_with(|| origin.with(Value::List(Vec::new()))).value
+                if let Content::List(values) =
+                    &mut headers.entry(name).or_insert_with(|| origin.with(Content::List(Vec::new()))).content
                 {
                     values.push(value);
                 }
             }
-            Ok(origin.with(Value::Map(headers)))
+            Ok(origin.with(Content::Map(headers)))
         }
         FlagSyntax::Taints => {
             let taint =
-                |part: &str| Some(Node::from(&serde_json::to_value(part.parse::<Taint>().ok()?).ok()?));
+                |part: &str| Some(Value::from(&serde_json::to_value(part.parse::<Taint>().ok()?).ok()?));
             list(parts(text, ',').map(taint).collect())
         }
         FlagSyntax::ReservedMemory => {
@@ -67,7 +68,7 @@ pub fn parse(text: &str, syntax: FlagSyntax, origin: &Node) -> Result<Node, Inva
             list(parts(text, ';').map(reservation).collect())
         }
         FlagSyntax::Vmodule => {
-            let module = |(pattern, level): (String, Node)| {
+            let module = |(pattern, level): (String, Value)| {
                 object(vec![("filePattern", origin.with_text(&pattern)), ("verbosity", level)])
             };
             list(parts(text, ',').map(|part| pair(part, '=').map(module)).collect())
@@ -172,7 +173,7 @@ mod tests {
             (FlagSyntax::Taints, "a=b:NoSchedule,c=:NoExecute"),
         ];
         for (syntax, text) in cases {
-            let shaped = parse(text, syntax, &Value::Null.into()).unwrap().to_json();
+            let shaped = parse(text, syntax, &Content::Null.into()).unwrap().to_json();
             assert_eq!(format(&shaped, syntax).unwrap(), [text]);
         }
     }

@@ -2,15 +2,15 @@
 
 use super::fields::Reader;
 use super::{Setting, Settings, absent, flag_text, names};
-use crate::catalog::{FLAGS, Field, FieldKind, Flag, FlagSyntax, Presence, Release};
+use crate::catalog::{FLAGS, Field, FieldKind, Flag, FlagSyntax, Presence, Release, flag};
 use crate::finding::{Code, Given, Place, Report};
-use crate::input::{Node, Value};
+use crate::request::{Content, Value};
 use crate::suggest::{self, Asked};
 use crate::types::{Image, Invalid};
 
 impl Settings {
     /// The settings that a map of flags gives, with findings about their names and types.
-    pub fn of_flags(flags: &Node, origin: &str, release: Release, report: &mut Report) -> Self {
+    pub fn of_flags(flags: &Value, origin: &str, release: Release, report: &mut Report) -> Self {
         let mut settings = Self::default();
         Reader { release, settings: &mut settings, report }.arguments(flags, origin);
         settings
@@ -33,7 +33,7 @@ impl Settings {
 }
 
 impl Reader<'_> {
-    pub(super) fn arguments(&mut self, flags: &Node, path: &str) {
+    pub(super) fn arguments(&mut self, flags: &Value, path: &str) {
         for (name, node) in flags.entries().into_iter().flatten() {
             let at = node.at(format!("{path}.{name}"));
             let name = match Flag::find(name, self.release) {
@@ -53,13 +53,13 @@ impl Reader<'_> {
     }
 
     pub(super) fn pause_image(&mut self, image: &Given<Image>) {
-        if let Some(flag) = Flag::find("pod-infra-container-image", self.release) {
+        if let Some(flag) = Flag::find(flag::bare(flag::POD_INFRA_CONTAINER_IMAGE), self.release) {
             let setting = Setting::flag(image.value.to_string().into(), image.at.clone());
             self.settings.add(&format!("--{}", flag.name), setting, self.report);
         }
     }
 
-    pub(super) fn flag(&mut self, name: &str, node: &Node, at: &Place) {
+    pub(super) fn flag(&mut self, name: &str, node: &Value, at: &Place) {
         let flag = self.look_up_flag(name, at);
         let syntax = flag.map_or(FlagSyntax::String, |flag| flag.syntax);
         let present = flag.filter(|flag| flag.releases.contains(self.release));
@@ -128,8 +128,8 @@ impl Reader<'_> {
 }
 
 /// One value for each time that the flag is given, shaped like its field. The items of a list accumulate.
-fn values(node: &Node, syntax: FlagSyntax) -> Result<Vec<Node>, Invalid> {
-    let shaped = |item: &Node| match (item.word(), syntax) {
+fn values(node: &Value, syntax: FlagSyntax) -> Result<Vec<Value>, Invalid> {
+    let shaped = |item: &Value| match (item.word(), syntax) {
         (Some(text), _) => flag_text::parse(text, syntax, item),
         (None, FlagSyntax::Bool) if item.items().is_empty() => Ok(item.with_text("true")),
         (None, _) => Ok(item.clone()),
@@ -137,7 +137,7 @@ fn values(node: &Node, syntax: FlagSyntax) -> Result<Vec<Node>, Invalid> {
     let values = node.items().iter().map(shaped).collect::<Result<Vec<_>, _>>()?;
     match syntax {
         FlagSyntax::List | FlagSyntax::Taints | FlagSyntax::ReservedMemory | FlagSyntax::Vmodule => {
-            Ok(vec![node.with(Value::List(values.iter().flat_map(Node::items).cloned().collect()))])
+            Ok(vec![node.with(Content::List(values.iter().flat_map(Value::items).cloned().collect()))])
         }
         FlagSyntax::Bool if values.is_empty() => Ok(vec![node.with_text("true")]),
         _ if values.is_empty() => {

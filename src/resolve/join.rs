@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{Target, Worker, absent};
-use crate::catalog::{Api, Behaviour, PHASES, PREFLIGHT_CHECKS, Presence, current, rows};
+use crate::catalog::{Api, Behaviour, PHASES, PREFLIGHT_CHECKS, Presence, current, field, rows};
 use crate::finding::{Code, Finding, Given, Place, Report, Severity};
-use crate::input::{Discovery, Request};
+use crate::request::{Discovery, Request};
 use crate::suggest;
 use crate::types::{CaHash, DiscoveryFile, Endpoint, Token, quoted};
 
@@ -272,10 +272,10 @@ fn ignored_checks(request: &Request, worker: &Worker, report: &mut Report) -> Ve
         }
     }
     let implied = [
-        ("Swap", "failSwapOn", Behaviour::SwapFailsPreflight, worker.facts.swap.filter(|swap| *swap)),
+        ("Swap", field::FAIL_SWAP_ON, Behaviour::SwapFailsPreflight, worker.facts.swap.filter(|swap| *swap)),
         (
             "SystemVerification",
-            "failCgroupV1",
+            field::FAIL_CGROUP_V1,
             Behaviour::CgroupV1FailsPreflight,
             worker.facts.cgroup_version.map(|version| version == 1),
         ),

@@ -22,8 +22,9 @@ pub use routing::CONFIG_DIR;
 pub use settings::{Setting, Settings, is_empty, is_zero, same_value, text_of};
 pub use target::Target;
 
+use crate::catalog::field;
 use crate::finding::{Given, Place, Report};
-use crate::input::Request;
+use crate::request::Request;
 use crate::types::{CgroupDriver, HostFacts, Image};
 
 /// Everything that is decided about one node.
@@ -82,7 +83,7 @@ impl Worker {
 
     /// The kubelet's cgroup driver, unless kubeadm will copy it from Docker during the join.
     pub fn cgroup_driver(&self) -> Option<CgroupDriver> {
-        const FIELD: &str = "cgroupDriver";
+        const FIELD: &str = field::CGROUP_DRIVER;
         let live = self.effective();
         let follows_docker = live.is_assumed(FIELD)
             && live.in_config_file(FIELD).is_null()

@@ -1,6 +1,6 @@
 //! Looks up the names of fields, flags, gates and map keys, and reports those that a release lacks.
 
-use crate::catalog::{GATES, Gate, Presence, Release, Vocabulary, current};
+use crate::catalog::{GATES, Gate, Presence, Release, Vocabulary, current, field};
 use crate::finding::{Code, Finding, Place, Report, Severity, respelt};
 use crate::suggest;
 use crate::types::quoted;
@@ -51,7 +51,7 @@ pub fn map_key<'a>(
 ) -> &'a str {
     match Vocabulary::of(setting) {
         Some(vocabulary) => spelt(key, vocabulary.terms().map(|term| term.name), at, report),
-        None if setting == "featureGates" && Gate::find(key, release).is_none() => {
+        None if setting == field::FEATURE_GATES && Gate::find(key, release).is_none() => {
             // A gate has changed its own case once, so this release's spelling is tried first.
             let key = spelt(key, current(GATES, release).map(|gate| gate.name), at, report);
             spelt(key, GATES.iter().map(|gate| gate.name), at, report)

@@ -7,9 +7,9 @@ use serde::Deserialize;
 
 use super::settings::require_same;
 use super::{Setting, Settings, Target, text_of};
-use crate::catalog::Behaviour;
+use crate::catalog::{Behaviour, field, flag};
 use crate::finding::{Code, Given, Place, Report};
-use crate::input::Request;
+use crate::request::Request;
 use crate::types::{NodeName, Runtime, Socket, Taint};
 
 pub struct Registration {
@@ -44,13 +44,13 @@ impl Registration {
         let mut add =
             |name: &str, value, at: &Place| flags.insert(name.to_owned(), Setting::flag(value, at.clone()));
         if let Some(name) = &self.name {
-            add("--hostname-override", name.value.to_string().into(), &name.at);
+            add(flag::HOSTNAME_OVERRIDE, name.value.to_string().into(), &name.at);
         }
         if let Some(socket) = &self.socket {
-            add("containerRuntimeEndpoint", socket.value.address().into(), &socket.at);
+            add(field::CONTAINER_RUNTIME_ENDPOINT, socket.value.address().into(), &socket.at);
         }
         if let Some(first) = self.taints.first() {
-            add("registerWithTaints", as_list(&self.taints), &first.at);
+            add(field::REGISTER_WITH_TAINTS, as_list(&self.taints), &first.at);
         }
         flags
     }
@@ -66,7 +66,7 @@ impl Registration {
 }
 
 fn name(request: &Request, settings: &Settings, report: &mut Report) -> Option<Given<NodeName>> {
-    let Some(flag) = settings.get("--hostname-override").filter(|flag| flag.value != "") else {
+    let Some(flag) = settings.get(flag::HOSTNAME_OVERRIDE).filter(|flag| flag.value != "") else {
         return request.node_name.clone();
     };
     let name = text_of(&flag.value).parse::<NodeName>();
@@ -86,7 +86,7 @@ fn socket(
     settings: &mut Settings,
     report: &mut Report,
 ) -> Option<Given<Socket>> {
-    const FIELD: &str = "containerRuntimeEndpoint";
+    const FIELD: &str = field::CONTAINER_RUNTIME_ENDPOINT;
     let mut socket = request.cri_socket.clone();
     if let Some(mut setting) = settings.remove(FIELD) {
         match text_of(&setting.value).parse::<Socket>() {
@@ -132,7 +132,7 @@ fn socket(
 }
 
 fn taints(request: &Request, settings: &mut Settings, report: &mut Report) -> Vec<Given<Taint>> {
-    const FIELD: &str = "registerWithTaints";
+    const FIELD: &str = field::REGISTER_WITH_TAINTS;
     let mut all = request.taints.clone();
     if let Some(setting) = settings.get(FIELD) {
         for item in setting.value.as_array().into_iter().flatten() {

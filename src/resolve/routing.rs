@@ -4,12 +4,12 @@ use serde_json::Value as Json;
 
 use super::settings::require_same;
 use super::{Setting, Settings, Target, Worker, flag_text, text_of};
-use crate::catalog::{Behaviour, Field, Flag, FlagSyntax, Presence};
+use crate::catalog::{Behaviour, Field, Flag, FlagSyntax, Presence, field, flag};
 use crate::finding::{Code, Given, Place, Report};
-use crate::input::{Request, RequestOption};
+use crate::request::{Request, RequestOption};
 use crate::types::{AbsolutePath, Invalid, Route};
 
-pub const CONFIG_DIR: &str = "--config-dir";
+pub const CONFIG_DIR: &str = flag::CONFIG_DIR;
 
 pub struct Paths {
     pub join_file: String,
@@ -146,7 +146,7 @@ impl Worker {
         let join_waits = self.target.kubeadm.has(Behaviour::JoinWaitsOnPatchedHealthPort);
         self.fields(move |name, setting| {
             setting.as_field && self.target.route == Route::Patch
-                || join_waits && matches!(name, "healthzPort" | "healthzBindAddress")
+                || join_waits && matches!(name, field::HEALTHZ_PORT | field::HEALTHZ_BIND_ADDRESS)
         })
     }
 

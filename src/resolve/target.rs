@@ -2,7 +2,7 @@
 
 use crate::catalog::{APIS, Api, Behaviour, Release, current};
 use crate::finding::{Code, Given, Place, Report, listed};
-use crate::input::Request;
+use crate::request::Request;
 use crate::types::{HostFacts, Route, Version};
 
 #[derive(Clone, Copy)]

@@ -1,4 +1,4 @@
-//! Checked values. Each parses from what a user typed, or says what is wrong and how to mend it.
+//! Checked values. Each parses from what a user typed, or says what is wrong and how to fix it.
 
 mod ca_hash;
 mod cpu_list;
@@ -38,22 +38,12 @@ pub struct Invalid {
 }
 
 impl Invalid {
-    #[cold]
-    #[inline(never)]
     pub fn new(problem: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self { problem: problem.into(), remedy: remedy.into() }
     }
 }
 
-/// `collect` for maps and sets. That one compiles a sort for each iterator type, at 6 KB apiece.
-pub fn gathered<T, M: Default + Extend<T>>(items: impl IntoIterator<Item = T>) -> M {
-    let mut all = M::default();
-    all.extend(items);
-    all
-}
-
 /// A user's text as a message shows it: in quotes, with control characters visible, and not too long.
-#[cold]
 pub fn quoted(text: &str) -> String {
     const LONGEST: usize = 120;
     // Hidden before it is cut, since half a token would no longer be recognised.

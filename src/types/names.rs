@@ -35,9 +35,9 @@ impl FromStr for NodeName {
         if is_subdomain(&name) {
             return Ok(Self(name));
         }
-        let mended = name.replace(['_', ' '], "-");
-        let remedy = match is_subdomain(&mended) {
-            true => format!("Write {mended}."),
+        let corrected = name.replace(['_', ' '], "-");
+        let remedy = match is_subdomain(&corrected) {
+            true => format!("Write {corrected}."),
             false => "Use at most 253 letters, digits, dots and dashes, starting and ending with a letter or digit.".into(),
         };
         Err(Invalid::new(format!("{} is not a DNS name, as a node's name must be.", quoted(text)), remedy))

@@ -144,13 +144,13 @@ def test_runs_at_once_take_turns(binary, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("spoil", "mend", "cause"),
+    ("spoil", "repair", "cause"),
     [
         ("cat /dev/zero >$0/filler 2>&- || :", "rm $0/filler", "No space left"),
         ("mount -o remount,ro $0", "mount -o remount,rw $0", "Read-only"),
     ],
 )
-def test_a_real_full_or_read_only_disk_changes_nothing(binary, tmp_path, spoil, mend, cause):
+def test_a_real_full_or_read_only_disk_changes_nothing(binary, tmp_path, spoil, repair, cause):
     need_namespaces()
     node, request = prepared(binary, tmp_path / "node", "change")
     (tmp_path / "disk").mkdir()
@@ -159,7 +159,7 @@ def test_a_real_full_or_read_only_disk_changes_nothing(binary, tmp_path, spoil, 
         mount -t tmpfs -o size=256k tmpfs $0 && cp -a $1/. $0
         {spoil}
         $2 apply --root $0 $3 || echo "status $?"
-        {mend}
+        {repair}
         diff -r $0 $1
         $2 apply --root $0 $3 && grep maxPods $0/{CONFIG}
     """

@@ -1,0 +1,281 @@
+//! What the user asked for, with every value that needs no target release checked.
+
+use std::collections::BTreeMap;
+
+use super::options::PULL_POLICIES;
+use super::reader::{self, Reader, parsed, word};
+use super::{Content, Layers, OPTIONS, Value, taints};
+use crate::catalog::{APIS, Api, JOIN_FIELDS, Release};
+use crate::finding::{Code, Given, Place, Report, Waivers, listed, respelt};
+use crate::suggest;
+use crate::types::{
+    AbsolutePath, CaHash, CgroupDriver, DiscoveryFile, Duration, Endpoint, HostFacts, Image, Invalid,
+    NodeName, Route, Runtime, Socket, Taint, Token, Version, quoted,
+};
+
+#[derive(Clone)]
+pub struct Request {
+    pub kubernetes_version: Option<Given<Version>>,
+    pub host_facts: HostFacts,
+    pub api: Option<Given<&'static Api>>,
+    pub route: Option<Given<Route>>,
+    pub discovery: Discovery,
+
+    pub node_name: Option<Given<NodeName>>,
+    pub taints: Vec<Given<Taint>>,
+    pub container_runtime: Option<Given<Runtime>>,
+    pub cri_socket: Option<Given<Socket>>,
+    pub pause_image: Option<Given<Image>>,
+    pub configure_runtime: Option<Place>,
+
+    /// Each option that stands for a field or `--flag`, with that setting's name.
+    pub shortcuts: Vec<(&'static str, Given<Value>)>,
+    pub kubelet_config: Option<Value>,
+    pub kubelet_arguments: Option<Value>,
+    pub cluster_kubelet_config: Option<Value>,
+
+    pub config_file: Option<Given<AbsolutePath>>,
+    pub patches_directory: Option<Given<AbsolutePath>>,
+    pub kubelet_config_dir: Option<Given<AbsolutePath>>,
+    pub cluster_name: Option<Given<String>>,
+    pub ignore_preflight_errors: Vec<Given<String>>,
+    pub skip_phases: Vec<Given<String>>,
+    pub ca_cert_path: Option<Given<AbsolutePath>>,
+    pub image_pull_policy: Option<Given<&'static str>>,
+    pub timeouts: BTreeMap<&'static str, Given<String>>,
+    pub template: Option<Given<String>>,
+}
+
+/// How the node finds and trusts the cluster.
+#[derive(Clone)]
+pub struct Discovery {
+    pub address: Option<Given<Endpoint>>,
+    pub token: Option<Given<Token>>,
+    pub discovery_token: Option<Given<Token>>,
+    pub tls_bootstrap_token: Option<Given<Token>>,
+    pub hashes: Option<Given<Vec<CaHash>>>,
+    pub file: Option<Given<DiscoveryFile>>,
+    pub skip_ca_verification: Option<Place>,
+}
+
+impl Request {
+    /// Also gives `report` the request's waivers and secrets.
+    pub fn read(layers: Layers, report: &mut Report) -> Self {
+        let read = &mut Reader::new(layers.options, report);
+        let mut allow: Vec<String> = read.words("allow").into_iter().map(|entry| entry.value).collect();
+        if allow.len() > Waivers::MOST {
+            let message = format!("allow has more than {} entries.", Waivers::MOST);
+            read.report.error(
+                Code::LimitExceeded,
+                &Place::option("allow"),
+                message,
+                "Allow a whole code instead.",
+            );
+            allow.clear();
+        }
+        read.report.waivers = Waivers { allow, strict: read.switch("strict").is_some() };
+        let api = read.with("api_version", api_name);
+        Self {
+            kubernetes_version: read
+                .node("kubernetes_version")
+                .and_then(|node| version(&node, "kubernetes_version", read)),
+            host_facts: read.map("host_facts").map(|node| host_facts(&node, read)).unwrap_or_default(),
+            api: api.and_then(|name| {
+                Some(Given { value: APIS.iter().find(|api| api.name == name.value)?, at: name.at })
+            }),
+            route: read
+                .with("kubelet_config_route", |node| Route::or_auto(word(node)?))
+                .and_then(|route| Some(Given { value: route.value?, at: route.at })),
+            discovery: discovery(read),
+            node_name: node_name(read),
+            taints: read
+                .node("node_extra_taints")
+                .map(|node| taints::read(&node, read.report))
+                .unwrap_or_default(),
+            container_runtime: read.parsed("container_runtime"),
+            cri_socket: read.parsed("cri_socket"),
+            pause_image: read.parsed("pause_image"),
+            configure_runtime: read.switch("configure_runtime"),
+            shortcuts: shortcuts(read),
+            kubelet_config: read.map("kubelet_extra_config"),
+            kubelet_arguments: read.map("kubelet_extra_arguments"),
+            cluster_kubelet_config: read.map("cluster_kubelet_config"),
+            config_file: read.parsed("config_file"),
+            patches_directory: read.parsed("patches_directory"),
+            kubelet_config_dir: read.parsed("kubelet_config_dir"),
+            cluster_name: read.with("kubernetes_cluster_name", |node| word(node).map(str::to_owned)),
+            ignore_preflight_errors: read.words("ignore_preflight_errors"),
+            skip_phases: read.words("skip_phases_join"),
+            ca_cert_path: read.with("ca_cert_path", ca_cert_path),
+            image_pull_policy: read
+                .with("image_pull_policy", |node| reader::choice(node, PULL_POLICIES.iter().copied())),
+            timeouts: read.map("timeouts").map(|node| timeouts(&node, read)).unwrap_or_default(),
+            template: read
+                .with("template", |node| word(node).map(|_| node.text().unwrap_or_default().to_owned())),
+        }
+    }
+}
+
+fn api_name(node: &Value) -> Result<&'static str, Invalid> {
+    let name = word(node)?;
+    reader::choice(
+        &node.with_text(name.strip_prefix(Api::GROUP).unwrap_or(name)),
+        APIS.iter().map(|api| api.name),
+    )
+}
+
+/// YAML and JSON read 1.30 as the number 1.3, which as a release is far too old to be meant.
+fn version(node: &Value, path: &str, read: &mut Reader<'_>) -> Option<Given<Version>> {
+    let at = node.at(path);
+    let version: Version = read.accept(&at, parsed(node))?;
+    let padded = node
+        .word()
+        .filter(|word| word.len() == 3)
+        .and_then(|word| format!("{word}0").parse::<Version>().ok());
+    let Some(meant) = padded.filter(|padded| (Release::OLDEST..=Release::NEWEST).contains(&padded.release))
+    else {
+        return Some(Given { value: version, at });
+    };
+    let message = format!("The version arrived as the number {version}, and is taken to be {meant}.");
+    read.report.warn(Code::Corrected, &at, message, format!("Quote it: \"{meant}\"."));
+    Some(Given { value: meant, at })
+}
+
+fn node_name(read: &mut Reader<'_>) -> Option<Given<NodeName>> {
+    let given = read.with("node_name", |node| Ok((parsed::<NodeName>(node)?, word(node)?.to_owned())))?;
+    let (name, typed) = &given.value;
+    if **name != *typed {
+        let message = format!("Node names are lower case, so {typed} is written {name}.");
+        read.report.warn(Code::Corrected, &given.at, message, format!("Write {name}."));
+    }
+    Some(given.map(|(name, _)| name))
+}
+
+fn ca_cert_path(node: &Value) -> Result<AbsolutePath, Invalid> {
+    let path: AbsolutePath = parsed(node)?;
+    let refusal = || {
+        Invalid::new("kubeadm refuses a CA certificate path that does not end in .crt.", "End it in .crt.")
+    };
+    if path.ends_with(".crt") { Ok(path) } else { Err(refusal()) }
+}
+
+fn discovery(read: &mut Reader<'_>) -> Discovery {
+    let hashes = read.with("discovery_token_hash", |node| {
+        reader::words(node)?.into_iter().map(str::parse).collect::<Result<Vec<CaHash>, _>>()
+    });
+    let hashes = match (
+        hashes.filter(|hashes| !hashes.value.is_empty()),
+        read.with("ca_cert", |node| CaHash::of_certificates(word(node)?)),
+    ) {
+        (Some(mut hashes), Some(pins)) => {
+            if !pins.value.iter().any(|pin| hashes.value.contains(pin)) {
+                let message = format!("{} and ca_cert pin different certificate authorities.", hashes.at);
+                read.report.error(
+                    Code::Conflict,
+                    &pins.at,
+                    message,
+                    "Keep the one that belongs to this cluster.",
+                );
+            }
+            let new: Vec<CaHash> = pins.value.into_iter().filter(|pin| !hashes.value.contains(pin)).collect();
+            hashes.value.extend(new);
+            Some(hashes)
+        }
+        (hashes, pins) => hashes.or(pins),
+    };
+    Discovery {
+        address: read.parsed("controller_address"),
+        token: read.parsed("token"),
+        discovery_token: read.parsed("discovery_token"),
+        tls_bootstrap_token: read.parsed("tls_bootstrap_token"),
+        hashes,
+        file: read.parsed("discovery_file"),
+        skip_ca_verification: read.switch("skip_ca_verification"),
+    }
+}
+
+fn shortcuts(read: &mut Reader<'_>) -> Vec<(&'static str, Given<Value>)> {
+    let mut shortcuts = Vec::new();
+    for (name, setting) in OPTIONS.iter().filter_map(|option| Some((option.name, option.setting?))) {
+        let Some(node) = read.node(name) else { continue };
+        let text = match name {
+            "cgroup_driver" => parsed::<CgroupDriver>(&node).map(|driver| Some(driver.to_string())),
+            "cloud_config" => parsed::<AbsolutePath>(&node).map(|path| Some(path.to_string())),
+            "node_ip" => reader::words(&node).map(|addresses| Some(addresses.join(","))),
+            _ => Ok(None),
+        };
+        let at = node.at(name);
+        let Some(text) = read.accept(&at, text) else { continue };
+        let is_empty = text.as_deref() == Some("") || node.entries().is_some_and(BTreeMap::is_empty);
+        if !is_empty {
+            shortcuts.push((
+                setting,
+                Given { value: text.map(|text| node.with(Content::Text(text))).unwrap_or(node), at },
+            ));
+        }
+    }
+    shortcuts
+}
+
+fn timeouts(node: &Value, read: &mut Reader<'_>) -> BTreeMap<&'static str, Given<String>> {
+    let names = JOIN_FIELDS.iter().filter_map(|field| field.path.strip_prefix("timeouts."));
+    let mut timeouts = BTreeMap::new();
+    for (key, entry) in node.entries().into_iter().flatten() {
+        let at = entry.at(format!("timeouts.{key}"));
+        let unknown = || {
+            Invalid::new(
+                format!("{} is not a timeout.", quoted(key)),
+                format!("Use {}.", listed(names.clone(), "or")),
+            )
+        };
+        let Some(name) = read.accept(&at, respelt(key, names.clone()).ok_or_else(unknown)) else { continue };
+        if name != key {
+            suggest::corrected(key, name, &at, read.report);
+        }
+        let positive = parsed::<Duration>(entry).and_then(|duration| match duration > Duration(0) {
+            true => word(entry),
+            false => Err(Invalid::new(
+                "With no time allowed, the join fails at once.",
+                "Give a duration above zero.",
+            )),
+        });
+        timeouts.extend(read.accept(&at, positive).map(|text| (name, Given { value: text.to_owned(), at })));
+    }
+    timeouts
+}
+
+fn host_facts(node: &Value, read: &mut Reader<'_>) -> HostFacts {
+    let mut facts = HostFacts::default();
+    for (key, entry) in node.entries().into_iter().flatten().filter(|(_, entry)| entry.word() != Some("")) {
+        let at = entry.at(format!("host_facts.{key}"));
+        match key.as_str() {
+            "kubernetes_version" => {
+                facts.kubernetes_version = version(entry, &at.path, read).map(|given| given.value)
+            }
+            "kubelet_version" => {
+                facts.kubelet_version = version(entry, &at.path, read).map(|given| given.value)
+            }
+            "joined" => facts.joined = read.accept(&at, reader::boolean(entry)),
+            "swap" => facts.swap = read.accept(&at, reader::boolean(entry)),
+            "cgroup_version" => {
+                let version = reader::choice(entry, ["1", "2"].into_iter());
+                facts.cgroup_version = read.accept(&at, version).and_then(|version| version.parse().ok());
+            }
+            "container_runtime" => facts.container_runtime = read.accept(&at, parsed(entry)),
+            "runtime_cgroup_driver" => facts.runtime_cgroup_driver = read.accept(&at, parsed(entry)),
+            "runtime_pause_image" => {
+                facts.runtime_pause_image = read.accept(&at, word(entry)).map(str::to_owned)
+            }
+            _ => {
+                let help = suggest::among(key, HostFacts::KEYS.into_iter());
+                read.report.error(
+                    Code::UnknownOption,
+                    &at,
+                    format!("{} is not a host fact.", quoted(key)),
+                    help,
+                );
+            }
+        }
+    }
+    facts
+}

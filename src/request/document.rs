@@ -1,0 +1,132 @@
+//! The bytes of one file, and reading them as JSON or YAML.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use super::limits::{Budget, LARGEST_INPUT};
+use super::{Value, json, yaml};
+use crate::finding::{Code, Finding, Place, Severity, Source};
+use crate::types::quoted;
+
+pub struct Document<'a> {
+    /// What findings call the file. Without a name, they carry no source.
+    pub name: Option<Arc<str>>,
+    pub bytes: &'a [u8],
+}
+
+/// Why a file cannot be read. It never quotes a value, which could be a token.
+#[derive(Debug)]
+pub struct Unreadable {
+    code: Code,
+    line: usize,
+    problem: String,
+    remedy: &'static str,
+}
+
+impl Unreadable {
+    pub fn new(line: usize, problem: &str, remedy: &'static str) -> Self {
+        Self { code: Code::InvalidSyntax, line, problem: problem.to_owned(), remedy }
+    }
+
+    pub(super) fn past_limit(line: usize, excess: &str) -> Self {
+        let remedy = "No real request comes near this limit. Check that this is the right file.";
+        Self { code: Code::LimitExceeded, ..Self::new(line, &format!("the input {excess}"), remedy) }
+    }
+
+    pub(super) fn duplicate_key(line: usize, key: &str) -> Self {
+        let problem = format!("duplicate key {}, which this map has already", quoted(key));
+        Self::new(line, &problem, "Keep one of the two. To override a value, put it in a later file.")
+    }
+
+    pub fn finding(&self, file: Option<&Arc<str>>) -> Finding {
+        let source = file.map(|file| Source { file: file.clone(), line: self.line });
+        let message = format!("On line {}: {}.", self.line, self.problem);
+        Finding::new(
+            Severity::Error,
+            self.code,
+            &Place { path: String::new(), source },
+            message,
+            self.remedy.into(),
+        )
+    }
+}
+
+impl Document<'_> {
+    /// The text, from UTF-8 or from UTF-16 with a byte order mark.
+    pub fn text(&self) -> Result<Cow<'_, str>, Unreadable> {
+        if self.bytes.len() > LARGEST_INPUT {
+            return Err(Unreadable::past_limit(
+                1,
+                &format!("is larger than the limit of {} MiB", LARGEST_INPUT >> 20),
+            ));
+        }
+        let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+            let units: Vec<u16> = bytes.as_chunks().0.iter().map(|pair| unit(*pair)).collect();
+            (
+                Cow::Owned(String::from_utf16_lossy(&units)),
+                bytes.len() % 2 == 1 || String::from_utf16(&units).is_err(),
+            )
+        };
+        let (text, malformed) = match self.bytes {
+            [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+            [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+            [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest)
+                .map_or_else(|_| (String::from_utf8_lossy(rest), true), |text| (text.into(), false)),
+        };
+        let unreadable = if malformed {
+            text.find(['\0', char::REPLACEMENT_CHARACTER]).or(Some(text.len()))
+        } else {
+            text.find('\0')
+        };
+        match unreadable {
+            Some(at) => Err(Unreadable::new(
+                1 + text[..at].matches('\n').count(),
+                "the encoding is neither UTF-8 nor UTF-16 with a byte order mark",
+                "Save the file as UTF-8.",
+            )),
+            None => Ok(text),
+        }
+    }
+
+    /// Every document in the file that is not empty.
+    pub fn parse_all(&self) -> Result<Vec<Value>, Unreadable> {
+        parse(&self.text()?, self.name.as_ref(), &Budget::for_file)
+            .map(|found| found.into_iter().map(|(_, node)| node).collect())
+    }
+
+    /// The one map that the file holds.
+    pub fn parse(&self) -> Result<Value, Unreadable> {
+        const EXPECTED: &str = "A request is one map of options, such as `kubernetes_version: ...`.";
+        let mut found = parse(&self.text()?, self.name.as_ref(), &Budget::for_file)?.into_iter();
+        match (found.next(), found.next()) {
+            (None, _) => Err(Unreadable::new(1, "the input is empty", EXPECTED)),
+            (_, Some((line, _))) => Err(Unreadable::new(
+                line,
+                "a second YAML document begins, and several documents are ambiguous",
+                "Put each layer in its own file. For kubeadm's or another tool's files, run `kubejoin import`.",
+            )),
+            (Some((line, node)), _) if node.entries().is_none() => {
+                Err(Unreadable::new(line, "the input is not a map (a JSON object)", EXPECTED))
+            }
+            (Some((_, node)), _) => Ok(node),
+        }
+    }
+}
+
+/// JSON or YAML that stands inside a string.
+pub(super) fn embedded(text: &str) -> Option<Value> {
+    let mut found = parse(text, None, &|| Budget::for_embedded(text)).ok()?;
+    found.pop().filter(|_| found.is_empty()).map(|(_, node)| node)
+}
+
+/// Each document with its first line. JSON is tried first, since YAML lacks its surrogate escapes.
+fn parse(
+    text: &str,
+    file: Option<&Arc<str>>,
+    budget: &dyn Fn() -> Budget,
+) -> Result<Vec<(usize, Value)>, Unreadable> {
+    match json::parse(text, file, budget()) {
+        Some(node) => Ok(vec![(1, node?)]),
+        None => yaml::parse(text, file, budget()),
+    }
+}

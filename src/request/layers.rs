@@ -1,0 +1,153 @@
+//! Merges files into one map of options: maps by key, lists and scalars whole, and null to remove.
+
+use std::collections::BTreeSet;
+
+use super::{Content, Document, Kind, Map, OPTIONS, RequestOption, Value, map_forms, taints};
+use crate::finding::{Code, Report, respelt};
+use crate::suggest::{self, Asked};
+use crate::types::quoted;
+
+/// What Ansible 2.14 leaves of `omit` inside a list.
+const OMITTED: &str = "__omit_place_holder__";
+
+/// The options so far, each in its one canonical form.
+#[derive(Clone, Default)]
+pub struct Layers {
+    pub(super) options: Map,
+}
+
+impl Layers {
+    /// `None` if a file could not be read, since findings about the rest would then mislead.
+    pub fn read(documents: &[Document<'_>], report: &mut Report) -> Option<Self> {
+        let mut layers = Self::default();
+        let unreadable = documents.iter().filter(|document| layers.add_document(document, report).is_none());
+        (unreadable.count() == 0).then_some(layers)
+    }
+
+    pub fn add_document(&mut self, document: &Document<'_>, report: &mut Report) -> Option<()> {
+        let layer =
+            document.parse().map_err(|unreadable| report.add(unreadable.finding(document.name.as_ref())));
+        self.add(layer.ok()?, report);
+        Some(())
+    }
+
+    pub fn add(&mut self, mut layer: Value, report: &mut Report) {
+        drop_omitted(&mut layer);
+        let Content::Map(entries) = layer.content else { return };
+        let mut seen = Vec::with_capacity(entries.len());
+        for (name, node) in entries {
+            let Some(option) = option_named(&name, &node, report) else { continue };
+            let is_repeated = seen.contains(&option.name);
+            seen.push(option.name);
+            if is_repeated {
+                let message = format!("{} is given twice, in two spellings.", option.name);
+                report.error(Code::Conflict, &node.at(name), message, "Keep one of them.");
+            } else if node.is_null() || node.word() == Some("") {
+                self.options.remove(option.name);
+            } else {
+                self.set(option, Self::canonical(option, node, report));
+            }
+        }
+    }
+
+    pub fn remove(&mut self, option: &str) {
+        self.options.remove(option);
+    }
+
+    /// Turns every way of writing a map into a map, so that layers merge whichever way they were written.
+    pub fn canonical(option: &RequestOption, node: Value, report: &mut Report) -> Value {
+        match option.kind {
+            Kind::Map => node
+                .text()
+                .and_then(|text| node.parsed(text))
+                .filter(|map| map.entries().is_some())
+                .unwrap_or(node),
+            Kind::Pairs
+                if node.entries().is_some_and(|entries| entries.keys().all(|key| key.trim() == key)) =>
+            {
+                node
+            }
+            Kind::Pairs => map_forms::pairs(&node.unpacked(), option.name, report),
+            Kind::Flags => map_forms::flags(&node.unpacked(), option.name, report),
+            Kind::List | Kind::Taints if node.text().is_some() => node.unpacked().into_owned(),
+            _ => node,
+        }
+    }
+
+    fn set(&mut self, option: &RequestOption, node: Value) {
+        let mut earlier = self.options.remove(option.name);
+        if let (Some(earlier), Some(later)) = (&mut earlier, node.entries()) {
+            match (option.kind, &mut earlier.content) {
+                (Kind::Taints, Content::List(list)) => earlier.content = Content::Map(taints::by_key(list)),
+                (Kind::Flags, Content::Map(flags)) => forget_other_spellings(flags, later),
+                _ => {}
+            }
+        }
+        self.options.extend(merged(earlier, node).map(|node| (option.name.to_owned(), node)));
+    }
+}
+
+fn option_named(name: &str, node: &Value, report: &mut Report) -> Option<&'static RequestOption> {
+    if let Some(option) = RequestOption::find(name) {
+        return Some(option);
+    }
+    // Such keys hold YAML anchors, or point an editor to the schema.
+    if name.starts_with('.') || name.starts_with("x-") || name == "$schema" {
+        return None;
+    }
+    let at = node.at(name);
+    let Some(right) = respelt(name, OPTIONS.iter().map(|option| option.name)) else {
+        let help =
+            suggest::for_name(name, Asked::Option(&mut OPTIONS.iter().map(|option| option.name)), report);
+        report.error(Code::UnknownOption, &at, format!("{} is not an option.", quoted(name)), help);
+        return None;
+    };
+    suggest::corrected(name, right, &at, report);
+    RequestOption::find(right)
+}
+
+fn drop_omitted(node: &mut Value) {
+    let keep = |node: &mut Value| {
+        drop_omitted(node);
+        !node.text().is_some_and(|text| text.starts_with(OMITTED))
+    };
+    match &mut node.content {
+        Content::List(items) => items.retain_mut(keep),
+        Content::Map(entries) => entries.retain(|_, entry| keep(entry)),
+        _ => {}
+    }
+}
+
+fn forget_other_spellings(earlier: &mut Map, later: &Map) {
+    let folded = |name: &String| name.to_ascii_lowercase().replace('_', "-");
+    let given: BTreeSet<String> = later.keys().map(folded).collect();
+    earlier.retain(|name, _| later.contains_key(name) || !given.contains(&folded(name)));
+}
+
+fn holds_null(node: &Value) -> bool {
+    node.is_null() || node.entries().is_some_and(|entries| entries.values().any(holds_null))
+}
+
+fn merged(earlier: Option<Value>, later: Value) -> Option<Value> {
+    if earlier.is_none() && !holds_null(&later) {
+        return Some(later);
+    }
+    let Content::Map(changes) = later.content else {
+        return (!later.is_null()).then_some(later);
+    };
+    let unpacked = |node: Value| if node.text().is_some() { node.unpacked().into_owned() } else { node };
+    let mut entries = match earlier.map(|earlier| unpacked(earlier).content) {
+        Some(Content::Map(entries)) => entries,
+        _ => Map::new(),
+    };
+    // `evictionHard: {}` is a setting. A map that lost its last key is not.
+    let is_meant_empty = changes.is_empty();
+    for (key, change) in changes {
+        let earlier = entries.remove(&key);
+        let merges = earlier.as_ref().is_some_and(|earlier| earlier.entries().is_some());
+        let change = if merges { unpacked(change) } else { change };
+        entries.extend(merged(earlier, change).map(|node| (key, node)));
+    }
+    (is_meant_empty || !entries.is_empty())
+        .then_some(Value { content: Content::Map(entries), source: later.source })
+}

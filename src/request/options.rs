@@ -1,0 +1,151 @@
+//! The request's options, declared once. The schema, and through it the Ansible documentation and the
+//! reference page, come from this table.
+
+use crate::catalog::{field, flag};
+
+/// The forms that an option takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    String,
+    /// Several lines, taken as they are.
+    Text,
+    Path,
+    Version,
+    Boolean,
+    Choice(&'static [&'static str]),
+    /// A list, or comma-separated text.
+    List,
+    /// A map, or its JSON or YAML text.
+    Map,
+    /// A map, `a=1,b=2`, or a list of `a=1`.
+    Pairs,
+    Flags,
+    Taints,
+}
+
+impl Kind {
+    /// What the schema and the manual call it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::String => "string",
+            Self::Text => "text",
+            Self::Path => "path",
+            Self::Version => "version",
+            Self::Boolean => "boolean",
+            Self::Choice(_) => "choice",
+            Self::List | Self::Taints => "list",
+            Self::Map | Self::Pairs | Self::Flags => "map",
+        }
+    }
+}
+
+pub struct RequestOption {
+    pub name: &'static str,
+    pub kind: Kind,
+    pub description: &'static str,
+    /// JSON.
+    pub default: Option<&'static str>,
+    pub secret: bool,
+    /// The kubelet field, or `--flag`, that this option stands for.
+    pub setting: Option<&'static str>,
+}
+
+const fn option(name: &'static str, kind: Kind, description: &'static str) -> RequestOption {
+    RequestOption { name, kind, description, default: None, secret: false, setting: None }
+}
+
+impl RequestOption {
+    pub fn find(name: &str) -> Option<&'static Self> {
+        OPTIONS.iter().find(|option| option.name == name)
+    }
+
+    /// The option that is a shortcut for a field or `--flag`.
+    pub fn for_setting(setting: &str) -> Option<&'static Self> {
+        OPTIONS.iter().find(|option| option.setting == Some(setting))
+    }
+
+    /// The default of the path option `name`.
+    pub fn default_path(name: &str) -> &'static str {
+        Self::find(name).and_then(|option| option.default).unwrap_or_default().trim_matches('"')
+    }
+
+    const fn default(self, json: &'static str) -> Self {
+        Self { default: Some(json), ..self }
+    }
+
+    const fn secret(self) -> Self {
+        Self { secret: true, ..self }
+    }
+
+    const fn sets(self, setting: &'static str) -> Self {
+        Self { setting: Some(setting), ..self }
+    }
+}
+
+pub const PULL_POLICIES: &[&str] = &["Always", "IfNotPresent", "Never"];
+
+#[rustfmt::skip]
+pub static OPTIONS: &[RequestOption] = &[
+    option("kubernetes_version", Kind::Version,
+        "The node's Kubernetes version, as a release or a package spells it. Required unless it is among the host facts."),
+    option("controller_address", Kind::String,
+        "The API server, as host, host:port or [IPv6]:port. The port defaults to 6443."),
+    option("token", Kind::String,
+        "The bootstrap token, for discovery and for the TLS bootstrap. A joined node needs none.").secret(),
+    option("discovery_token", Kind::String, "The token for discovery, if it is not token.").secret(),
+    option("tls_bootstrap_token", Kind::String, "The token for the TLS bootstrap, if it is not token.").secret(),
+    option("discovery_token_hash", Kind::List, "One or more hashes of the cluster CA's public key, with or without their sha256 prefix."),
+    option("ca_cert", Kind::Text, "The cluster's CA certificate, or a bundle, as PEM text. It supplies the hashes."),
+    option("join_command", Kind::Text,
+        "The line that `kubeadm token create --print-join-command` prints. It supplies the address, token and hashes.").secret(),
+    option("discovery_file", Kind::String,
+        "The path or https URL of a kubeconfig, which replaces token discovery. The token then serves the TLS bootstrap."),
+    option("skip_ca_verification", Kind::Boolean, "Trust the API server without a CA hash.").default("false"),
+    option("node_name", Kind::String, "The node's name. kubeadm uses the host name if none is given."),
+    option("node_labels", Kind::Pairs, "Labels that the node registers with, as a map or a list of key=value.").sets(flag::NODE_LABELS),
+    option("node_extra_taints", Kind::Taints,
+        "Taints that the node registers with. A list of key=value:Effect or of maps with key, value and effect, or a map from key to either."),
+    option("node_ip", Kind::List, "The node's address, or one IPv4 and one IPv6 address.").sets(flag::NODE_IP),
+    option("container_runtime", Kind::Choice(&["containerd", "crio", "docker", "cri_containerd", "cri-o"]),
+        "The container runtime, which picks the socket. Where dockershim is gone, docker means cri-dockerd."),
+    option("cri_socket", Kind::String, "The runtime's socket, as a path or unix URL, if it is not in the usual place."),
+    option("cgroup_driver", Kind::Choice(&["systemd", "cgroupfs"]),
+        "The kubelet's cgroup driver. It must be the same as the runtime's.").sets(field::CGROUP_DRIVER),
+    option("pause_image", Kind::String,
+        "The sandbox image of pods. Except under dockershim the runtime chooses it, so set configure_runtime too."),
+    option("configure_runtime", Kind::Boolean,
+        "Let apply set the container runtime's cgroup driver and pause image.").default("false"),
+    option("fail_swap_on", Kind::Boolean,
+        "False lets the kubelet run on a node with swap, and ignores the Swap preflight check where that is fatal.").sets(field::FAIL_SWAP_ON),
+    option("enable_controller_attach_detach", Kind::Boolean,
+        "Whether the controller manager, rather than the kubelet, attaches and detaches volumes.").sets(field::ENABLE_CONTROLLER_ATTACH_DETACH),
+    option("feature_gates", Kind::Pairs,
+        "The kubelet's feature gates, as a map, as A=true,B=false, or as a list of A=true.").sets(field::FEATURE_GATES),
+    option("cloud_provider", Kind::String, "The kubelet's cloud provider, usually external.").sets(flag::CLOUD_PROVIDER),
+    option("cloud_config", Kind::Path, "The configuration file of an in-tree cloud provider.").sets(flag::CLOUD_CONFIG),
+    option("kubelet_extra_config", Kind::Map, "KubeletConfiguration fields that take effect on this node."),
+    option("kubelet_extra_arguments", Kind::Flags,
+        "Kubelet flags, which stay flags. A map, or a list of --name=value, of YAML lines, or of maps with name and value."),
+    option("kubelet_config_route", Kind::Choice(&["auto", "flags", "patch", "drop_in"]),
+        "How config fields reach the kubelet. auto picks the best route that the target has.").default("\"auto\""),
+    option("cluster_kubelet_config", Kind::Map,
+        "The cluster's shared KubeletConfiguration, to judge settings against. Without it, kubeadm's defaults are assumed."),
+    option("config_file", Kind::Path,
+        "Where the JoinConfiguration is written, with mode 0600.").default("\"/etc/kubernetes/config.yaml\""),
+    option("patches_directory", Kind::Path, "Where kubeadm's patches are.").default("\"/etc/kubernetes/patches\""),
+    option("kubelet_config_dir", Kind::Path,
+        "Where the kubelet's drop-ins are. One that the node already uses is adopted.").default("\"/etc/kubernetes/kubelet.conf.d\""),
+    option("api_version", Kind::String,
+        "The kubeadm API version to write, with or without its group. By default, the one that the target's kubeadm prefers."),
+    option("kubernetes_cluster_name", Kind::String, "The cluster's name. Only the oldest API has a field for it."),
+    option("ignore_preflight_errors", Kind::List, "Preflight checks whose errors kubeadm shows as warnings."),
+    option("skip_phases_join", Kind::List, "Phases that `kubeadm join` skips."),
+    option("ca_cert_path", Kind::Path, "Where kubeadm stores the cluster's CA certificate. It must end in .crt."),
+    option("image_pull_policy", Kind::Choice(PULL_POLICIES), "kubeadm's policy for pulling images."),
+    option("timeouts", Kind::Map, "kubeadm's timeouts by name, as durations. The one named discovery works on every API version."),
+    option("host_facts", Kind::Map, "What `kubejoin facts` prints. apply gathers it, and keys given here win."),
+    option("template", Kind::Text, "A minijinja template that replaces the built-in JoinConfiguration. Its output is checked."),
+    option("allow", Kind::List,
+        "Errors to turn into warnings, each as NAME, CODE or CODE:NAME. A bare name waives only that it is unknown or removed."),
+    option("strict", Kind::Boolean, "Make warnings errors, except allowed ones.").default("false"),
+];

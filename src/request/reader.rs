@@ -1,0 +1,178 @@
+//! Takes typed values out of the merged options, reporting each that has the wrong form.
+
+use std::str::FromStr;
+
+use super::{Content, Map, OPTIONS, Value, join_command};
+use crate::finding::{Code, Finding, Given, Place, Report, Severity, listed};
+use crate::types::Invalid;
+
+pub struct Reader<'a> {
+    options: Map,
+    /// The options that `join_command` stands for.
+    from_command: Map,
+    pub report: &'a mut Report,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(options: Map, report: &'a mut Report) -> Self {
+        let mut reader = Self { options, from_command: Map::new(), report };
+        if let Some(command) = reader.options.remove("join_command") {
+            reader.find_placeholders(&command, "join_command");
+            reader.from_command = reader
+                .accept(&command.at("join_command"), join_command::options(&command))
+                .unwrap_or_default();
+        }
+        for option in OPTIONS.iter().filter(|option| option.secret) {
+            let given =
+                reader.options.get(option.name).into_iter().chain(reader.from_command.get(option.name));
+            given.filter_map(Value::text).for_each(|secret| reader.report.secrets.remember(secret));
+        }
+        reader
+    }
+
+    /// The value, or `None` once it has been reported as invalid.
+    pub fn accept<T>(&mut self, at: &Place, parsed: Result<T, Invalid>) -> Option<T> {
+        parsed.map_err(|invalid| self.report.invalid_option(at, invalid)).ok()
+    }
+
+    pub fn node(&mut self, name: &str) -> Option<Value> {
+        let node = self.options.remove(name)?;
+        if name != "template" {
+            self.find_placeholders(&node, name);
+        }
+        Some(node)
+    }
+
+    /// An option that `join_command` may give too. Both may, if they agree.
+    pub fn with<T: PartialEq>(
+        &mut self,
+        name: &str,
+        parse: impl Fn(&Value) -> Result<T, Invalid>,
+    ) -> Option<Given<T>> {
+        let given = [(name, self.node(name)), ("join_command", self.from_command.remove(name))];
+        let [own, from_command] = given.map(|(path, node)| {
+            let node = node?;
+            let at = node.at(path);
+            Some(Given { value: self.accept(&at, parse(&node))?, at })
+        });
+        if let Some((own, _)) =
+            own.as_ref().zip(from_command.as_ref()).filter(|(own, other)| own.value != other.value)
+        {
+            let message = format!("{name} and join_command give different values.");
+            self.report.error(Code::Conflict, &own.at, message, "Keep one of them.");
+        }
+        own.or(from_command)
+    }
+
+    pub fn parsed<T: FromStr<Err = Invalid> + PartialEq>(&mut self, name: &str) -> Option<Given<T>> {
+        self.with(name, parsed)
+    }
+
+    /// Where the option was given, if it is true.
+    pub fn switch(&mut self, name: &str) -> Option<Place> {
+        self.with(name, boolean).filter(|given| given.value).map(|given| given.at)
+    }
+
+    pub fn map(&mut self, name: &str) -> Option<Value> {
+        let node = self.node(name)?;
+        let not_a_map = || {
+            Invalid::new(format!("{name} is a map, not {}.", node.describe()), "Give it as keys and values.")
+        };
+        self.accept(&node.at(name), node.entries().map(drop).ok_or_else(not_a_map))?;
+        Some(node)
+    }
+
+    /// The words of a list option, together with those that `join_command` gives.
+    pub fn words(&mut self, name: &str) -> Vec<Given<String>> {
+        let mut found = Vec::new();
+        for (path, node) in [(name, self.node(name)), ("join_command", self.from_command.remove(name))] {
+            let Some(node) = node else { continue };
+            let words = self.accept(&node.at(path), words(&node)).unwrap_or_default();
+            found.extend(words.into_iter().map(|word| node.given(path, word.to_owned())));
+        }
+        found
+    }
+
+    fn find_placeholders(&mut self, node: &Value, path: &str) {
+        match &node.content {
+            Content::List(items) => items.iter().for_each(|item| self.find_placeholders(item, path)),
+            Content::Map(entries) => {
+                for (key, entry) in entries.iter().filter(|(_, entry)| holds_placeholder(entry)) {
+                    self.find_placeholders(
+                        entry,
+                        &format!("{path}.{}", &key[..key.floor_char_boundary(100)]),
+                    );
+                }
+            }
+            _ if node.text().is_some_and(has_placeholder) => {
+                // Free text can hold braces on purpose.
+                let is_free = path.starts_with("kubelet_extra_config") || path == "kubernetes_cluster_name";
+                self.report.add(Finding::new(
+                    if is_free { Severity::Warning } else { Severity::Error },
+                    Code::UnexpandedVariable,
+                    &node.at(path),
+                    "The value holds an unexpanded template variable such as {{ name }}.".into(),
+                    "Run the file through its template engine first, or write the value itself.".into(),
+                ));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn holds_placeholder(node: &Value) -> bool {
+    match &node.content {
+        Content::List(items) => items.iter().any(holds_placeholder),
+        Content::Map(entries) => entries.values().any(holds_placeholder),
+        _ => node.text().is_some_and(has_placeholder),
+    }
+}
+
+fn has_placeholder(text: &str) -> bool {
+    let inside =
+        text.split_once('{').and_then(|_| text.split_once("{{")).and_then(|(_, rest)| rest.split_once("}}"));
+    inside.is_some_and(|(name, _)| {
+        name.trim_start().starts_with(|first: char| first.is_ascii_alphabetic() || first == '_')
+    })
+}
+
+pub fn word(node: &Value) -> Result<&str, Invalid> {
+    node.word().ok_or_else(|| {
+        Invalid::new(format!("This takes one value, not {}.", node.describe()), "Give it as a string.")
+    })
+}
+
+pub fn words(node: &Value) -> Result<Vec<&str>, Invalid> {
+    let items =
+        node.items().iter().filter(|item| !item.is_null()).map(word).collect::<Result<Vec<_>, _>>()?;
+    Ok(items
+        .into_iter()
+        .flat_map(|item| item.split([',', '\n']))
+        .map(str::trim)
+        .filter(|word| !word.is_empty())
+        .collect())
+}
+
+pub fn parsed<T: FromStr<Err = Invalid>>(node: &Value) -> Result<T, Invalid> {
+    word(node)?.parse()
+}
+
+pub fn boolean(node: &Value) -> Result<bool, Invalid> {
+    node.boolean().ok_or_else(|| {
+        Invalid::new(format!("{} is neither true nor false.", node.describe()), "Write true or false.")
+    })
+}
+
+/// One of `choices`, in any letter case.
+pub fn choice(
+    node: &Value,
+    choices: impl Iterator<Item = &'static str> + Clone,
+) -> Result<&'static str, Invalid> {
+    let word = word(node)?;
+    choices.clone().find(|choice| choice.eq_ignore_ascii_case(word)).ok_or_else(|| {
+        Invalid::new(
+            format!("{} is not one of the choices.", node.describe()),
+            format!("Use {}.", listed(choices, "or")),
+        )
+    })
+}

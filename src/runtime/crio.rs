@@ -1,0 +1,123 @@
+//! CRI-O: crio.conf, then its drop-ins, then the service's environment and flags.
+
+use super::service_flag::{ServiceFlag, service_edit};
+use super::toml_file::TomlFile;
+use super::{RuntimeEdit, Setting, unreadable};
+use crate::host::Root;
+use crate::host::systemd::Service;
+use crate::types::{CgroupDriver, Invalid};
+
+pub const MAIN_FILE: &str = "/etc/crio/crio.conf";
+pub const DROP_INS: &str = "/etc/crio/crio.conf.d";
+
+/// One option, in the three places that can set it.
+struct CrioOption {
+    keys: [&'static str; 3],
+    variable: &'static str,
+    flag: ServiceFlag,
+}
+
+const fn option(keys: [&'static str; 3], variable: &'static str, flag: &'static str) -> CrioOption {
+    CrioOption { keys, variable, flag: ServiceFlag { program: "crio", flag, prefix: "" } }
+}
+
+const DRIVER: CrioOption =
+    option(["crio", "runtime", "cgroup_manager"], "CONTAINER_CGROUP_MANAGER", "--cgroup-manager");
+const CONMON_CGROUP: CrioOption =
+    option(["crio", "runtime", "conmon_cgroup"], "CONTAINER_CONMON_CGROUP", "--conmon-cgroup");
+const PAUSE_IMAGE: CrioOption =
+    option(["crio", "image", "pause_image"], "CONTAINER_PAUSE_IMAGE", "--pause-image");
+
+pub fn read(root: &Root) -> Result<(Setting<CgroupDriver>, Setting<String>), Invalid> {
+    let config = Config::load(root)?;
+    Ok((config.cgroup_driver(), config.get(&PAUSE_IMAGE)))
+}
+
+pub fn edits(
+    root: &Root,
+    driver: Option<CgroupDriver>,
+    pause_image: Option<&str>,
+) -> Result<Vec<RuntimeEdit>, Invalid> {
+    let mut config = Config::load(root)?;
+    if let Some(driver) = driver.filter(|driver| config.cgroup_driver().value != Some(*driver)) {
+        // With cgroupfs CRI-O refuses to start while conmon is in a systemd slice, which is the default.
+        if driver == CgroupDriver::Cgroupfs {
+            config.set(&CONMON_CGROUP, "pod")?;
+        }
+        config.set(&DRIVER, &driver.to_string())?;
+    }
+    if let Some(image) = pause_image {
+        config.set(&PAUSE_IMAGE, image)?;
+    }
+    let service = config.service.filter(|_| config.service_changed).map(service_edit).transpose()?;
+    Ok(config.files.into_iter().filter_map(|file| file.into_edit("crio")).chain(service).collect())
+}
+
+struct Config {
+    /// Later files win.
+    files: Vec<TomlFile>,
+    /// Which of them takes a key that none has.
+    home: usize,
+    service: Option<Service>,
+    service_changed: bool,
+}
+
+impl Config {
+    fn load(root: &Root) -> Result<Self, Invalid> {
+        let service = Service::read(root, "crio").map_err(unreadable)?;
+        let given = |flags: [&str; 2]| flags.iter().find_map(|flag| service.as_ref()?.flag(flag));
+        let main = given(["--config", "-c"]).unwrap_or_else(|| MAIN_FILE.to_owned());
+        let folder = given(["--config-dir", "-d"]).unwrap_or_else(|| DROP_INS.to_owned());
+        // CRI-O reads every file in the folder, whatever its name ends in.
+        let mut paths =
+            if folder.is_empty() { Vec::new() } else { root.walk(&folder).map_err(unreadable)? };
+        let home = if root.exists(&main) { main } else { format!("{folder}/10-kubejoin.conf") };
+        if !paths.contains(&home) {
+            paths.insert(0, home.clone());
+        }
+        let read = |path: &String| {
+            crate::runtime::read_toml(root, path)?.map_or_else(|| TomlFile::parse(path, ""), Ok)
+        };
+        let files = paths.iter().map(read).collect::<Result<_, _>>()?;
+        let home = paths.iter().position(|path| *path == home).unwrap_or(0);
+        Ok(Self { files, home, service, service_changed: false })
+    }
+
+    fn deciding(&self, option: &CrioOption) -> usize {
+        self.files.iter().rposition(|file| file.get(&option.keys).is_some()).unwrap_or(self.home)
+    }
+
+    fn on_service(&self, option: &CrioOption) -> Option<Setting<String>> {
+        let service = self.service.as_ref()?;
+        let (value, name) = match option.flag.get(service) {
+            Some(value) => (value, option.flag.flag),
+            None => (service.environment.get(option.variable)?.clone(), option.variable),
+        };
+        Some(Setting::at(Some(value), name, &service.path))
+    }
+
+    fn get(&self, option: &CrioOption) -> Setting<String> {
+        self.on_service(option).unwrap_or_else(|| {
+            let file = &self.files[self.deciding(option)];
+            let value = file.get(&option.keys).map(|item| item.as_str().unwrap_or_default().to_owned());
+            Setting::at(value, option.keys[2], &file.path)
+        })
+    }
+
+    fn cgroup_driver(&self) -> Setting<CgroupDriver> {
+        let Setting { value, key } = self.get(&DRIVER);
+        Setting { value: value.map_or(Some(CgroupDriver::Systemd), |name| name.parse().ok()), key }
+    }
+
+    fn set(&mut self, option: &CrioOption, value: &str) -> Result<(), Invalid> {
+        if self.get(option).value.as_deref() == Some(value) {
+            return Ok(());
+        }
+        let (file, is_on_service) = (self.deciding(option), self.on_service(option).is_some());
+        self.service_changed |= is_on_service;
+        match &mut self.service {
+            Some(service) if is_on_service => option.flag.set(service, value),
+            _ => self.files[file].set(&option.keys, value),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! The container runtime's cgroup driver and pause image: what they are, and the edits that change them.
+
+mod containerd;
+mod crio;
+mod daemon_json;
+mod detect;
+mod docker;
+mod service_flag;
+mod toml_file;
+
+pub use detect::{installed_runtimes, kubelet_endpoint};
+
+use crate::host::{IoFailure, Root};
+use crate::types::{CgroupDriver, Invalid, Runtime};
+
+/// A value that could not be read is `None`. Each `_key` names the key and the file to change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RuntimeConfig {
+    pub cgroup_driver: Option<CgroupDriver>,
+    pub cgroup_driver_key: String,
+    pub pause_image: Option<String>,
+    pub pause_image_key: String,
+}
+
+/// A file's whole new content, and the service to restart for it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RuntimeEdit {
+    pub path: String,
+    pub content: String,
+    pub service: &'static str,
+    pub daemon_reload: bool,
+}
+
+/// A value, and the key and file that decide it.
+struct Setting<T> {
+    value: Option<T>,
+    key: Option<String>,
+}
+
+impl<T> Setting<T> {
+    const UNKNOWN: Self = Self { value: None, key: None };
+
+    fn at(value: Option<T>, key: &str, path: &str) -> Self {
+        Self { value, key: Some(format!("{key} in {path}")) }
+    }
+}
+
+/// What the runtime's files say. It may not have been restarted since they changed.
+pub fn read_runtime(root: &Root, runtime: Runtime) -> RuntimeConfig {
+    let settings = match runtime {
+        _ if !detect::has_runtime(root, runtime) => Ok((Setting::UNKNOWN, Setting::UNKNOWN)),
+        Runtime::Containerd => containerd::read(root),
+        Runtime::Crio => crio::read(root),
+        Runtime::Docker => Ok(docker::read(root)),
+    };
+    let (driver, image) = settings.unwrap_or((Setting::UNKNOWN, Setting::UNKNOWN));
+    RuntimeConfig {
+        cgroup_driver: driver.value,
+        cgroup_driver_key: driver.key.unwrap_or_else(|| runtime.cgroup_driver_key().to_owned()),
+        pause_image: image.value.filter(|image| !image.is_empty()),
+        pause_image_key: image.key.unwrap_or_else(|| runtime.pause_image_key().to_owned()),
+    }
+}
+
+/// The files that must change for the runtime to have these values.
+///
+/// Under dockershim the pause image is the kubelet's own setting, so do not ask for it here.
+pub fn runtime_edits(
+    root: &Root,
+    runtime: Runtime,
+    driver: Option<CgroupDriver>,
+    pause_image: Option<&str>,
+) -> Result<Vec<RuntimeEdit>, Invalid> {
+    match runtime {
+        _ if driver.is_none() && pause_image.is_none() => Ok(Vec::new()),
+        Runtime::Containerd => containerd::edits(root, driver, pause_image),
+        Runtime::Crio => crio::edits(root, driver, pause_image),
+        Runtime::Docker => docker::edits(root, driver, pause_image),
+    }
+}
+
+/// A refusal that points at a place. It never quotes the file, which can hold registry passwords.
+fn fault(path: &str, line: usize, problem: &str, remedy: &str) -> Invalid {
+    Invalid::new(
+        format!("{path}, line {line}: {problem}."),
+        format!("{remedy}, or leave configure_runtime off."),
+    )
+}
+
+fn unreadable(failure: IoFailure) -> Invalid {
+    Invalid::new(failure.to_string(), "Make it a readable text file, or leave configure_runtime off.")
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    text.bytes().take(offset).filter(|byte| *byte == b'\n').count() + 1
+}
+
+fn line_ending(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
+}
+
+/// The blanks that start the line around `offset`.
+fn indent_at(text: &str, offset: usize) -> &str {
+    let line = &text[text[..offset].rfind('\n').map_or(0, |end| end + 1)..];
+    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+}
+
+fn read_toml(root: &Root, path: &str) -> Result<Option<toml_file::TomlFile>, Invalid> {
+    root.read(path).map_err(unreadable)?.map(|text| toml_file::TomlFile::parse(path, &text)).transpose()
+}

@@ -1,0 +1,69 @@
+//! Settings that the kubelet accepts, but that leave no working node.
+
+use crate::catalog::{Behaviour, Flag, field, flag};
+use crate::finding::{Code, Report};
+use crate::host::{CONFIG_FILE, KUBECONFIG};
+use crate::resolve::{CONFIG_DIR, Worker};
+
+/// The kubelet holds several dozen files open when it has started.
+const FEWEST_OPEN_FILES: i64 = 64;
+
+pub fn check(worker: &Worker, report: &mut Report) {
+    let (live, target) = (worker.effective(), &worker.target);
+    let is_joining = worker.join.is_some();
+    for (name, setting) in worker.settings.iter() {
+        let value = &setting.value;
+        let (effect, help) = match name.as_str() {
+            flag::HELP | flag::VERSION if name == flag::HELP || value != "false" => {
+                ("makes the kubelet print and exit", "Remove it.")
+            }
+            field::RUN_ONCE if value == true => ("makes the kubelet exit, or refuse to start", "Remove it."),
+            flag::EXPERIMENTAL_DOCKERSHIM if value == true => {
+                ("runs only dockershim, and no kubelet", "Remove it.")
+            }
+            flag::CONFIG if value != CONFIG_FILE => (
+                "replaces the config that kubeadm writes, and the cluster's settings with it",
+                "Put that file's fields in kubelet_extra_config.",
+            ),
+            flag::KUBECONFIG if value != KUBECONFIG => {
+                ("moves the file that kubeadm waits for", "Remove it.")
+            }
+            field::REGISTER_NODE if value == false && is_joining => {
+                ("leaves kubeadm waiting for a Node that never comes", "Remove it.")
+            }
+            field::MAX_OPEN_FILES
+                if value.as_i64().is_some_and(|files| (1..FEWEST_OPEN_FILES).contains(&files)) =>
+            {
+                ("leaves the kubelet too few files to start", "Give far more; the default is 1000000.")
+            }
+            CONFIG_DIR
+                if !target.kubelet.has(Behaviour::DropIns)
+                    && Flag::find(flag::bare(flag::CONFIG_DIR), target.kubelet).is_some() =>
+            {
+                (
+                    "stops this kubelet unless KUBELET_CONFIG_DROPIN_DIR_ALPHA is set in its environment",
+                    "Remove it, or set that variable and add join-would-fail:config-dir to allow.",
+                )
+            }
+            field::HEALTHZ_PORT | field::HEALTHZ_BIND_ADDRESS
+                if is_joining && live.get(name) != live.without_request().get(name) =>
+            {
+                let waits_on_patch = target.kubeadm.has(Behaviour::JoinWaitsOnPatchedHealthPort);
+                let is_on_default = name == field::HEALTHZ_BIND_ADDRESS
+                    && ["0.0.0.0", "::", "localhost"].iter().any(|any| value == any);
+                if is_on_default
+                    || !(target.kubeadm.has(Behaviour::JoinWaitsOnDefaultHealthPort)
+                        || waits_on_patch && !target.has_patches())
+                {
+                    continue;
+                }
+                (
+                    "makes this kubeadm hang, since it waits on the default health endpoint",
+                    "Set it once the node has joined.",
+                )
+            }
+            _ => continue,
+        };
+        report.error(Code::JoinWouldFail, &setting.at, format!("{name} {effect}."), help).about(name);
+    }
+}

@@ -1,0 +1,44 @@
+//! The labels that a kubelet may give its own node.
+
+use crate::catalog::{Behaviour, Presence, Vocabulary, flag};
+use crate::finding::{Code, Finding, Report, Severity};
+use crate::resolve::{Effective, text_of};
+use crate::types::{check_label_key, check_label_value};
+
+const FLAG: &str = flag::NODE_LABELS;
+
+pub fn check(live: Effective<'_>, report: &mut Report) {
+    for (key, value, at) in live.request.get(FLAG).into_iter().flat_map(|labels| labels.entries()) {
+        let value = text_of(value);
+        for fault in [check_label_key(key), check_label_value(&value)].into_iter().filter_map(Result::err) {
+            report.error(Code::InvalidValue, at, fault.problem, fault.remedy).about(key);
+        }
+        let severity = match live.release {
+            release if release.has(Behaviour::RestrictedLabelsRefused) => Severity::Error,
+            release if release.has(Behaviour::RestrictedLabelsWarn) => Severity::Warning,
+            _ => continue,
+        };
+        if is_restricted(key)
+            && !matches!(Vocabulary::KubeletLabels.presence(key, live.release), Presence::Present(_))
+        {
+            let since = Behaviour::RestrictedLabelsRefused.releases().first;
+            let message = format!(
+                "The label {key} is in Kubernetes' own namespace, and from {since} a kubelet that sets it does not start."
+            );
+            let help = format!(
+                "Run `kubectl label node NODE {key}={value}` after the join, or use a prefix of your own."
+            );
+            report.add(Finding::new(severity, Code::RestrictedLabel, at, message, help)).about(key);
+        }
+    }
+}
+
+fn is_restricted(key: &str) -> bool {
+    let Some((prefix, _)) = key.split_once('/') else { return false };
+    let is_under = |domain: &str| {
+        prefix.strip_suffix(domain).is_some_and(|start| start.is_empty() || start.ends_with('.'))
+    };
+    (is_under("kubernetes.io") || is_under("k8s.io"))
+        && !is_under("kubelet.kubernetes.io")
+        && !is_under("node.kubernetes.io")
+}

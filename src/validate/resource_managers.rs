@@ -1,0 +1,116 @@
+//! What the CPU and memory managers demand, late in the kubelet's start-up.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value as Json;
+
+use super::formats::go_boolean;
+use super::validator::Validator;
+use crate::catalog::field;
+use crate::resolve::text_of;
+use crate::types::Quantity;
+
+const EXCLUSIVE_OPTIONS: [[&str; 2]; 4] = [
+    ["full-pcpus-only", "distribute-cpus-across-cores"],
+    ["distribute-cpus-across-numa", "distribute-cpus-across-cores"],
+    ["prefer-align-cpus-by-uncorecache", "distribute-cpus-across-cores"],
+    ["prefer-align-cpus-by-uncorecache", "distribute-cpus-across-numa"],
+];
+
+pub fn check(validator: &mut Validator<'_>) {
+    validator.apply(&[
+        (&[field::CPU_MANAGER_POLICY, field::CPU_MANAGER_POLICY_OPTIONS], cpu),
+        (&[field::MEMORY_MANAGER_POLICY, field::RESERVED_MEMORY], memory),
+    ]);
+}
+
+fn amount(value: &Json) -> f64 {
+    text_of(value).parse::<Quantity>().map_or(0.0, |quantity| quantity.0)
+}
+
+fn reserved(validator: &Validator<'_>, resource: &str) -> f64 {
+    [field::KUBE_RESERVED, field::SYSTEM_RESERVED]
+        .iter()
+        .map(|name| amount(&validator.live.get(name)[resource]))
+        .sum()
+}
+
+fn cpu(validator: &mut Validator<'_>) {
+    const POLICY: &str = field::CPU_MANAGER_POLICY;
+    const OPTIONS: &str = field::CPU_MANAGER_POLICY_OPTIONS;
+    let live = validator.live;
+    if live.text(POLICY) != "static" {
+        if live.is_set(OPTIONS) {
+            validator.clash(
+                &[OPTIONS, POLICY],
+                format!("{OPTIONS} needs the static {POLICY}."),
+                "Set cpuManagerPolicy to static.",
+            );
+        }
+        return;
+    }
+    if reserved(validator, "cpu") <= 0.0 && !live.is_set(field::RESERVED_SYSTEM_CP_US) {
+        let names = [POLICY, field::KUBE_RESERVED, field::SYSTEM_RESERVED, field::RESERVED_SYSTEM_CP_US];
+        validator.clash(
+            &names,
+            "The static cpuManagerPolicy needs some reserved CPU.",
+            "Set cpu in kubeReserved or systemReserved, or set reservedSystemCPUs.",
+        );
+    }
+    let options = live.get(OPTIONS);
+    let is_on = |option: &str| go_boolean(&text_of(&options[option])) == Some(true);
+    for [one, other] in EXCLUSIVE_OPTIONS.into_iter().filter(|pair| pair.iter().all(|option| is_on(option))) {
+        validator.clash(
+            &[OPTIONS],
+            format!("The policy options {one} and {other} exclude each other."),
+            "Keep one of them.",
+        );
+    }
+    if is_on("align-by-socket") && live.text(field::TOPOLOGY_MANAGER_POLICY) == "single-numa-node" {
+        let message = "The policy option align-by-socket does not work with the topologyManagerPolicy single-numa-node.";
+        validator.clash(&[OPTIONS, field::TOPOLOGY_MANAGER_POLICY], message, "Keep one of them.");
+    }
+}
+
+fn memory(validator: &mut Validator<'_>) {
+    const POLICY: &str = field::MEMORY_MANAGER_POLICY;
+    const RESERVED: &str = field::RESERVED_MEMORY;
+    let reservations = validator.live.get(RESERVED);
+    let (mut seen, mut total) = (BTreeSet::new(), 0.0);
+    for item in reservations.as_array().into_iter().flatten() {
+        let node = item["numaNode"].as_i64().unwrap_or(0);
+        total += amount(&item["limits"]["memory"]);
+        for resource in item["limits"].as_object().into_iter().flat_map(|limits| limits.keys()) {
+            if !seen.insert((node, resource)) {
+                validator.clash(
+                    &[RESERVED],
+                    format!("{RESERVED} gives {resource} twice for NUMA node {node}."),
+                    "Give it once.",
+                );
+            }
+        }
+    }
+    if validator.live.text(POLICY) != "Static" {
+        return;
+    }
+    let mut threshold = validator.live.get(field::EVICTION_HARD)["memory.available"].clone();
+    if threshold.is_null() && validator.live.merges_eviction_defaults() {
+        threshold = validator.live.default(field::EVICTION_HARD)["memory.available"].clone();
+    }
+    // A share of the node's memory cannot be added up from here.
+    let is_share =
+        threshold.as_str().is_some_and(|text| text.ends_with('%') && text != "0%" && text != "100%");
+    let needed = reserved(validator, "memory") + amount(&threshold);
+    if total <= 0.0 || !is_share && (total - needed).abs() >= 1.0 {
+        let [total, needed] = [total, needed].map(Quantity);
+        let message = format!(
+            "Under the Static {POLICY}, {RESERVED} must total kubeReserved, systemReserved and the hard memory.available threshold, \
+             and be above zero. Those make {needed}, and it has {total}."
+        );
+        validator.clash(
+            &[RESERVED, POLICY, field::KUBE_RESERVED, field::SYSTEM_RESERVED, field::EVICTION_HARD],
+            message,
+            "Make the two sums equal.",
+        );
+    }
+}
