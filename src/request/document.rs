@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::limits::{Budget, LARGEST_INPUT};
-use super::{Value, json, yaml};
+use super::{Value, go_yaml, json, yaml};
 use crate::finding::{Code, Finding, Place, Severity, Source};
 use crate::types::quoted;
 
@@ -12,6 +12,15 @@ pub struct Document<'a> {
     /// What findings call the file. Without a name, they carry no source.
     pub name: Option<Arc<str>>,
     pub bytes: &'a [u8],
+}
+
+/// Whose rules hold where YAML readers differ.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Dialect {
+    /// Keys stay as typed, and a duplicate is refused.
+    Request,
+    /// Keys are retyped, and a later key or merge replaces an earlier one.
+    Go,
 }
 
 /// Why a file cannot be read. It never quotes a value, which could be a token.
@@ -36,6 +45,14 @@ impl Unreadable {
     pub(super) fn duplicate_key(line: usize, key: &str) -> Self {
         let problem = format!("duplicate key {}, which this map has already", quoted(key));
         Self::new(line, &problem, "Keep one of the two. To override a value, put it in a later file.")
+    }
+
+    pub fn line(&self) -> usize {
+        self.line
+    }
+
+    pub fn problem(&self) -> &str {
+        &self.problem
     }
 
     pub fn finding(&self, file: Option<&Arc<str>>) -> Finding {
@@ -90,14 +107,21 @@ impl Document<'_> {
 
     /// Every document in the file that is not empty.
     pub fn parse_all(&self) -> Result<Vec<Value>, Unreadable> {
-        parse(&self.text()?, self.name.as_ref(), &Budget::for_file)
+        parse(&self.text()?, self.name.as_ref(), Dialect::Request, &Budget::for_file)
             .map(|found| found.into_iter().map(|(_, node)| node).collect())
+    }
+
+    /// Every document in the file that is not empty, as the kubelet and kubeadm read it.
+    pub fn parse_as_go(&self) -> Result<Vec<Value>, Unreadable> {
+        let found = parse(&self.text()?, self.name.as_ref(), Dialect::Go, &Budget::for_file)?;
+        found.into_iter().map(|(line, mut value)| go_yaml::retype(&mut value, line).map(|()| value)).collect()
     }
 
     /// The one map that the file holds.
     pub fn parse(&self) -> Result<Value, Unreadable> {
         const EXPECTED: &str = "A request is one map of options, such as `kubernetes_version: ...`.";
-        let mut found = parse(&self.text()?, self.name.as_ref(), &Budget::for_file)?.into_iter();
+        let mut found =
+            parse(&self.text()?, self.name.as_ref(), Dialect::Request, &Budget::for_file)?.into_iter();
         match (found.next(), found.next()) {
             (None, _) => Err(Unreadable::new(1, "the input is empty", EXPECTED)),
             (_, Some((line, _))) => Err(Unreadable::new(
@@ -115,7 +139,7 @@ impl Document<'_> {
 
 /// JSON or YAML that stands inside a string.
 pub(super) fn embedded(text: &str) -> Option<Value> {
-    let mut found = parse(text, None, &|| Budget::for_embedded(text)).ok()?;
+    let mut found = parse(text, None, Dialect::Request, &|| Budget::for_embedded(text)).ok()?;
     found.pop().filter(|_| found.is_empty()).map(|(_, node)| node)
 }
 
@@ -123,10 +147,11 @@ pub(super) fn embedded(text: &str) -> Option<Value> {
 fn parse(
     text: &str,
     file: Option<&Arc<str>>,
+    dialect: Dialect,
     budget: &dyn Fn() -> Budget,
 ) -> Result<Vec<(usize, Value)>, Unreadable> {
-    match json::parse(text, file, budget()) {
+    match json::parse(text, file, dialect, budget()) {
         Some(node) => Ok(vec![(1, node?)]),
-        None => yaml::parse(text, file, budget()),
+        None => yaml::parse(text, file, dialect, budget()),
     }
 }

@@ -6,23 +6,30 @@ use std::sync::Arc;
 
 use serde::de::IgnoredAny;
 
+use super::document::Dialect;
 use super::limits::{Budget, Size};
 use super::{Content, Map, Unreadable, Value};
 use crate::finding::Source;
 
 /// `None` if the text is not a JSON object or array.
-pub fn parse(text: &str, file: Option<&Arc<str>>, budget: Budget) -> Option<Result<Value, Unreadable>> {
+pub fn parse(
+    text: &str,
+    file: Option<&Arc<str>>,
+    dialect: Dialect,
+    budget: Budget,
+) -> Option<Result<Value, Unreadable>> {
     if !text.trim_start().starts_with(['{', '[']) {
         return None;
     }
     serde_json::from_str::<IgnoredAny>(text).ok()?;
-    Some(Reader { rest: text, file, budget, line: 1 }.node(0))
+    Some(Reader { rest: text, file, dialect, budget, line: 1 }.node(0))
 }
 
 /// Walks text that is known to be valid.
 struct Reader<'a> {
     rest: &'a str,
     file: Option<&'a Arc<str>>,
+    dialect: Dialect,
     budget: Budget,
     line: usize,
 }
@@ -104,9 +111,12 @@ impl<'a> Reader<'a> {
         let mut entries = Map::new();
         while self.has_member() {
             match entries.entry(self.string()?) {
-                Entry::Vacant(new) => new.insert(self.node(depth + 1)?),
+                Entry::Vacant(new) => _ = new.insert(self.node(depth + 1)?),
+                Entry::Occupied(mut first) if self.dialect == Dialect::Go => {
+                    _ = first.insert(self.node(depth + 1)?)
+                }
                 Entry::Occupied(first) => return Err(Unreadable::duplicate_key(self.line, first.key())),
-            };
+            }
         }
         Ok(Content::Map(entries))
     }

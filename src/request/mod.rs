@@ -3,6 +3,7 @@
 mod checked;
 mod document;
 mod env_file;
+mod go_yaml;
 mod join_command;
 mod json;
 mod layers;

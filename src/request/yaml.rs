@@ -6,15 +6,22 @@ use std::sync::Arc;
 
 use saphyr_parser::{Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 
+use super::document::Dialect;
 use super::limits::{Budget, Size};
-use super::{Content, Map, Unreadable, Value};
+use super::{Content, Map, Unreadable, Value, go_yaml};
 use crate::finding::Source;
 
 /// Each document that is not empty, with its first line.
-pub fn parse(text: &str, file: Option<&Arc<str>>, budget: Budget) -> Result<Vec<(usize, Value)>, Unreadable> {
+pub fn parse(
+    text: &str,
+    file: Option<&Arc<str>>,
+    dialect: Dialect,
+    budget: Budget,
+) -> Result<Vec<(usize, Value)>, Unreadable> {
     let mut reader = Reader {
         text,
         file,
+        dialect,
         budget,
         events: Parser::new_from_str(text),
         anchors: BTreeMap::new(),
@@ -40,6 +47,7 @@ struct Anchored {
 struct Reader<'a> {
     text: &'a str,
     file: Option<&'a Arc<str>>,
+    dialect: Dialect,
     budget: Budget,
     events: Parser<'a, StrInput<'a>>,
     anchors: BTreeMap<usize, Anchored>,
@@ -180,12 +188,19 @@ impl<'a> Reader<'a> {
             let (event, value_line) = self.next()?;
             // A finding points at the key, which a nested value stands below.
             let value = key.with(self.node(event, value_line, depth + 1)?.content);
-            if !keys.insert(name.to_owned()) {
+            if self.dialect == Dialect::Request && !keys.insert(name.to_owned()) {
                 return Err(Unreadable::duplicate_key(line, name));
             }
             if !matches!(&key.content, Content::Bare(name) if name == "<<") {
-                entries.insert(name.to_owned(), value);
+                let name = match (self.dialect, &key.content) {
+                    (Dialect::Go, Content::Bare(word)) => go_yaml::key(word),
+                    _ => name.to_owned(),
+                };
+                entries.insert(name, value);
                 continue;
+            }
+            if self.dialect == Dialect::Go {
+                merged.extend(std::mem::take(&mut entries));
             }
             // Of several merged maps, the first wins.
             for inherited in value.items().iter().rev() {
