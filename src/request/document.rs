@@ -77,19 +77,7 @@ impl Document<'_> {
                 &format!("is larger than the limit of {} MiB", LARGEST_INPUT >> 20),
             ));
         }
-        let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-            let units: Vec<u16> = bytes.as_chunks().0.iter().map(|pair| unit(*pair)).collect();
-            (
-                Cow::Owned(String::from_utf16_lossy(&units)),
-                bytes.len() % 2 == 1 || String::from_utf16(&units).is_err(),
-            )
-        };
-        let (text, malformed) = match self.bytes {
-            [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-            [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-            [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest)
-                .map_or_else(|_| (String::from_utf8_lossy(rest), true), |text| (text.into(), false)),
-        };
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(self.bytes);
         let unreadable = if malformed {
             text.find(['\0', char::REPLACEMENT_CHARACTER]).or(Some(text.len()))
         } else {

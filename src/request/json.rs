@@ -1,10 +1,11 @@
-//! Reads JSON, keeping each number's text and each value's line, and refusing equal keys.
-//! serde_json offers none of the three, so it only validates the text and decodes escapes.
+//! Reads JSON one level at a time, as raw values, which keep each number's text and each value's line.
 
-use std::collections::btree_map::Entry;
+use std::fmt;
 use std::sync::Arc;
 
-use serde::de::IgnoredAny;
+use serde::Deserializer as _;
+use serde::de::{MapAccess, Visitor};
+use serde_json::value::RawValue;
 
 use super::document::Dialect;
 use super::limits::{Budget, Size};
@@ -18,106 +19,79 @@ pub fn parse(
     dialect: Dialect,
     budget: Budget,
 ) -> Option<Result<Value, Unreadable>> {
-    if !text.trim_start().starts_with(['{', '[']) {
-        return None;
-    }
-    serde_json::from_str::<IgnoredAny>(text).ok()?;
-    Some(Reader { rest: text, file, dialect, budget, line: 1 }.node(0))
+    let whole =
+        serde_json::from_str::<&RawValue>(text).ok().filter(|raw| raw.get().starts_with(['{', '[']))?;
+    Some(Reader { rest: text, line: 1, file, dialect, budget }.value(whole, 0))
 }
 
-/// Walks text that is known to be valid.
 struct Reader<'a> {
+    /// The text from the start of the last value that was read, which is on `line`.
     rest: &'a str,
+    line: usize,
     file: Option<&'a Arc<str>>,
     dialect: Dialect,
     budget: Budget,
-    line: usize,
 }
 
-impl<'a> Reader<'a> {
-    /// The first byte of the next value or closing bracket.
-    fn peek(&mut self) -> Option<u8> {
-        for (at, byte) in self.rest.bytes().enumerate() {
-            match byte {
-                b'\n' => self.line += 1,
-                b' ' | b'\t' | b'\r' | b',' | b':' => {}
-                _ => {
-                    self.take(at);
-                    return Some(byte);
-                }
-            }
-        }
-        None
-    }
-
-    fn take(&mut self, length: usize) -> &'a str {
-        let (taken, rest) = self.rest.split_at(length);
+impl Reader<'_> {
+    /// Gives the line of `raw`. Values are slices of the text, and are read in its order.
+    fn advance_to(&mut self, raw: &RawValue) -> usize {
+        let (passed, rest) = self.rest.split_at(raw.get().as_ptr().addr() - self.rest.as_ptr().addr());
+        self.line += passed.matches('\n').count();
         self.rest = rest;
-        taken
+        self.line
     }
 
-    /// Whether a list or object has another member. If not, its bracket is taken.
-    fn has_member(&mut self) -> bool {
-        let next = self.peek();
-        if matches!(next, Some(b']' | b'}')) {
-            self.take(1);
-        }
-        !matches!(next, None | Some(b']' | b'}'))
-    }
-
-    fn node(&mut self, depth: usize) -> Result<Value, Unreadable> {
-        let (first, line) = (self.peek(), self.line);
+    fn value(&mut self, raw: &RawValue, depth: usize) -> Result<Value, Unreadable> {
+        let line = self.advance_to(raw);
         self.budget.spend(Size { values: 1, text: 0 }, depth, line)?;
-        let value = match first {
-            Some(b'"') => Content::Text(self.string()?),
-            Some(b'[') => self.list(depth)?,
-            Some(b'{') => self.object(depth)?,
-            _ => {
-                match self.take(self.rest.bytes().take_while(|byte| !b",]} \t\r\n".contains(byte)).count()) {
-                    "null" => Content::Null,
-                    word => Content::Bare(word.to_owned()),
-                }
-            }
+        let content = match raw.get() {
+            "null" => Content::Null,
+            text if text.starts_with('"') => Content::Text(self.decoded(serde_json::from_str(text))?),
+            text if text.starts_with('[') => self.list(text, depth)?,
+            text if text.starts_with('{') => self.object(text, depth)?,
+            word => Content::Bare(word.to_owned()),
         };
-        Ok(Value { content: value, source: self.file.map(|file| Source { file: file.clone(), line }) })
+        Ok(Value { content, source: self.file.map(|file| Source { file: file.clone(), line }) })
     }
 
-    fn string(&mut self) -> Result<String, Unreadable> {
-        let (bytes, mut end, mut has_escape) = (self.rest.as_bytes(), 1, false);
-        while bytes[end] != b'"' {
-            has_escape |= bytes[end] == b'\\';
-            end += if bytes[end] == b'\\' { 2 } else { 1 };
+    fn list(&mut self, text: &str, depth: usize) -> Result<Content, Unreadable> {
+        let items: Vec<&RawValue> = self.decoded(serde_json::from_str(text))?;
+        items.into_iter().map(|item| self.value(item, depth + 1)).collect::<Result<_, _>>().map(Content::List)
+    }
+
+    fn object(&mut self, text: &str, depth: usize) -> Result<Content, Unreadable> {
+        let mut entries = Map::new();
+        for (key, raw) in self.decoded(serde_json::Deserializer::from_str(text).deserialize_map(Members))? {
+            let line = self.advance_to(key);
+            let key: String = self.decoded(serde_json::from_str(key.get()))?;
+            if self.dialect == Dialect::Request && entries.contains_key(&key) {
+                return Err(Unreadable::duplicate_key(line, &key));
+            }
+            entries.insert(key, self.value(raw, depth + 1)?);
         }
-        let quoted = self.take(end + 1);
-        if !has_escape {
-            return Ok(quoted[1..end].to_owned());
-        }
-        serde_json::from_str(quoted).map_err(|_| {
+        Ok(Content::Map(entries))
+    }
+
+    /// The whole text has been parsed once, which finds every fault but half a surrogate pair.
+    fn decoded<T>(&self, result: serde_json::Result<T>) -> Result<T, Unreadable> {
+        result.map_err(|_| {
             Unreadable::new(self.line, "a string has an escape that is no character", "Fix the escape.")
         })
     }
+}
 
-    fn list(&mut self, depth: usize) -> Result<Content, Unreadable> {
-        self.take(1);
-        let mut items = Vec::new();
-        while self.has_member() {
-            items.push(self.node(depth + 1)?);
-        }
-        Ok(Content::List(items))
+/// Collects an object's keys and values in order, duplicates included.
+struct Members;
+
+impl<'a> Visitor<'a> for Members {
+    type Value = Vec<(&'a RawValue, &'a RawValue)>;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("an object")
     }
 
-    fn object(&mut self, depth: usize) -> Result<Content, Unreadable> {
-        self.take(1);
-        let mut entries = Map::new();
-        while self.has_member() {
-            match entries.entry(self.string()?) {
-                Entry::Vacant(new) => _ = new.insert(self.node(depth + 1)?),
-                Entry::Occupied(mut first) if self.dialect == Dialect::Go => {
-                    _ = first.insert(self.node(depth + 1)?)
-                }
-                Entry::Occupied(first) => return Err(Unreadable::duplicate_key(self.line, first.key())),
-            }
-        }
-        Ok(Content::Map(entries))
+    fn visit_map<A: MapAccess<'a>>(self, mut object: A) -> Result<Self::Value, A::Error> {
+        std::iter::from_fn(|| object.next_entry().transpose()).collect()
     }
 }

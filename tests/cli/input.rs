@@ -95,6 +95,9 @@ fn what_is_ambiguous_is_refused_with_its_cause_and_line() {
     let cases = [
         ("a: 1\na: 2\n", "line 2: duplicate key"),
         ("{\"a\": 1,\n\"a\": 2}", "line 2: duplicate key"),
+        ("{\"a\": [\n{\"b\": 1,\n\"\\u0062\":\n2}]}", "line 3: duplicate key"),
+        ("{\"a\": \"\\ud83d\\ude00\",\n\"b\": \"\\ud83d\"}", "line 2: a string has an escape"),
+        ("a: 1\nb: \0\n", "line 2: the encoding"),
         ("a:\n\tb: 1\n", "line 2: a tab"),
         ("a: 1\n---\nb: 2\n", "second YAML document"),
         ("a: 1\nb: {{ name }}\n", "line 2: there is an unexpanded"),
@@ -117,6 +120,7 @@ fn input_past_a_limit_is_refused() {
         (format!("a: {}", "x".repeat(1 << 20)), "larger"),
         (format!("a: {}", "[".repeat(100_000)), "nested"),
         (format!("{{\"a\": {}{}}}", "[".repeat(100_000), "]".repeat(100_000)), "nested"),
+        (format!("{{\"a\": [{}0]}}", "0,".repeat(50_000)), "values"),
         (format!("a:\n{}x", "- ".repeat(100_000)), "nested"),
         (format!("a0: &a0 x\n{aliases}"), "aliases"),
     ];
