@@ -46,8 +46,9 @@ codes! {
     Corrected, "corrected", ByCode, "A name or value had only one possible meaning, and was written that way.";
     Conflict, "conflict", Never, "One setting was given twice, with different values.";
     NoEffect, "no-effect", ByCode, "A value is accepted, but nothing uses it.";
-    MisplacedToken, "misplaced-token", Never, "The bootstrap token stands in a kubelet setting, which others can read.";
+    MisplacedToken, "misplaced-token", ByCode, "A bootstrap token, or text shaped like one, stands where others can read it. A token that the request gives is never allowed there.";
     InvalidTemplate, "invalid-template", Never, "The template fails, or its output is no JoinConfiguration that carries the request.";
+    TemplateNotIsolated, "template-not-isolated", ByCode, "The process that limits a template's time and memory could not start.";
     UnknownFormat, "unknown-format", Never, "`import` does not recognise the input.";
     NotImported, "not-imported", ByCode, "`import` left a setting out of the request.";
 

@@ -86,6 +86,8 @@ pub struct Finding {
     /// The names by which `allow` can refer to it, besides its path.
     #[serde(skip)]
     names: Vec<String>,
+    #[serde(skip)]
+    can_be_allowed: bool,
 }
 
 impl Finding {
@@ -99,7 +101,14 @@ impl Finding {
             source: at.source.clone(),
             from_version: None,
             names: Vec::new(),
+            can_be_allowed: code.can_be_allowed(),
         }
+    }
+
+    /// Keeps this error an error, even if `allow` waives others with its code.
+    pub fn never_allow(&mut self) -> &mut Self {
+        self.can_be_allowed = false;
+        self
     }
 
     /// Lets `allow` refer to this finding by the name of a field, flag or gate.

@@ -108,10 +108,7 @@ impl Report {
             );
         }
         for finding in &mut self.findings {
-            if finding.severity == Severity::Error
-                && !finding.code.can_be_allowed()
-                && self.waivers.name(finding)
-            {
+            if finding.severity == Severity::Error && !finding.can_be_allowed && self.waivers.name(finding) {
                 finding.help.push_str(" This cannot be allowed.");
             }
             finding.severity = self.waivers.severity(finding);
@@ -135,7 +132,7 @@ impl Waivers {
 
     fn severity(&self, finding: &Finding) -> Severity {
         match finding.severity {
-            Severity::Error if finding.code.can_be_allowed() && self.name(finding) => Severity::Warning,
+            Severity::Error if finding.can_be_allowed && self.name(finding) => Severity::Warning,
             Severity::Warning if self.strict && !self.name(finding) => Severity::Error,
             severity => severity,
         }

@@ -38,9 +38,13 @@ pub fn isolate_templates() {
     IS_ISOLATED.store(true, Ordering::Relaxed);
 }
 
-pub fn run(source: &str, variables: &Json) -> Result<String, Failure> {
-    let isolated = IS_ISOLATED.load(Ordering::Relaxed).then(|| in_child(source, variables).ok()).flatten();
-    isolated.unwrap_or_else(|| fill(source, variables))
+/// The outer error says why the sandbox could not start. The template has then not run.
+pub fn run(source: &str, variables: &Json) -> io::Result<Result<String, Failure>> {
+    if IS_ISOLATED.load(Ordering::Relaxed) {
+        in_child(source, variables)
+    } else {
+        Ok(in_process(source, variables))
+    }
 }
 
 fn in_child(source: &str, variables: &Json) -> io::Result<Result<String, Failure>> {
@@ -54,11 +58,11 @@ fn in_child(source: &str, variables: &Json) -> io::Result<Result<String, Failure
     let job = serde_json::to_vec(&(source, variables))?;
     let sent = child.stdin.take().map(|mut input| input.write_all(&job));
     let output = child.wait_with_output()?;
-    sent.transpose()?;
     // Under an emulator the program may be unable to start itself.
     if output.stdout.is_empty() {
-        return Err(io::ErrorKind::Unsupported.into());
+        return Err(io::Error::other(format!("its process ended without an answer ({})", output.status)));
     }
+    sent.transpose()?;
     Ok(serde_json::from_str(&String::from_utf8_lossy(&output.stdout)).unwrap_or(Err(Failure::PastLimit)))
 }
 
@@ -77,10 +81,11 @@ pub fn serve_template() -> io::Result<()> {
         }
         std::process::exit(1);
     });
-    io::stdout().write_all(&serde_json::to_vec(&fill(&source, &variables))?)
+    io::stdout().write_all(&serde_json::to_vec(&in_process(&source, &variables))?)
 }
 
-fn fill(source: &str, variables: &Json) -> Result<String, Failure> {
+/// Limits only fuel and output.
+pub fn in_process(source: &str, variables: &Json) -> Result<String, Failure> {
     let mut output = vec![0; LARGEST_INPUT];
     let mut cursor = io::Cursor::new(output.as_mut_slice());
     let outcome = engine::configured(Environment::new()).and_then(|mut environment| {

@@ -22,8 +22,9 @@ pub fn render(
     api: &Api,
     report: &mut Report,
 ) -> String {
+    let Some(outcome) = run(template, variables, report) else { return String::new() };
     let mut judge = Validator { api, at: &template.at, report };
-    let output = match sandbox::run(&template.value, &serde_json::to_value(variables).unwrap_or_default()) {
+    let output = match outcome {
         Ok(output) => output,
         Err(Failure::Broken(problem, line)) => {
             let line = line.map(|line| format!(" on its line {line}")).unwrap_or_default();
@@ -60,6 +61,26 @@ pub fn render(
         ),
     }
     output
+}
+
+/// `None` if the sandbox cannot start, and the request does not allow running without it.
+fn run(
+    template: &Given<String>,
+    variables: &Variables<'_>,
+    report: &mut Report,
+) -> Option<Result<String, Failure>> {
+    let variables = serde_json::to_value(variables).unwrap_or_default();
+    let cause = match sandbox::run(&template.value, &variables) {
+        Ok(outcome) => return Some(outcome),
+        Err(cause) => cause,
+    };
+    report.error(
+        Code::TemplateNotIsolated,
+        &template.at,
+        format!("The sandbox that limits the template's time and memory could not start: {cause}."),
+        "kubejoin must be able to run its own binary. With template-not-isolated in allow, a template that you trust runs without those limits.",
+    );
+    (!report.refuses_at(&template.at.path)).then(|| sandbox::in_process(&template.value, &variables))
 }
 
 struct Validator<'a> {

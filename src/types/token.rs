@@ -18,6 +18,65 @@ impl Token {
     pub fn reveal(&self) -> &str {
         &self.0
     }
+
+    /// Whether `text` has a word with exactly a token's shape.
+    pub fn is_shape_in(text: &str) -> bool {
+        candidates(text).any(|found| found.is_exact())
+    }
+
+    /// Whether any key or text in `value` has one.
+    pub fn is_shape_within(value: &Json) -> bool {
+        any_text(value, &Self::is_shape_in)
+    }
+}
+
+/// A dot with at least a secret's length of token characters after it, and the text around them.
+struct Candidate<'a> {
+    before: &'a str,
+    id: &'a str,
+    secret: &'a str,
+    after: &'a str,
+}
+
+fn candidates(text: &str) -> impl Iterator<Item = Candidate<'_>> {
+    text.match_indices('.').filter_map(|(dot, _)| {
+        let (left, right) = (&text[..dot], &text[dot + 1..]);
+        let id = left.bytes().rev().take(ID_LENGTH).take_while(is_token_character).count();
+        let (before, id) = left.split_at(dot - id);
+        let (secret, after) = right.split_at(right.bytes().take_while(is_token_character).count());
+        (secret.len() >= SECRET_LENGTH).then_some(Candidate { before, id, secret, after })
+    })
+}
+
+impl Candidate<'_> {
+    fn has_token_lengths(&self) -> bool {
+        self.id.len() == ID_LENGTH && self.secret.len() == SECRET_LENGTH
+    }
+
+    fn is_exact(&self) -> bool {
+        let is_in_word = |letter: char| letter.is_ascii_alphanumeric();
+        self.has_token_lengths() && !self.before.ends_with(is_in_word) && !self.after.starts_with(is_in_word)
+    }
+
+    /// Whether it is a long part of a domain: another part follows, or a slash and a name.
+    fn is_in_domain(&self) -> bool {
+        let mut rest = self.after.bytes().skip_while(|byte| is_token_character(byte) || *byte == b'-');
+        let goes_on = match (rest.next(), rest.next()) {
+            (Some(b'.'), Some(next)) => is_token_character(&next),
+            (Some(b'/'), Some(next)) => next.is_ascii_alphanumeric(),
+            _ => false,
+        };
+        goes_on && !self.id.is_empty()
+    }
+}
+
+fn any_text(value: &Json, holds: &impl Fn(&str) -> bool) -> bool {
+    match value {
+        Json::String(text) => holds(text),
+        Json::Array(items) => items.iter().any(|item| any_text(item, holds)),
+        Json::Object(entries) => entries.iter().any(|(key, entry)| holds(key) || any_text(entry, holds)),
+        _ => false,
+    }
 }
 
 fn is_token_character(byte: &u8) -> bool {
@@ -74,30 +133,17 @@ impl Secrets {
 
     /// Whether any key or text in `value` holds one.
     pub fn are_within(&self, value: &Json) -> bool {
-        match value {
-            Json::String(text) => self.are_in(text),
-            Json::Array(items) => items.iter().any(|item| self.are_within(item)),
-            Json::Object(entries) => {
-                entries.iter().any(|(key, entry)| self.are_in(key) || self.are_within(entry))
-            }
-            _ => false,
-        }
+        any_text(value, &|text| self.are_in(text))
     }
 
-    /// `text` without these secrets, and without anything else that is shaped like a token.
+    /// `text` without these secrets, anything else that could be a token, and mistyped tokens that stand alone.
     pub fn hide(&self, text: &str) -> String {
         let mut shown = String::with_capacity(text.len());
         let mut done = 0;
-        for (dot, _) in text.match_indices('.') {
-            let bytes = text.as_bytes();
-            let id =
-                bytes[..dot].iter().rev().take(ID_LENGTH).take_while(|byte| is_token_character(byte)).count();
-            let secret = bytes[dot + 1..].iter().take_while(|byte| is_token_character(byte)).count();
-            if secret >= SECRET_LENGTH {
-                shown.push_str(&text[done..(dot - id).max(done)]);
-                shown.push_str(Self::HIDDEN);
-                done = dot + 1 + secret;
-            }
+        for found in candidates(text).filter(|found| found.has_token_lengths() || !found.is_in_domain()) {
+            shown.push_str(&text[done..found.before.len().max(done)]);
+            shown.push_str(Self::HIDDEN);
+            done = text.len() - found.after.len();
         }
         shown.push_str(&text[done..]);
         for secret in &self.0 {
@@ -134,10 +180,23 @@ mod tests {
             ("token: abcdef.0123456789abcdef\n", "token: <redacted>\n"),
             ("é.0123456789abcdef.0123456789abcdef", "é<redacted><redacted>"),
             ("x 0123456789ABCDEF y", "x <redacted> y"),
-            ("authorization.webhook.cacheUnauthorizedTTL", "authorization.webhook.cacheUnauthorizedTTL"),
+            ("abcdef.ghijklmnopqrstuv", "<redacted>"),
+            ("a.abcdef.ghijklmnopqrstuv.example/b", "a.<redacted>.example/b"),
+            ("%3dabcdef.0123456789abcdef/a", "%3d<redacted>/a"),
+            ("abcde.0123456789abcdef. Next", "<redacted>. Next"),
+            ("a=abcdef.ghijklmnopqrstuvw", "a=<redacted>"),
         ];
         for (text, shown) in cases {
             assert_eq!(secrets.hide(text), shown);
+        }
+        for text in [
+            "authorization.webhook.cacheUnauthorizedTTL",
+            "app.elasticsearchcluster.example/role",
+            "app.elasticsearch7cluster.example",
+            "search.elasticsearchcluster-a.example",
+            "app.elasticsearchcluster/role",
+        ] {
+            assert_eq!(secrets.hide(text), text);
         }
     }
 }

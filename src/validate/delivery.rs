@@ -3,16 +3,18 @@
 use std::path::Path;
 
 use crate::catalog::FieldKind;
-use crate::finding::{Code, Place, Report};
+use crate::finding::{Code, Finding, Place, Report};
 use crate::host::{CONFIG_FILE, FLAGS_FILE, KUBECONFIG};
 use crate::resolve::{Setting, Settings, Worker};
-use crate::types::{Invalid, quoted};
+use crate::types::{Invalid, Token, quoted};
 
 pub fn check(worker: &Worker, report: &mut Report) {
     let registered = worker.registration.as_flags();
     for (name, setting) in worker.settings.iter().chain(registered.iter()) {
         if report.secrets.are_in(name) || report.secrets.are_within(&setting.value) {
             misplaced_token(&setting.at, report);
+        } else if Token::is_shape_in(name) || Token::is_shape_within(&setting.value) {
+            possible_token(&setting.at, report).about(name);
         }
         if let Err(Invalid { problem, remedy }) = as_flag(name, setting, worker)
             && !report.refuses_within(&setting.at.path)
@@ -73,7 +75,14 @@ fn as_flag(name: &str, setting: &Setting, worker: &Worker) -> Result<(), Invalid
 
 fn misplaced_token(at: &Place, report: &mut Report) {
     let message = format!("{at} holds the bootstrap token, which would be readable outside the join file.");
-    report.error(Code::MisplacedToken, at, message, "Take the token out of it.");
+    report.error(Code::MisplacedToken, at, message, "Take the token out of it.").never_allow();
+}
+
+fn possible_token<'a>(at: &Place, report: &'a mut Report) -> &'a mut Finding {
+    let message =
+        format!("{at} holds text that is shaped like a bootstrap token, and others could read it there.");
+    let help = "Take the token out of it. If it is no token, add misplaced-token to allow.";
+    report.error(Code::MisplacedToken, at, message, help)
 }
 
 fn paths(worker: &Worker, report: &mut Report) {
@@ -86,6 +95,8 @@ fn paths(worker: &Worker, report: &mut Report) {
     for (option, path) in named {
         if report.secrets.are_in(path) {
             misplaced_token(&Place::option(option), report);
+        } else if Token::is_shape_in(path) {
+            possible_token(&Place::option(option), report);
         }
     }
     let is_within = |inner: &str, outer: &str| Path::new(inner).starts_with(outer);

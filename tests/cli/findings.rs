@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::node_findings;
-use crate::support::{render, request, run};
+use crate::support::{TOKEN, render, request, run};
 
 /// Release, options, the finding, and words that it must have.
 #[rustfmt::skip]
@@ -22,6 +22,9 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
     ("1.34", "discovery_file: /etc/cluster.conf", "note no-effect", "controller_address"),
     ("1.34", "CONFIG: {evictionHard: {}}", "warning no-effect", "removes nothing"),
     ("1.34", "node_labels: {a: abcdef.0123456789abcdef}", "error misplaced-token", "node_labels"),
+    ("1.34", "node_labels: {a: abcdef.0123456789abcdef}, allow: misplaced-token", "error misplaced-token", "cannot be allowed"),
+    ("1.34", "node_labels: {a: search.kubernetesengine}, allow: misplaced-token", "warning misplaced-token", "shaped like"),
+    ("1.34", "node_labels: {app.elasticsearchcluster.example/role: 'a b'}", "error invalid-value", "app.elasticsearchcluster.example/role"),
     ("1.34", "template: 'kind: {{ nope }}'", "error invalid-template", "nope"),
     ("1.34", "template: '{% for a in range(9999) %}{% for b in range(9999) %}{% endfor %}{% endfor %}'", "error limit-exceeded", "fuel"),
     ("1.11", "", "error unsupported-version", "1.12"),
@@ -109,6 +112,7 @@ const SOUND: &[(&str, &str)] = &[
     ("1.34", "CONFIG: {evictionHard: {memory.available: 1Gi}}"),
     ("1.33", "CONFIG: {evictionHard: {memory.available: 1Gi}, mergeDefaultEvictionSettings: true}, kubelet_config_route: patch"),
     ("1.29", "CONFIG: {maxParallelImagePulls: 3}"),
+    ("1.34", "node_name: app.elasticsearch7cluster.example, node_labels: {service.kubernetesengine.example/a: b}"),
     ("1.23", "CONFIG: {logging: {format: json}}, FLAGS: {logtostderr: true, skip-headers: false}"),
     ("1.34", "CONFIG: {cpuManagerPolicy: static, reservedSystemCPUs: '0'}"),
     ("1.34", "CONFIG: {memoryManagerPolicy: Static, kubeReserved: {memory: 924Mi}, reservedMemory: [{numaNode: 0, limits: {memory: 1Gi}}]}"),
@@ -154,6 +158,26 @@ fn what_works_passes_without_a_warning() {
 }
 
 #[test]
+fn a_token_that_the_request_does_not_give_is_refused_and_not_shown() {
+    let places = [
+        "node_labels: {a: TOKEN}",
+        "node_labels: {TOKEN: a}",
+        "node_extra_taints: ['a=TOKEN:NoSchedule']",
+        "node_name: TOKEN",
+        "cri_socket: /run/TOKEN.sock",
+        "FLAGS: {provider-id: TOKEN}",
+        "CONFIG: {staticPodURLHeader: {Authorization: [Bearer TOKEN]}}",
+        "config_file: /etc/TOKEN.yaml",
+        "patches_directory: /etc/TOKEN",
+        "kubelet_config_dir: /etc/TOKEN/a",
+    ];
+    for place in places {
+        let options = format!("token: null, host_facts: {{joined: true}}, {}", place.replace("TOKEN", TOKEN));
+        render(&request("1.34", &options)).assert_finding("error misplaced-token", "shaped like");
+    }
+}
+
+#[test]
 fn all_mistakes_come_in_one_run_and_once_each() {
     let options = "node_name: a_b, CONFIG: {maxPod: 1, imageGCHighThresholdPercent: x}, feature_gates: A=true, FLAGS: {b: c}";
     let response = render(&request("1.34", options));
@@ -167,6 +191,7 @@ fn all_mistakes_come_in_one_run_and_once_each() {
 fn every_code_has_a_case_and_an_explanation() {
     let expected = (MISTAKES.iter().map(|case| case.2))
         .chain(OF_COMMANDS.iter().map(|case| case.2))
+        .chain([crate::templates::NOT_ISOLATED])
         .chain(OF_IMPORT.iter().map(|case| case.1))
         .chain(node_findings::CASES.iter().map(|case| case.finding));
     let tested: BTreeSet<&str> = expected.filter_map(|finding| finding.rsplit(' ').next()).collect();

@@ -1,6 +1,12 @@
 //! Users' own templates.
 
-use crate::support::{Response, render, request};
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use crate::support::{PROGRAM, Response, Run, render, request};
+
+/// The code that only `without_a_sandbox` can bring about.
+pub const NOT_ISOLATED: &str = "template-not-isolated";
 
 const HEAD: &str = "apiVersion: {{ api_version }}
 kind: JoinConfiguration
@@ -12,6 +18,44 @@ fn with_template(options: &str, template: &str) -> Response {
     let mut request = request("1.34", options);
     request["template"] = template.into();
     render(&request)
+}
+
+/// Renders with a binary that is deleted once it runs, so that it cannot start itself again.
+fn without_a_sandbox(options: &str) -> Response {
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
+    let program = folder.path().join("kubejoin");
+    std::fs::hard_link(PROGRAM, &program).unwrap();
+    let mut child = Command::new(&program)
+        .arg("render")
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    folder.close().unwrap();
+    let mut request = request("1.34", options);
+    request["template"] = HEAD.into();
+    child.stdin.take().unwrap().write_all(request.to_string().as_bytes()).unwrap();
+    let output = child.wait_with_output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Run { status: output.status.code().unwrap(), stdout, stderr }.response()
+}
+
+#[test]
+fn a_template_runs_without_its_sandbox_only_if_that_is_allowed() {
+    without_a_sandbox("").assert_finding(&format!("error {NOT_ISOLATED}"), "No such file");
+    let allowed = without_a_sandbox(&format!("allow: {NOT_ISOLATED}")).accepted();
+    allowed.assert_finding(&format!("warning {NOT_ISOLATED}"), "No such file");
+    assert_eq!(allowed["files"], with_template("", HEAD)["files"]);
+}
+
+#[test]
+fn the_library_runs_a_template_with_no_finding() {
+    let mut request = request("1.34", "");
+    request["template"] = HEAD.into();
+    let response = Response(serde_json::from_str(&kubejoin::render(request.to_string().as_bytes())).unwrap());
+    assert_eq!(response.findings().count(), 0);
+    assert_eq!(response["files"], render(&request)["files"]);
 }
 
 #[test]
