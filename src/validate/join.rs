@@ -3,7 +3,7 @@
 use crate::catalog::{Behaviour, Flag, field, flag};
 use crate::finding::{Code, Report};
 use crate::host::{CONFIG_FILE, KUBECONFIG};
-use crate::resolve::{CONFIG_DIR, Worker};
+use crate::resolve::Worker;
 
 /// The kubelet holds several dozen files open when it has started.
 const FEWEST_OPEN_FILES: i64 = 64;
@@ -36,7 +36,7 @@ pub fn check(worker: &Worker, report: &mut Report) {
             {
                 ("leaves the kubelet too few files to start", "Give far more; the default is 1000000.")
             }
-            CONFIG_DIR
+            flag::CONFIG_DIR
                 if !target.kubelet.has(Behaviour::DropIns)
                     && Flag::find(flag::bare(flag::CONFIG_DIR), target.kubelet).is_some() =>
             {

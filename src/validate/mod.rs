@@ -1,15 +1,23 @@
 //! The kubelet's verdict, offline. Each part appends findings, and none changes the `Worker`.
 
+mod cloud_provider;
 mod delivery;
+mod eviction;
 mod formats;
 mod gates;
+mod images;
 mod join;
 mod labels;
+mod logging;
 mod node;
+mod node_ip;
 mod overrides;
+mod paired_settings;
+mod reservations;
 mod resource_managers;
-mod rules;
+mod shutdown;
 mod side_effects;
+mod sysctls;
 mod validator;
 mod values;
 
@@ -38,7 +46,15 @@ pub fn worker(worker: &Worker, runtime: Option<&RuntimeConfig>, report: &mut Rep
 pub fn start_up(live: Effective<'_>, facts: &HostFacts, report: &mut Report) {
     let validator = &mut validator::Validator::new(live, report);
     gates::dependencies(validator);
-    rules::check(validator);
+    paired_settings::check(validator);
+    images::check(validator);
+    shutdown::check(validator);
+    reservations::check(validator);
+    eviction::check(validator);
+    logging::check(validator);
+    sysctls::check(validator);
+    cloud_provider::check(validator);
+    node_ip::check(validator);
     resource_managers::check(validator);
     node::kernel(validator, facts);
 }

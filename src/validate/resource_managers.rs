@@ -41,7 +41,7 @@ fn cpu(validator: &mut Validator<'_>) {
     let live = validator.live;
     if live.text(POLICY) != "static" {
         if live.is_set(OPTIONS) {
-            validator.clash(
+            validator.incompatible(
                 &[OPTIONS, POLICY],
                 format!("{OPTIONS} needs the static {POLICY}."),
                 "Set cpuManagerPolicy to static.",
@@ -51,7 +51,7 @@ fn cpu(validator: &mut Validator<'_>) {
     }
     if reserved(validator, "cpu") <= 0.0 && !live.is_set(field::RESERVED_SYSTEM_CP_US) {
         let names = [POLICY, field::KUBE_RESERVED, field::SYSTEM_RESERVED, field::RESERVED_SYSTEM_CP_US];
-        validator.clash(
+        validator.incompatible(
             &names,
             "The static cpuManagerPolicy needs some reserved CPU.",
             "Set cpu in kubeReserved or systemReserved, or set reservedSystemCPUs.",
@@ -60,7 +60,7 @@ fn cpu(validator: &mut Validator<'_>) {
     let options = live.get(OPTIONS);
     let is_on = |option: &str| go_boolean(&text_of(&options[option])) == Some(true);
     for [one, other] in EXCLUSIVE_OPTIONS.into_iter().filter(|pair| pair.iter().all(|option| is_on(option))) {
-        validator.clash(
+        validator.incompatible(
             &[OPTIONS],
             format!("The policy options {one} and {other} exclude each other."),
             "Keep one of them.",
@@ -68,7 +68,7 @@ fn cpu(validator: &mut Validator<'_>) {
     }
     if is_on("align-by-socket") && live.text(field::TOPOLOGY_MANAGER_POLICY) == "single-numa-node" {
         let message = "The policy option align-by-socket does not work with the topologyManagerPolicy single-numa-node.";
-        validator.clash(&[OPTIONS, field::TOPOLOGY_MANAGER_POLICY], message, "Keep one of them.");
+        validator.incompatible(&[OPTIONS, field::TOPOLOGY_MANAGER_POLICY], message, "Keep one of them.");
     }
 }
 
@@ -82,7 +82,7 @@ fn memory(validator: &mut Validator<'_>) {
         total += amount(&item["limits"]["memory"]);
         for resource in item["limits"].as_object().into_iter().flat_map(|limits| limits.keys()) {
             if !seen.insert((node, resource)) {
-                validator.clash(
+                validator.incompatible(
                     &[RESERVED],
                     format!("{RESERVED} gives {resource} twice for NUMA node {node}."),
                     "Give it once.",
@@ -107,7 +107,7 @@ fn memory(validator: &mut Validator<'_>) {
             "Under the Static {POLICY}, {RESERVED} must total kubeReserved, systemReserved and the hard memory.available threshold, \
              and be above zero. Those make {needed}, and it has {total}."
         );
-        validator.clash(
+        validator.incompatible(
             &[RESERVED, POLICY, field::KUBE_RESERVED, field::SYSTEM_RESERVED, field::EVICTION_HARD],
             message,
             "Make the two sums equal.",

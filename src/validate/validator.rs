@@ -54,7 +54,8 @@ impl<'a> Validator<'a> {
         Some(names.iter().fold(finding, |finding, name| finding.about(name)))
     }
 
-    pub fn clash(&mut self, names: &[&str], message: impl Into<String>, help: &str) {
+    /// Reports that the kubelet refuses the settings `names` together.
+    pub fn incompatible(&mut self, names: &[&str], message: impl Into<String>, help: &str) {
         self.refuse(Code::IncompatibleSettings, names, message.into(), help);
     }
 
@@ -73,7 +74,7 @@ impl<'a> Validator<'a> {
 
     pub fn needs(&mut self, setting: &str, needed: &str) {
         if self.is_given_and_set(setting) && !self.live.is_set(needed) {
-            self.clash(
+            self.incompatible(
                 &[setting, needed],
                 format!("{setting} needs {needed}."),
                 &format!("Set {needed} too."),
@@ -84,7 +85,7 @@ impl<'a> Validator<'a> {
     pub fn excludes(&mut self, setting: &str, others: [&str; 2]) {
         for other in others {
             if self.is_given_and_set(setting) && self.live.is_set(other) {
-                self.clash(
+                self.incompatible(
                     &[setting, other],
                     format!("{setting} and {other} cannot both be set."),
                     "Keep one of them.",

@@ -1,0 +1,41 @@
+//! When a node can have two addresses.
+
+use super::gates::needs_gate;
+use super::validator::Validator;
+use crate::catalog::{Behaviour, Gate, Presence, flag, gate};
+use crate::finding::Code;
+
+pub fn check(validator: &mut Validator<'_>) {
+    validator.apply(&[(&[flag::NODE_IP], dual_stack)]);
+}
+
+fn dual_stack(validator: &mut Validator<'_>) {
+    const WHAT: &str = "A second node address";
+    let live = validator.live;
+    let names @ [addresses, provider] = [flag::NODE_IP, flag::CLOUD_PROVIDER];
+    if !live.text(addresses).trim_matches(',').contains(',') {
+        return;
+    }
+    let cloud_gate = Gate::presence(gate::CLOUD_DUAL_STACK_NODE_I_PS, live.release);
+    if !live.release.has(Behaviour::DualStackNodeIp) {
+        let since = Behaviour::DualStackNodeIp.releases().first;
+        validator.refuse(
+            Code::InvalidValue,
+            &[addresses],
+            format!("The kubelet takes two node addresses from {since}."),
+            "Give one address.",
+        );
+    } else if !live.gate(gate::I_PV6_DUAL_STACK) {
+        needs_gate(validator, addresses, WHAT, gate::I_PV6_DUAL_STACK);
+    } else if live.is_set(provider)
+        && (live.text(provider) != "external" || matches!(cloud_gate, Presence::NotYet(..)))
+    {
+        validator.incompatible(
+            &names,
+            format!("In {} this cloud provider takes only one node address.", live.release),
+            "Give one address.",
+        );
+    } else if live.is_set(provider) && !live.gate(gate::CLOUD_DUAL_STACK_NODE_I_PS) {
+        needs_gate(validator, addresses, WHAT, gate::CLOUD_DUAL_STACK_NODE_I_PS);
+    }
+}
