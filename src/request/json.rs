@@ -1,10 +1,11 @@
-//! Reads JSON one level at a time, as raw values, which keep each number's text and each value's line.
+//! Reads JSON with a visitor, so that limits hold while it is parsed and duplicate keys are seen.
+//! Scalars are taken as raw values, which keep a number's text.
 
 use std::fmt;
 use std::sync::Arc;
 
-use serde::Deserializer as _;
-use serde::de::{MapAccess, Visitor};
+use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::document::Dialect;
@@ -19,79 +20,100 @@ pub fn parse(
     dialect: Dialect,
     budget: Budget,
 ) -> Option<Result<Value, Unreadable>> {
-    let whole =
-        serde_json::from_str::<&RawValue>(text).ok().filter(|raw| raw.get().starts_with(['{', '[']))?;
-    Some(Reader { rest: text, line: 1, file, dialect, budget }.value(whole, 0))
+    if !text.trim_start().starts_with(['{', '[']) {
+        return None;
+    }
+    serde_json::from_str::<IgnoredAny>(text).ok()?;
+    let mut reader = Reader { rest: text, line: 1, depth: 0, file, dialect, budget, refusal: None };
+    let value = (&mut reader).deserialize(&mut serde_json::Deserializer::from_str(text));
+    // The check above finds every fault of syntax but half a surrogate pair.
+    let bad_escape =
+        || Unreadable::new(reader.line, "a string has an escape that is no character", "Fix the escape.");
+    Some(value.map_err(|_| reader.refusal.unwrap_or_else(bad_escape)))
 }
 
 struct Reader<'a> {
-    /// The text from the start of the last value that was read, which is on `line`.
+    /// The text that serde_json has yet to hand over, since it tells no position. It starts on `line`.
     rest: &'a str,
     line: usize,
+    depth: usize,
     file: Option<&'a Arc<str>>,
     dialect: Dialect,
     budget: Budget,
+    /// Why reading stopped, which serde's errors cannot carry.
+    refusal: Option<Unreadable>,
 }
 
 impl Reader<'_> {
-    /// Gives the line of `raw`. Values are slices of the text, and are read in its order.
-    fn advance_to(&mut self, raw: &RawValue) -> usize {
-        let (passed, rest) = self.rest.split_at(raw.get().as_ptr().addr() - self.rest.as_ptr().addr());
-        self.line += passed.matches('\n').count();
-        self.rest = rest;
-        self.line
+    /// Moves to the start of the next key or value.
+    fn advance(&mut self) {
+        let next = self.rest.trim_start_matches([' ', '\t', '\r', '\n', ',', ':', ']', '}']);
+        self.line += self.rest[..self.rest.len() - next.len()].matches('\n').count();
+        self.rest = next;
     }
 
-    fn value(&mut self, raw: &RawValue, depth: usize) -> Result<Value, Unreadable> {
-        let line = self.advance_to(raw);
-        self.budget.spend(Size { values: 1, text: 0 }, depth, line)?;
-        let content = match raw.get() {
+    fn scalar<E: Error>(&mut self, raw: &RawValue) -> Result<Content, E> {
+        self.rest = &self.rest[raw.get().len()..];
+        Ok(match raw.get() {
             "null" => Content::Null,
-            text if text.starts_with('"') => Content::Text(self.decoded(serde_json::from_str(text))?),
-            text if text.starts_with('[') => self.list(text, depth)?,
-            text if text.starts_with('{') => self.object(text, depth)?,
+            text if text.starts_with('"') => Content::Text(serde_json::from_str(text).map_err(E::custom)?),
             word => Content::Bare(word.to_owned()),
-        };
-        Ok(Value { content, source: self.file.map(|file| Source { file: file.clone(), line }) })
-    }
-
-    fn list(&mut self, text: &str, depth: usize) -> Result<Content, Unreadable> {
-        let items: Vec<&RawValue> = self.decoded(serde_json::from_str(text))?;
-        items.into_iter().map(|item| self.value(item, depth + 1)).collect::<Result<_, _>>().map(Content::List)
-    }
-
-    fn object(&mut self, text: &str, depth: usize) -> Result<Content, Unreadable> {
-        let mut entries = Map::new();
-        for (key, raw) in self.decoded(serde_json::Deserializer::from_str(text).deserialize_map(Members))? {
-            let line = self.advance_to(key);
-            let key: String = self.decoded(serde_json::from_str(key.get()))?;
-            if self.dialect == Dialect::Request && entries.contains_key(&key) {
-                return Err(Unreadable::duplicate_key(line, &key));
-            }
-            entries.insert(key, self.value(raw, depth + 1)?);
-        }
-        Ok(Content::Map(entries))
-    }
-
-    /// The whole text has been parsed once, which finds every fault but half a surrogate pair.
-    fn decoded<T>(&self, result: serde_json::Result<T>) -> Result<T, Unreadable> {
-        result.map_err(|_| {
-            Unreadable::new(self.line, "a string has an escape that is no character", "Fix the escape.")
         })
+    }
+
+    fn refuse<E: Error>(&mut self, refusal: Unreadable) -> E {
+        E::custom(self.refusal.insert(refusal).problem())
     }
 }
 
-/// Collects an object's keys and values in order, duplicates included.
-struct Members;
+impl<'de> DeserializeSeed<'de> for &mut Reader<'_> {
+    type Value = Value;
 
-impl<'a> Visitor<'a> for Members {
-    type Value = Vec<(&'a RawValue, &'a RawValue)>;
+    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Value, D::Error> {
+        self.advance();
+        let line = self.line;
+        self.budget
+            .spend(Size { values: 1, text: 0 }, self.depth, line)
+            .map_err(|excess| self.refuse(excess))?;
+        let content = if let Some(inside) = self.rest.strip_prefix(['{', '[']) {
+            self.rest = inside;
+            self.depth += 1;
+            let content = json.deserialize_any(&mut *self)?;
+            self.depth -= 1;
+            content
+        } else {
+            self.scalar(<&RawValue>::deserialize(json)?)?
+        };
+        Ok(Value { content, source: self.file.map(|file| Source { file: file.clone(), line }) })
+    }
+}
+
+impl<'de> Visitor<'de> for &mut Reader<'_> {
+    type Value = Content;
 
     fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("an object")
+        out.write_str("an object or an array")
     }
 
-    fn visit_map<A: MapAccess<'a>>(self, mut object: A) -> Result<Self::Value, A::Error> {
-        std::iter::from_fn(|| object.next_entry().transpose()).collect()
+    fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<Content, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = array.next_element_seed(&mut *self)? {
+            items.push(item);
+        }
+        Ok(Content::List(items))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Content, A::Error> {
+        let mut entries = Map::new();
+        while let Some(raw) = object.next_key::<&RawValue>()? {
+            self.advance();
+            self.rest = &self.rest[raw.get().len()..];
+            let key: String = serde_json::from_str(raw.get()).map_err(Error::custom)?;
+            if self.dialect == Dialect::Request && entries.contains_key(&key) {
+                return Err(self.refuse(Unreadable::duplicate_key(self.line, &key)));
+            }
+            entries.insert(key, object.next_value_seed(&mut *self)?);
+        }
+        Ok(Content::Map(entries))
     }
 }
