@@ -14,8 +14,12 @@ pub fn import(bytes: &[u8]) {
     let request =
         crate::import::request(&[Document { name: None, bytes }], None, true, &mut Report::default());
     let printed = yaml::block(&request, 0);
-    if let Ok(read) = (Document { name: None, bytes: printed.as_bytes() }).parse() {
-        assert!(crate::resolve::same_value(&read.to_json(), &request), "{printed}");
+    match (Document { name: None, bytes: printed.as_bytes() }).parse() {
+        Ok(read) => assert!(crate::resolve::same_value(&read.to_json(), &request), "{printed}"),
+        // Quoting and nesting can take input that was just inside a limit past it.
+        Err(unreadable) => {
+            assert_eq!(unreadable.finding(None).code, crate::finding::Code::LimitExceeded, "{printed}")
+        }
     }
     crate::render(printed.as_bytes());
 }

@@ -1,29 +1,115 @@
-"""Why kubejoin may refuse what the offline judge accepts."""
+"""Why kubejoin may refuse what the offline judge accepts.
+
+The judge stops the kubelet early, so it sees neither late start-up nor what the API server says.
+tests/real/test_late_rules.py confirms many of these rules with running kubelets.
+"""
 
 import re
 
-# The judge stops the kubelet early, so it sees neither late start-up nor what the API server says.
-# tests/real/test_late_rules.py confirms these with running kubelets.
+# A finding's code, and a pattern for its whole message.
+Rule = tuple[str, str]
+
+TEXT = r'".*"(\.\.\.)?'
+EVICTION = "eviction(Hard|Soft|SoftGracePeriod|MinimumReclaim)"
+RESERVED = "(kube|system)Reserved"
+POLICY_OPTIONS = "(cpu|topology)ManagerPolicyOptions"
+
+
+def unusable(settings: str) -> Rule:
+    return "invalid-value", rf"({settings}): The kubelet cannot use {TEXT}\."
+
+
+def malformed(settings: str, complaint: str) -> Rule:
+    return "invalid-value", rf"({settings}): {TEXT} {complaint}\."
+
+
+def unknown(settings: str, role: str) -> Rule:
+    """A key or value that is not among those that the release has."""
+    what = f"({settings}) {role}"
+    wordings = rf"Kubernetes \S+ has no {what} {TEXT}|The {what} \S+ (arrives|was removed) in .*"
+    return "invalid-value", rf"({wordings})\."
+
+
+def out_of_range(settings: str) -> Rule:
+    return "out-of-range", rf"({settings}) is \S+, which is outside the kubelet's range\."
+
+
+def needs_gate(what: str, gate: str) -> Rule:
+    return "needs-gate", rf"{what} needs the feature gate {gate}, which is off in \S+\."
+
+
+def incompatible(message: str) -> Rule:
+    return "incompatible-settings", message + r"\."
+
+
+def stops_join(message: str) -> Rule:
+    return "join-would-fail", message + r"\."
+
+
+STOPS_LATER = [
+    unknown(f"{EVICTION}|{RESERVED}|qosReserved|{POLICY_OPTIONS}", "key"),
+    unknown("(cpu|memory|topology)ManagerPolicy|topologyManagerScope|cgroupDriver", "value"),
+    unknown(r"authorization\.mode|configMapAndSecretChangeDetectionStrategy", "value"),
+    unknown("tlsCipherSuites|tlsMinVersion|--container-runtime", "value"),
+    unknown("imagePullCredentialsVerificationPolicy", "value"),
+    unusable(rf"({EVICTION}|{RESERVED}|qosReserved|{POLICY_OPTIONS})\.\S+"),
+    unusable("allowedUnsafeSysctls|reservedMemory|preloadedImagesVerificationAllowlist"),
+    unusable("--network-plugin|--root-dir"),
+    malformed(rf"({EVICTION}|{RESERVED})\.\S+|containerLogMaxSize|reservedMemory", "is not a quantity"),
+    malformed(r"evictionSoftGracePeriod\.\S+", "is not a duration; .*"),
+    malformed("reservedSystemCPUs", "is not a list of CPUs"),
+    malformed("imageServiceEndpoint", "is neither an absolute path nor a unix:// URL of one"),
+    out_of_range("containerLogMaxFiles|syncFrequency"),
+    needs_gate(r"The policy option \S+", r"\w+ManagerPolicy(Alpha|Beta)Options"),
+    incompatible(r"evictionSoft has \S+, and evictionSoftGracePeriod does not"),
+    incompatible("cpuManagerPolicyOptions needs the static cpuManagerPolicy"),
+    incompatible("The static cpuManagerPolicy needs some reserved CPU"),
+    incompatible(r"The policy options \S+ and \S+ exclude each other"),
+    incompatible("The policy option align-by-socket does not work with the topologyManagerPolicy .*"),
+    incompatible("Under the Static memoryManagerPolicy, reservedMemory must total .*"),
+    incompatible(r"Enforcing \S+ needs (kube|system)ReservedCgroup"),
+    incompatible("preloadedImagesVerificationAllowlist needs another imagePullCredentialsVerificationPolicy"),
+    incompatible("--image-credential-provider-config needs --image-credential-provider-bin-dir"),
+    ("cgroup-v1", r"The node has cgroup v1, and LimitedSwap needs cgroup v2\."),
+]
+DROPS_THE_VALUE = [
+    unusable(r"address|healthzBindAddress|clusterDNS|tracing\.endpoint|--node-ip|--log-backtrace-at"),
+    unusable("shutdownGracePeriod(CriticalPods)?"),
+    unknown("hairpinMode", "value"),
+    malformed("--pod-infra-container-image", "is not an image reference"),
+    out_of_range("cpuCFSQuotaPeriod"),
+    needs_gate("A second node address", "(IPv6DualStack|CloudDualStackNodeIPs)"),
+    needs_gate("shutdownGracePeriod(CriticalPods)?", "GracefulNodeShutdown"),
+    needs_gate("seccompDefault", "SeccompDefault"),
+    incompatible(r"In \S+ this cloud provider takes only one node address"),
+    incompatible(r"With the json format, a logging\.verbosity above 128 overflows, and can silence the log"),
+    incompatible(r"\S+ works only with the text format"),
+    ("invalid-value", r"The kubelet takes two node addresses from \S+\."),
+    ("invalid-value", r'Kubernetes \S+ has no logging\.format value ""\.'),
+    ("invalid-value", rf"{TEXT} is not a (valid key|valid value for a label or taint|taint effect)\."),
+    ("invalid-value", rf"{TEXT} is not a DNS name, as a node's name must be\."),
+    ("invalid-value", r"The taint has no effect\."),
+]
+FAILS_THE_JOIN = [
+    stops_join("runOnce makes the kubelet exit, or refuse to start"),
+    stops_join("--experimental-dockershim runs only dockershim, and no kubelet"),
+    stops_join("--config replaces the config that kubeadm writes, and the cluster's settings with it"),
+    stops_join("--kubeconfig moves the file that kubeadm waits for"),
+    stops_join("registerNode leaves kubeadm waiting for a Node that never comes"),
+    stops_join("maxOpenFiles leaves the kubelet too few files to start"),
+    stops_join("--config-dir stops this kubelet unless KUBELET_CONFIG_DROPIN_DIR_ALPHA is set .*"),
+    stops_join("healthz(Port|BindAddress) makes this kubeadm hang, since it waits on .*"),
+    stops_join("Only kubelets .* have dockershim"),
+]
 REASONS = {
-    "the kubelet stops later in its start-up": r"""
-        [eE]viction | (kube|system)Reserved | qosReserved | cgroupDriver | [mM]anagerPolicy | policy.option
-        | reservedSystemCPUs | reservedMemory | containerLogMax | allowedUnsafeSysctls | authorization.mode
-        | configMapAndSecret | syncFrequency | tlsCipherSuites | tlsMinVersion
-        | imageServiceEndpoint | [nN]etwork-plugin | container-runtime | root-dir | credential-provider
-        | Enforcing | preloadedImages | imagePullCredentials | topologyManagerScope | LimitedSwap
-    """,
-    "the kubelet or the API server drops the value": r"""
-        ^address | healthzBindAddress | clusterDNS | node-ip | node.address | taint | valid.(key|value)
-        | hairpinMode | pod-infra-container-image | cpuCFSQuotaPeriod | DNS.name | tracing.endpoint
-        | ^shutdownGracePeriod | ^seccompDefault | logging.format.value.\"\" | overflows
-        | only.with.the.text.format | log-backtrace-at
-    """,
+    "the kubelet stops later in its start-up": STOPS_LATER,
+    "the kubelet or the API server drops the value": DROPS_THE_VALUE,
+    "the join hangs, or leaves no working node": FAILS_THE_JOIN,
 }
 
 
 def explain(code: str, message: str) -> str | None:
-    if code == "join-would-fail":
-        return "the join hangs, or leaves no working node"
-    if code not in ("invalid-value", "out-of-range", "incompatible-settings", "needs-gate", "cgroup-v1"):
-        return None
-    return next((why for why, pattern in REASONS.items() if re.search(pattern, message, re.VERBOSE)), None)
+    for why, rules in REASONS.items():
+        if any(code == known and re.fullmatch(pattern, message) for known, pattern in rules):
+            return why
+    return None

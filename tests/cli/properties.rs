@@ -89,13 +89,17 @@ proptest! {
     }
 
     #[test]
-    fn a_flag_arrives_whole_or_is_refused(value in text()) {
+    fn a_flag_arrives_whole_unless_a_character_would_not_survive(value in text()) {
         let mut request = request("1.24", "");
         request["kubelet_extra_config"] = json!({"providerID": value});
         let response = render(&request);
-        if response["ok"] == true {
-            prop_assert_eq!(response.flags(), [format!("provider-id={value}")]);
-            prop_assert!(!value.contains([' ', '"', '\'', '\\', '\n']));
+        let survives = |letter: char| match letter {
+            '"' | '\'' | '\\' => false,
+            '!'..='~' => true,
+            _ => letter.is_alphanumeric(),
+        };
+        if value.chars().all(survives) {
+            prop_assert_eq!(response.accepted().flags(), [format!("provider-id={value}")]);
         } else {
             prop_assert_eq!(response.codes("error"), ["unsafe-flag-value"]);
         }
