@@ -2,12 +2,11 @@
 
 use std::fs;
 
-use crate::apply::Options;
+use crate::commands::{self, Options};
 use crate::finding::Report;
-use crate::host::{CONFIG_FILE, FLAGS_FILE, KUBECONFIG};
+use crate::node::paths::{CONFIG_FILE, FLAGS_FILE, KUBECONFIG};
 use crate::render::yaml;
 use crate::request::{Document, Layers};
-use crate::response::Response;
 
 /// Whatever is imported must print as YAML that reads back the same.
 pub fn import(bytes: &[u8]) {
@@ -15,7 +14,7 @@ pub fn import(bytes: &[u8]) {
         crate::import::request(&[Document { name: None, bytes }], None, true, &mut Report::default());
     let printed = yaml::block(&request, 0);
     match (Document { name: None, bytes: printed.as_bytes() }).parse() {
-        Ok(read) => assert!(crate::resolve::same_value(&read.to_json(), &request), "{printed}"),
+        Ok(read) => assert!(crate::settings::same_value(&read.to_json(), &request), "{printed}"),
         // Quoting and nesting can take input that was just inside a limit past it.
         Err(unreadable) => {
             assert_eq!(unreadable.finding(None).code, crate::finding::Code::LimitExceeded, "{printed}")
@@ -47,7 +46,7 @@ pub fn node_files(bytes: &[u8]) {
     let apply = || {
         let mut report = Report::default();
         let layers = Layers::read(&[Document { name: None, bytes: REQUEST }], &mut report);
-        Response::apply(layers, Some(root.path()), Options { dry_run: false, diff: true }, report)
+        commands::apply(layers, Options { root: Some(root.path()), dry_run: false, diff: true }, report)
     };
     if apply().ok {
         let again = apply();

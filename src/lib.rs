@@ -7,23 +7,28 @@
 //! assert!(response.contains("failSwapOn: false"));
 //! ```
 
-mod apply;
 mod catalog;
+mod commands;
+mod execute;
 mod finding;
 mod front;
 #[cfg(fuzzing)]
 pub mod fuzzing;
-mod host;
 mod import;
+mod node;
+mod observe;
+mod plan;
+mod record;
 mod reference;
 mod render;
 mod request;
 mod resolve;
-mod response;
 mod runtime;
+mod settings;
 mod suggest;
+mod system;
+mod systemd;
 mod types;
-mod upgrade;
 mod validate;
 
 /// Gives the response, as one line of JSON, for a request in JSON or YAML. It reads and writes nothing.
@@ -33,7 +38,7 @@ mod validate;
 pub fn render(request: &[u8]) -> String {
     let mut report = finding::Report::default();
     let layers = request::Layers::read(&[request::Document { name: None, bytes: request }], &mut report);
-    serde_json::to_string(&response::Response::render(layers, report)).unwrap_or_default()
+    serde_json::to_string(&commands::render(layers, report)).unwrap_or_default()
 }
 
 /// Runs the command line. It is here for the program's `main`, and is no stable interface.

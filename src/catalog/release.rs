@@ -110,6 +110,10 @@ impl<T: Dated> Presence<T> {
         presence
     }
 
+    pub fn is_removed(&self) -> bool {
+        matches!(self, Self::Removed(..))
+    }
+
     /// The row nearest to the release, which gives the type of a value that is allowed anyway.
     pub fn row(&self) -> Option<&'static T> {
         match *self {

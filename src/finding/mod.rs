@@ -33,6 +33,25 @@ pub struct Source {
     pub line: usize,
 }
 
+impl Source {
+    pub fn new(file: &str, line: usize) -> Self {
+        Self { file: file.into(), line }
+    }
+}
+
+impl fmt::Display for Source {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}, line {}", self.file, self.line)
+    }
+}
+
+/// A line of a file on the node.
+impl From<Source> for Place {
+    fn from(source: Source) -> Self {
+        Self { path: String::new(), source: Some(source) }
+    }
+}
+
 fn as_text<S: serde::Serializer>(text: &Arc<str>, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(text)
 }

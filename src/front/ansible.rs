@@ -5,10 +5,9 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::streams::Input;
-use crate::apply::{Options, Outcome};
+use crate::commands::{self, Options, Response};
 use crate::finding::{Code, Finding, Place, Report, Severity};
 use crate::request::{Content, Document, LARGEST_INPUT, Layers, Map, Value};
-use crate::response::Response;
 
 const WRAPPER: &str = "ANSIBLE_MODULE_ARGS";
 const PREFIX: &str = "_ansible_";
@@ -58,7 +57,7 @@ fn arguments(input: &Value) -> Option<Map> {
 
 fn run(mut arguments: Map, mut report: Report) -> Response {
     let switch = |name: &str| arguments.get(name).and_then(Value::boolean).unwrap_or(false);
-    let options = Options { dry_run: switch("_ansible_check_mode"), diff: switch("_ansible_diff") };
+    let (dry_run, diff) = (switch("_ansible_check_mode"), switch("_ansible_diff"));
     arguments.retain(|key, _| !key.starts_with(PREFIX));
     let command = arguments.remove("_kubejoin_command");
     let root = match arguments.remove("root").filter(|root| !root.is_null()) {
@@ -73,21 +72,30 @@ fn run(mut arguments: Map, mut report: Report) -> Response {
         }
         root => root.as_ref().and_then(Value::word).filter(|root| !root.is_empty()).map(PathBuf::from),
     };
-    match command.as_ref().and_then(Value::word) {
-        Some("facts") => Response::facts(root.as_deref()),
-        Some("rollback") => Response::rollback(root.as_deref(), options),
-        _ => {
+    let options = Options { root: root.as_deref(), dry_run, diff };
+    let command = command.filter(|command| !command.is_null());
+    match command.as_ref().map_or(Some("apply"), Value::word) {
+        Some("facts") => commands::facts(options.root),
+        Some("rollback") => commands::rollback(options),
+        Some("apply") => {
             let mut layers = Layers::default();
             layers.add(Content::Map(arguments).into(), &mut report);
-            Response::apply(Some(layers), root.as_deref(), options, report)
+            commands::apply(Some(layers), options, report)
+        }
+        _ => {
+            let message = format!(
+                "This kubejoin has no module command {}.",
+                command.map(|command| command.describe()).unwrap_or_default()
+            );
+            let help = "Use the binary and the collection of one release.";
+            report.error(Code::InvalidOption, &Place::option("_kubejoin_command"), message, help);
+            refusal(report)
         }
     }
 }
 
 fn refusal(report: Report) -> Response {
-    let mut response = Response::new(None, report);
-    response.node = Some(Outcome::default());
-    response
+    Response::of_node(report, |_, _| Ok(None))
 }
 
 fn line(finding: &Finding) -> String {

@@ -8,9 +8,12 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use rustix::fs::FileType;
+
+use super::streams::unless_closed;
+use crate::commands;
 use crate::finding::Report;
 use crate::request::{Document, LARGEST_INPUT, Layers};
-use crate::response::Response;
 
 const LINES_IN_CHUNK: usize = 32;
 const BYTES_IN_CHUNK: usize = 64 << 10;
@@ -40,8 +43,10 @@ pub fn run(base: &Layers, report: &Report) -> io::Result<u8> {
         outputs.push(output);
     }
     let reader = thread::Builder::new().spawn(move || deal(&inputs))?;
-    let refused = collect(&outputs)?;
-    reader.join().unwrap_or(Ok(()))?;
+    let (refused, is_complete) = collect(&outputs)?;
+    if is_complete {
+        reader.join().unwrap_or(Ok(()))?;
+    }
     Ok(u8::from(refused > 0))
 }
 
@@ -78,7 +83,7 @@ fn answer(chunk: &Chunk, base: &Layers, report: &Report) -> Answers {
     for line in chunk {
         let (mut layers, mut report) = (base.clone(), report.clone());
         let is_read = layers.add_document(&Document { name: None, bytes: line }, &mut report);
-        let response = Response::render(is_read.map(|()| layers), report);
+        let response = commands::render(is_read.map(|()| layers), report);
         answers.refused += usize::from(!response.ok);
         // Writing to memory cannot fail.
         let _ = serde_json::to_writer(&mut answers.text, &response);
@@ -87,14 +92,22 @@ fn answer(chunk: &Chunk, base: &Layers, report: &Report) -> Answers {
     answers
 }
 
-/// Gives the number of refusals.
-fn collect(workers: &[Receiver<Answers>]) -> io::Result<usize> {
+/// Gives the number of refusals, and whether every line was answered. When the reader closes the output,
+/// a file is still judged to its end for the exit status, but a pipe may have no end.
+fn collect(workers: &[Receiver<Answers>]) -> io::Result<(usize, bool)> {
     const BETWEEN_UPDATES: Duration = Duration::from_millis(100);
     let (mut out, is_watched) = (io::stdout().lock(), io::stderr().is_terminal());
+    let is_file =
+        rustix::fs::fstat(io::stdin()).is_ok_and(|input| FileType::from_raw_mode(input.st_mode).is_file());
     let (mut count, mut refused, mut shown) = (0, 0, Instant::now());
     for answers in workers.iter().cycle().map_while(|worker| worker.recv().ok()) {
-        out.write_all(&answers.text)?;
         (count, refused) = (count + answers.count, refused + answers.refused);
+        match out.write_all(&answers.text) {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe && !is_file => {
+                return Ok((refused, false));
+            }
+            written => unless_closed(written)?,
+        }
         if is_watched && shown.elapsed() > BETWEEN_UPDATES && !out.is_terminal() {
             write!(io::stderr(), "\r{count} nodes, {refused} refused")?;
             shown = Instant::now();
@@ -103,5 +116,5 @@ fn collect(workers: &[Receiver<Answers>]) -> io::Result<usize> {
     if is_watched {
         writeln!(io::stderr(), "\r{count} nodes, {refused} refused")?;
     }
-    Ok(refused)
+    Ok((refused, true))
 }

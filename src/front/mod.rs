@@ -4,11 +4,11 @@
 mod ansible;
 mod batch;
 mod cli;
-mod commands;
+mod dispatch;
 mod streams;
 mod text;
 
-use std::io::{ErrorKind, Write};
+use std::io::Write;
 use std::process::ExitCode;
 
 use crate::render::{SANDBOX_ARGUMENT, isolate_templates, serve_template};
@@ -23,13 +23,10 @@ pub fn run() -> ExitCode {
         serve_template().map(|()| 0)
     } else {
         isolate_templates();
-        commands::run(cli::parse())
+        dispatch::run(cli::parse())
     };
-    ExitCode::from(outcome.unwrap_or_else(|error| match error.kind() {
-        ErrorKind::BrokenPipe => 0,
-        _ => {
-            let _ = writeln!(std::io::stderr(), "kubejoin: {error}");
-            2
-        }
+    ExitCode::from(outcome.unwrap_or_else(|error| {
+        let _ = writeln!(std::io::stderr(), "kubejoin: {error}");
+        2
     }))
 }

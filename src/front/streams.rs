@@ -8,9 +8,8 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use crate::finding::Report;
-use crate::host::IoFailure;
+use crate::node::FileError;
 use crate::request::{Document, LARGEST_INPUT, Layers};
-use crate::response::report_failure;
 
 /// A file's bytes, cut just past the limit so that the parser refuses it.
 pub struct Input {
@@ -31,19 +30,19 @@ pub fn read(files: &[PathBuf], report: &mut Report) -> Option<Vec<Input>> {
         [] => read_one(Path::new("-")).map(|input| vec![input]),
         _ => files.iter().map(|path| read_one(path)).collect(),
     };
-    inputs.map_err(|failure| report_failure(&failure, report)).ok()
+    inputs.map_err(|error| _ = report.add(error.finding())).ok()
 }
 
-fn read_one(path: &Path) -> Result<Input, IoFailure> {
+fn read_one(path: &Path) -> Result<Input, FileError> {
     let (name, limit) = (path.to_string_lossy(), LARGEST_INPUT as u64 + 1);
     let mut bytes = Vec::with_capacity(4096);
     if name == "-" {
-        io::stdin().take(limit).read_to_end(&mut bytes).map_err(IoFailure::to("read", "standard input"))?;
+        io::stdin().take(limit).read_to_end(&mut bytes).map_err(FileError::to("read", "standard input"))?;
         return Ok(Input { name: None, bytes });
     }
     File::open(path)
         .and_then(|file| file.take(limit).read_to_end(&mut bytes))
-        .map_err(IoFailure::to("read", &name))?;
+        .map_err(FileError::to("read", &name))?;
     Ok(Input { name: Some(name.into()), bytes })
 }
 
@@ -53,7 +52,12 @@ pub fn layers(inputs: Option<&[Input]>, report: &mut Report) -> Option<Layers> {
 
 pub fn print(text: &str) -> io::Result<()> {
     let mut out = io::stdout().lock();
-    out.write_all(text.as_bytes()).and_then(|()| out.flush())
+    unless_closed(out.write_all(text.as_bytes()).and_then(|()| out.flush()))
+}
+
+/// A reader that has gone is no failure, and must not change the exit status.
+pub fn unless_closed(written: io::Result<()>) -> io::Result<()> {
+    written.or_else(|error| if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
 pub fn print_json(value: &impl Serialize) -> io::Result<()> {

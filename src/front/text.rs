@@ -4,10 +4,11 @@ use std::io::{self, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use crate::apply::Action;
+use crate::commands::Response;
 use crate::finding::{Finding, Severity};
+use crate::plan::Action;
 use crate::render::Rendered;
-use crate::response::Response;
+use crate::types::shell_line;
 
 pub fn findings(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
     let bold = Style::new().bold();
@@ -62,8 +63,11 @@ pub fn verdict(out: &mut dyn Write, response: &Response) -> io::Result<()> {
         1 => format!("1 {word}"),
         many => format!("{many} {word}s"),
     };
-    let release =
-        response.kubernetes_version.map(|version| format!(" for Kubernetes {version}")).unwrap_or_default();
+    // In an upgrade, the release that matters is the first one to refuse.
+    let refused_from = response.findings.iter().find(|finding| finding.severity == Severity::Error);
+    let release = refused_from.and_then(|finding| finding.from_version.clone());
+    let release = release.or(response.kubernetes_version.map(|version| version.to_string()));
+    let release = release.map(|release| format!(" for Kubernetes {release}")).unwrap_or_default();
     let verdict = if response.ok { "Accepted" } else { "Refused" };
     writeln!(
         out,
@@ -79,12 +83,8 @@ pub fn files(rendered: &Rendered) -> String {
         .files
         .iter()
         .map(|file| format!("# {} (mode {:04o})\n{}\n", file.path, file.mode.0, file.content.trim_end()));
-    let command = rendered.command.iter().map(|command| format!("# Join with: {}\n", shell_words(command)));
+    let command = rendered.command.iter().map(|command| format!("# Join with: {}\n", shell_line(command)));
     files.collect::<Vec<_>>().join("---\n") + &command.collect::<String>()
-}
-
-fn shell_words(command: &[String]) -> String {
-    shlex::try_join(command.iter().map(String::as_str)).unwrap_or_default()
 }
 
 pub fn outcome(response: &Response, is_dry_run: bool) -> String {
@@ -107,7 +107,7 @@ pub fn outcome(response: &Response, is_dry_run: bool) -> String {
     lines.extend(
         node.refresh_command
             .iter()
-            .map(|command| format!("To fetch the cluster's config again: {}", shell_words(command))),
+            .map(|command| format!("To fetch the cluster's config again: {}", shell_line(command))),
     );
     lines.extend(node.daemon_reload.then(|| "Next: systemctl daemon-reload".to_owned()));
     for service in &node.restart_required {
@@ -115,12 +115,12 @@ pub fn outcome(response: &Response, is_dry_run: bool) -> String {
             files @ [_, ..] if Some(service) == node.restart_required.last() => {
                 format!(
                     "Next: systemctl stop {service} && rm -f {} && systemctl start {service}",
-                    shell_words(files)
+                    shell_line(files)
                 )
             }
             _ => format!("Next: systemctl restart {service}"),
         });
     }
-    lines.extend(response.rendered.command.iter().map(|command| format!("Next: {}", shell_words(command))));
+    lines.extend(response.rendered.command.iter().map(|command| format!("Next: {}", shell_line(command))));
     lines.join("\n") + "\n"
 }

@@ -5,7 +5,7 @@ use serde_json::Value as Json;
 use crate::catalog::{FIELDS, FieldKind, Flag, Release, field, flag, rows};
 use crate::finding::{Code, Place, Report, listed};
 use crate::request::{Content, Kind, Layers, Map, RequestOption, Value};
-use crate::resolve::{Settings, is_empty};
+use crate::settings::{Settings, is_empty};
 use crate::types::{Taint, Version};
 
 /// Settings that have an option of their own, besides those that `RequestOption::setting` names.

@@ -5,8 +5,9 @@ use serde_json::Value as Json;
 use super::draft::{AS_OPTIONS, Draft};
 use crate::catalog::{Field, Flag, KubeletDefault, Release, field, flag};
 use crate::finding::{Place, Report};
-use crate::request::{Argument, RequestOption, Value};
-use crate::resolve::{Settings, flag_shapes, is_zero, text_of};
+use crate::request::{RequestOption, Value};
+use crate::settings::{Settings, flag_shapes, is_zero, text_of};
+use crate::systemd::Argument;
 
 /// kubeadm and its systemd unit set these for each node.
 const KUBEADMS_FLAGS: [&str; 5] = [

@@ -12,8 +12,9 @@ use serde_json::Value as Json;
 
 use self::draft::Draft;
 use crate::finding::{Code, Place, Report, Source};
-use crate::render::BANNER;
-use crate::request::{Document, Value, arguments, environment_file};
+use crate::node::BANNER;
+use crate::request::{Document, Value};
+use crate::systemd::{Argument, environment_file};
 use crate::types::Version;
 
 /// The flags in this variable come last on the kubelet's command line.
@@ -69,7 +70,10 @@ fn file(document: &Document<'_>, draft: &mut Draft<'_>) {
 
 /// Whether the text is an environment file with the kubelet's flags.
 fn flag_file(text: &str, source: Option<Source>, draft: &mut Draft<'_>) -> bool {
-    let variables = environment_file(text);
+    // It may have been written for a shell, or on Windows.
+    let assignments = environment_file(&text.replace("\r\n", "\n").replace('\r', "\n")).into_iter();
+    let variables: std::collections::BTreeMap<String, String> =
+        assignments.map(|found| (found.name.trim_start_matches("export ").to_owned(), found.value)).collect();
     let holds_flags = |(name, line): &(&String, &String)| {
         let is_kubelets =
             *name == "DAEMON_ARGS" || name.starts_with("KUBELET_") && !name.contains([' ', ':']);
@@ -81,7 +85,7 @@ fn flag_file(text: &str, source: Option<Source>, draft: &mut Draft<'_>) -> bool 
     }
     let last: Vec<_> = lines.extract_if(.., |(name, _)| *name == LAST_VARIABLE).collect();
     for (name, line) in lines.into_iter().chain(last) {
-        draft.arguments(arguments(line), &Place { path: name.clone(), source: source.clone() });
+        draft.arguments(Argument::split(line), &Place { path: name.clone(), source: source.clone() });
     }
     draft.pass_over(others.iter().map(|(name, _)| name.as_str()));
     true

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use crate::catalog::{FLAGS, Field, FieldKind, GATES, JOIN_FIELDS, Range, Release, Vocabulary, current};
 use crate::finding::Code;
 use crate::request::{Kind, OPTIONS, RequestOption};
-use crate::resolve::Settings;
+use crate::settings::Settings;
 use crate::types::{HostFacts, Taint};
 
 pub fn schema(release: Release) -> Json {

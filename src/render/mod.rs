@@ -13,10 +13,9 @@ use serde_json::Value as Json;
 
 use crate::catalog::flag;
 use crate::finding::Report;
-use crate::resolve::{Settings, Worker};
-
-/// The first line of every file that kubejoin owns.
-pub const BANNER: &str = "# Written by kubejoin. Change the request, not this file.\n";
+use crate::node::BANNER;
+use crate::resolve::Worker;
+use crate::settings::Settings;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]

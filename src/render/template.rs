@@ -7,7 +7,7 @@ use super::variables::Variables;
 use crate::catalog::{Api, FieldKind, JOIN_FIELDS};
 use crate::finding::{Code, Given, Place, Report};
 use crate::request::{Content, Document, Value};
-use crate::resolve::{is_empty, same_value};
+use crate::settings::{is_empty, same_durations};
 use crate::suggest;
 use crate::types::{Duration, Invalid, NodeName, Token, quoted};
 
@@ -171,7 +171,7 @@ impl Validator<'_> {
                 _ if found.is_null() && key == "tlsBootstrapToken" => {
                     [&output["bootstrapToken"]["token"], &output["token"]].contains(&wanted)
                 }
-                _ => same_value(wanted, found) || key == "discoveryToken" && output["token"] == *wanted,
+                _ => same_durations(wanted, found) || key == "discoveryToken" && output["token"] == *wanted,
             };
             let is_vital = [ARGUMENTS, "nodeRegistration.taints", "patches", "apiVersion", "kind"]
                 .iter()

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::options::PULL_POLICIES;
 use super::reader::{self, Reader, parsed, word};
-use super::{Content, Layers, OPTIONS, Value, taints};
+use super::{Content, Layers, OPTIONS, RequestOption, Value, taints};
 use crate::catalog::{APIS, Api, JOIN_FIELDS, Release};
 use crate::finding::{Code, Given, Place, Report, Waivers, listed, respelt};
 use crate::suggest;
@@ -114,6 +114,30 @@ impl Request {
                 .with("template", |node| word(node).map(|_| node.text().unwrap_or_default().to_owned())),
         }
     }
+}
+
+/// The paths that the request names, or else their defaults.
+impl Request {
+    pub fn join_file(&self) -> &str {
+        path_or_default(self.config_file.as_ref(), "config_file")
+    }
+
+    pub fn patches_folder(&self) -> &str {
+        path_or_default(self.patches_directory.as_ref(), "patches_directory")
+    }
+
+    pub fn drop_in_folder(&self) -> &str {
+        path_or_default(self.kubelet_config_dir.as_ref(), "kubelet_config_dir")
+    }
+
+    /// One with no option set.
+    pub fn empty() -> Self {
+        Self::read(Layers::default(), &mut Report::default())
+    }
+}
+
+fn path_or_default<'a>(given: Option<&'a Given<AbsolutePath>>, option: &str) -> &'a str {
+    given.map_or(RequestOption::default_path(option), |given| &given.value)
 }
 
 fn api_name(node: &Value) -> Result<&'static str, Invalid> {

@@ -2,7 +2,6 @@
 
 mod checked;
 mod document;
-mod env_file;
 mod go_yaml;
 mod join_command;
 mod json;
@@ -17,7 +16,6 @@ mod yaml;
 
 pub use checked::{Discovery, Request};
 pub use document::{Document, Unreadable};
-pub use env_file::{Argument, arguments, environment_file};
 pub use layers::Layers;
 pub use limits::LARGEST_INPUT;
 pub use options::{Kind, OPTIONS, RequestOption};

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::{Target, Worker, absent};
+use super::{Target, Worker};
 use crate::catalog::{Api, Behaviour, PHASES, PREFLIGHT_CHECKS, Presence, current, field, rows};
 use crate::finding::{Code, Finding, Given, Place, Report, Severity};
 use crate::request::{Discovery, Request};
+use crate::settings::absent;
 use crate::suggest;
 use crate::types::{CaHash, DiscoveryFile, Endpoint, Token, quoted};
 

@@ -1,30 +1,22 @@
-//! From a `Request` to one `Worker`: the target, the route, and each kubelet setting with its type.
+//! From a `Request` and what was observed to one `Worker`, which never changes afterwards.
 
-mod coerce;
-mod command_line;
-mod effective;
-mod fields;
-pub mod flag_text;
-mod flags;
 mod join;
-mod names;
+mod node;
 mod registration;
 mod routing;
-mod settings;
 mod target;
 
-pub use command_line::flag_shapes;
-pub use effective::{Base, Effective, gate_in};
 pub use join::Join;
-pub use names::absent;
+pub use node::{KubeadmFlags, KubeletConfig, OnNode, is_kubeadms_flag};
 pub use registration::Registration;
-pub use routing::CONFIG_DIR;
-pub use settings::{Setting, Settings, is_empty, is_zero, same_value, text_of};
 pub use target::Target;
 
 use crate::catalog::field;
 use crate::finding::{Given, Place, Report};
+use crate::node::FileError;
+use crate::observe::Observed;
 use crate::request::Request;
+use crate::settings::{Base, Effective, Settings};
 use crate::types::{CgroupDriver, HostFacts, Image};
 
 /// Everything that is decided about one node.
@@ -40,26 +32,49 @@ pub struct Worker {
     pub paths: routing::Paths,
     /// `None` on a joined node.
     pub join: Option<Join>,
+    /// `None` where no node was observed.
+    pub node: Option<OnNode>,
 }
 
 impl Worker {
     /// `None` if the request has no usable version, since everything else depends on it.
     pub fn resolve(request: &Request, report: &mut Report) -> Option<Self> {
-        let target = Target::resolve(request, report);
-        let is_joined = request.host_facts.joined == Some(true);
-        let discovery = (!is_joined).then(|| join::discovery(&request.discovery, report));
+        let (worker, trust) = Self::as_asked(request, &request.host_facts, report)?;
+        Some(worker.with_join(request, trust, report))
+    }
+
+    /// Like `resolve`, but over what others have configured on the node.
+    pub fn resolve_on(
+        request: &Request,
+        observed: &Observed,
+        report: &mut Report,
+    ) -> Result<Option<Self>, FileError> {
+        let Some((worker, trust)) = Self::as_asked(request, &observed.facts, report) else { return Ok(None) };
+        Ok(Some(worker.on_node(observed, report)?.with_join(request, trust, report)))
+    }
+
+    /// It comes last, since the preflight checks to ignore depend on what the node's own files set.
+    fn with_join(self, request: &Request, trust: Option<join::Trust>, report: &mut Report) -> Self {
+        Self { join: trust.map(|trust| Join::resolve(request, trust, &self, report)), ..self }
+    }
+
+    fn as_asked(
+        request: &Request,
+        facts: &HostFacts,
+        report: &mut Report,
+    ) -> Option<(Self, Option<join::Trust>)> {
+        let target = Target::resolve(request, facts, report);
+        let discovery = (facts.joined != Some(true)).then(|| join::discovery(&request.discovery, report));
         let target = target?;
-        let mut settings = Settings::default();
-        let mut reader = fields::Reader { release: target.kubelet, settings: &mut settings, report };
-        reader.request(request);
-        let registration = Registration::resolve(request, &target, &mut settings, report);
+        let mut settings = Settings::of_request(request, target.kubelet, report);
+        let registration = Registration::resolve(request, facts, &target, &mut settings, report);
         let paths = routing::route(request, &target, &mut settings, report);
         let cluster = request.cluster_kubelet_config.as_ref();
-        let mut worker = Self {
+        let asked = Self {
             base: Base::new(
                 cluster.map(|config| Settings::of_config(config, "cluster_kubelet_config", target.kubelet)),
             ),
-            facts: request.host_facts.clone(),
+            facts: facts.clone(),
             pause_image: request.pause_image.clone(),
             configure_runtime: request.configure_runtime.clone(),
             target,
@@ -67,9 +82,9 @@ impl Worker {
             registration,
             paths,
             join: None,
+            node: None,
         };
-        worker.join = discovery.map(|discovery| Join::resolve(request, discovery, &worker, report));
-        Some(worker)
+        Some((asked, discovery))
     }
 
     pub fn effective(&self) -> Effective<'_> {

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::settings::require_same;
-use super::{Setting, Settings, Target, text_of};
+use super::Target;
 use crate::catalog::{Behaviour, field, flag};
 use crate::finding::{Code, Given, Place, Report};
 use crate::request::Request;
-use crate::types::{NodeName, Runtime, Socket, Taint};
+use crate::settings::{Setting, Settings, require_same, text_of};
+use crate::types::{HostFacts, NodeName, Runtime, Socket, Taint};
 
 pub struct Registration {
     pub name: Option<Given<NodeName>>,
@@ -23,6 +23,7 @@ pub struct Registration {
 impl Registration {
     pub(super) fn resolve(
         request: &Request,
+        facts: &HostFacts,
         target: &Target,
         settings: &mut Settings,
         report: &mut Report,
@@ -32,7 +33,7 @@ impl Registration {
         let behind_socket = socket.as_ref().map(|socket| Runtime::behind(&socket.value));
         Self {
             name: name(request, settings, report),
-            runtime: asked.or(behind_socket.unwrap_or(request.host_facts.container_runtime)),
+            runtime: asked.or(behind_socket.unwrap_or(facts.container_runtime)),
             socket,
             taints: taints(request, settings, report),
         }

@@ -2,14 +2,13 @@
 
 use serde_json::Value as Json;
 
-use super::settings::require_same;
-use super::{Setting, Settings, Target, Worker, flag_text, text_of};
+use super::{Target, Worker};
 use crate::catalog::{Behaviour, Field, Flag, FlagSyntax, Presence, field, flag};
 use crate::finding::{Code, Given, Place, Report};
+use crate::node::paths;
 use crate::request::{Request, RequestOption};
+use crate::settings::{Setting, Settings, flag_text, require_same, text_of};
 use crate::types::{AbsolutePath, Invalid, Route};
-
-pub const CONFIG_DIR: &str = flag::CONFIG_DIR;
 
 pub struct Paths {
     pub join_file: String,
@@ -21,11 +20,11 @@ pub struct Paths {
 
 impl Paths {
     pub fn patch_file(&self) -> String {
-        format!("{}/kubeletconfiguration-kubejoin+merge.yaml", self.patches)
+        paths::patch_in(&self.patches)
     }
 
     pub fn drop_in_file(&self) -> String {
-        format!("{}/50-kubejoin.conf", self.drop_ins)
+        paths::drop_in_in(&self.drop_ins)
     }
 }
 
@@ -50,27 +49,23 @@ pub fn route(request: &Request, target: &Target, settings: &mut Settings, report
         }
         (setting.as_flag, setting.as_field) = (true, false);
     }
-    let path = |given: &Option<Given<AbsolutePath>>, option| match given {
-        Some(given) => given.value.to_string(),
-        None => RequestOption::default_path(option).to_owned(),
-    };
     let mut paths = Paths {
-        join_file: path(&request.config_file, "config_file"),
-        patches: path(&request.patches_directory, "patches_directory"),
-        drop_ins: path(&request.kubelet_config_dir, "kubelet_config_dir"),
+        join_file: request.join_file().to_owned(),
+        patches: request.patches_folder().to_owned(),
+        drop_ins: request.drop_in_folder().to_owned(),
         patches_are_asked_for: request
             .patches_directory
             .as_ref()
             .is_some_and(|given| *given.value != *RequestOption::default_path("patches_directory")),
     };
-    if let Some(flag) = settings.get_mut(CONFIG_DIR) {
+    if let Some(flag) = settings.get_mut(flag::CONFIG_DIR) {
         adopt_config_dir(flag, request.kubelet_config_dir.as_ref(), &mut paths, report);
     } else if target.route == Route::DropIn && settings.values().any(|setting| setting.as_field) {
         let at = request
             .kubelet_config_dir
             .as_ref()
             .map_or_else(|| Place::option("kubelet_config_dir"), |given| given.at.clone());
-        settings.insert(CONFIG_DIR.to_owned(), Setting::flag(paths.drop_ins.as_str().into(), at));
+        settings.insert(flag::CONFIG_DIR.to_owned(), Setting::flag(paths.drop_ins.as_str().into(), at));
     }
     paths
 }
@@ -165,6 +160,6 @@ impl Worker {
     }
 
     pub fn uses_drop_ins(&self) -> bool {
-        self.settings.contains_key(CONFIG_DIR) || self.dropped_in().next().is_some()
+        self.settings.contains_key(flag::CONFIG_DIR) || self.dropped_in().next().is_some()
     }
 }

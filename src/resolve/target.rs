@@ -17,8 +17,7 @@ pub struct Target {
 }
 
 impl Target {
-    pub(super) fn resolve(request: &Request, report: &mut Report) -> Option<Self> {
-        let facts = &request.host_facts;
+    pub(super) fn resolve(request: &Request, facts: &HostFacts, report: &mut Report) -> Option<Self> {
         let installed = facts.kubernetes_version.or(facts.kubelet_version);
         let from_facts =
             || Some(Given { value: installed?, at: Place::option("host_facts.kubernetes_version") });

@@ -2,9 +2,9 @@
 
 use super::service_flag::{ServiceFlag, service_edit};
 use super::toml_file::TomlFile;
-use super::{RuntimeEdit, Setting, unreadable};
-use crate::host::Root;
-use crate::host::systemd::Service;
+use super::{RuntimeEdit, Setting, read_toml, unreadable};
+use crate::node::Files;
+use crate::systemd::Service;
 use crate::types::{CgroupDriver, Invalid};
 
 pub const MAIN_FILE: &str = "/etc/crio/crio.conf";
@@ -28,17 +28,17 @@ const CONMON_CGROUP: CrioOption =
 const PAUSE_IMAGE: CrioOption =
     option(["crio", "image", "pause_image"], "CONTAINER_PAUSE_IMAGE", "--pause-image");
 
-pub fn read(root: &Root) -> Result<(Setting<CgroupDriver>, Setting<String>), Invalid> {
-    let config = Config::load(root)?;
+pub fn read(node: &dyn Files) -> Result<(Setting<CgroupDriver>, Setting<String>), Invalid> {
+    let config = Config::load(node)?;
     Ok((config.cgroup_driver(), config.get(&PAUSE_IMAGE)))
 }
 
 pub fn edits(
-    root: &Root,
+    node: &dyn Files,
     driver: Option<CgroupDriver>,
     pause_image: Option<&str>,
 ) -> Result<Vec<RuntimeEdit>, Invalid> {
-    let mut config = Config::load(root)?;
+    let mut config = Config::load(node)?;
     if let Some(driver) = driver.filter(|driver| config.cgroup_driver().value != Some(*driver)) {
         // With cgroupfs CRI-O refuses to start while conmon is in a systemd slice, which is the default.
         if driver == CgroupDriver::Cgroupfs {
@@ -63,21 +63,20 @@ struct Config {
 }
 
 impl Config {
-    fn load(root: &Root) -> Result<Self, Invalid> {
-        let service = Service::read(root, "crio").map_err(unreadable)?;
+    fn load(node: &dyn Files) -> Result<Self, Invalid> {
+        let service = Service::read(node, "crio").known().map_err(unreadable)?;
         let given = |flags: [&str; 2]| flags.iter().find_map(|flag| service.as_ref()?.flag(flag));
         let main = given(["--config", "-c"]).unwrap_or_else(|| MAIN_FILE.to_owned());
         let folder = given(["--config-dir", "-d"]).unwrap_or_else(|| DROP_INS.to_owned());
         // CRI-O reads every file in the folder, whatever its name ends in.
         let mut paths =
-            if folder.is_empty() { Vec::new() } else { root.walk(&folder).map_err(unreadable)? };
-        let home = if root.exists(&main) { main } else { format!("{folder}/10-kubejoin.conf") };
+            if folder.is_empty() { Vec::new() } else { node.walk(&folder).map_err(unreadable)? };
+        let home =
+            if node.exists(&main).map_err(unreadable)? { main } else { format!("{folder}/10-kubejoin.conf") };
         if !paths.contains(&home) {
             paths.insert(0, home.clone());
         }
-        let read = |path: &String| {
-            crate::runtime::read_toml(root, path)?.map_or_else(|| TomlFile::parse(path, ""), Ok)
-        };
+        let read = |path: &String| read_toml(node, path)?.map_or_else(|| TomlFile::parse(path, ""), Ok);
         let files = paths.iter().map(read).collect::<Result<_, _>>()?;
         let home = paths.iter().position(|path| *path == home).unwrap_or(0);
         Ok(Self { files, home, service, service_changed: false })
@@ -91,7 +90,7 @@ impl Config {
         let service = self.service.as_ref()?;
         let (value, name) = match option.flag.get(service) {
             Some(value) => (value, option.flag.flag),
-            None => (service.environment.get(option.variable)?.clone(), option.variable),
+            None => (service.environment.get(option.variable)?.value.clone(), option.variable),
         };
         Some(Setting::at(Some(value), name, &service.path))
     }

@@ -2,10 +2,10 @@
 
 use super::daemon_json::{DaemonJson, OPTION};
 use super::service_flag::{ServiceFlag, service_edit};
-use super::{RuntimeEdit, Setting, unreadable};
-use crate::host::Root;
-use crate::host::facts::cgroup_version;
-use crate::host::systemd::Service;
+use super::{RuntimeEdit, Setting, Settings, unreadable};
+use crate::node::Files;
+use crate::node::{FileError, cgroup_version};
+use crate::systemd::Service;
 use crate::types::{CgroupDriver, Invalid};
 
 pub const DAEMON_JSON: &str = "/etc/docker/daemon.json";
@@ -16,27 +16,26 @@ const DRIVER: ServiceFlag =
 const PAUSE_IMAGE: ServiceFlag =
     ServiceFlag { program: "cri-dockerd", flag: "--pod-infra-container-image", prefix: "" };
 
-pub fn read(root: &Root) -> (Setting<CgroupDriver>, Setting<String>) {
-    let driver = Source::find(root).and_then(|source| source.driver(root));
-    let shim = Service::read(root, SHIM_SERVICE).ok().flatten();
+pub fn read(node: &dyn Files) -> Result<Settings, Invalid> {
+    let shim = Service::read(node, SHIM_SERVICE).known().map_err(unreadable)?;
     let image = shim.map(|shim| Setting::at(PAUSE_IMAGE.get(&shim), PAUSE_IMAGE.flag, &shim.path));
-    (driver.unwrap_or(Setting::UNKNOWN), image.unwrap_or(Setting::UNKNOWN))
+    Ok((Source::find(node)?.driver(node)?, image.unwrap_or(Setting::UNKNOWN)))
 }
 
 pub fn edits(
-    root: &Root,
+    node: &dyn Files,
     driver: Option<CgroupDriver>,
     pause_image: Option<&str>,
 ) -> Result<Vec<RuntimeEdit>, Invalid> {
     let mut edits = Vec::new();
     if let Some(driver) = driver {
-        let source = Source::find(root)?;
-        if source.driver(root)?.value != Some(driver) {
+        let source = Source::find(node)?;
+        if source.driver(node)?.value != Some(driver) {
             edits.push(source.edit(driver)?);
         }
     }
     if let Some(image) = pause_image {
-        let mut shim = Service::read(root, SHIM_SERVICE).map_err(unreadable)?.ok_or_else(|| {
+        let mut shim = Service::read(node, SHIM_SERVICE).known().map_err(unreadable)?.ok_or_else(|| {
             Invalid::new(
                 "Docker's pause image is a flag of cri-dockerd, and there is no cri-docker.service.",
                 "Install cri-dockerd with its systemd unit, or leave configure_runtime off.",
@@ -52,28 +51,29 @@ pub fn edits(
 
 /// Where dockerd's options are. It refuses to start with some in each place.
 enum Source {
-    Flags(Service),
+    Flags(Box<Service>),
     File { path: String, text: String },
 }
 
 impl Source {
-    fn find(root: &Root) -> Result<Self, Invalid> {
-        let path = match Service::read(root, "docker").map_err(unreadable)? {
-            Some(service) if service.flag(DRIVER.flag).is_some() => return Ok(Self::Flags(service)),
+    fn find(node: &dyn Files) -> Result<Self, Invalid> {
+        let path = match Service::read(node, "docker").known().map_err(unreadable)? {
+            Some(service) if service.flag(DRIVER.flag).is_some() => return Ok(Self::Flags(service.into())),
             service => service.and_then(|service| service.flag("--config-file")),
         };
         let path = path.unwrap_or_else(|| DAEMON_JSON.to_owned());
-        Ok(Self::File { text: root.read(&path).map_err(unreadable)?.unwrap_or_default(), path })
+        Ok(Self::File { text: node.text(&path).known().map_err(unreadable)?.unwrap_or_default(), path })
     }
 
-    fn driver(&self, root: &Root) -> Result<Setting<CgroupDriver>, Invalid> {
+    fn driver(&self, node: &dyn Files) -> Result<Setting<CgroupDriver>, Invalid> {
         let (name, place, path) = match self {
             Self::Flags(service) => (DRIVER.get(service), DRIVER.flag, &service.path),
             Self::File { path, text } => {
                 (DaemonJson::parse(path, text)?.driver().map(str::to_owned), "exec-opts", path)
             }
         };
-        let driver = name.map_or_else(|| default_driver(root), |name| name.parse().ok());
+        let default = default_driver(node).map_err(unreadable)?;
+        let driver = name.map_or(default, |name| name.parse().ok());
         Ok(Setting::at(driver, &format!("{OPTION} under {place}"), path))
     }
 
@@ -81,7 +81,7 @@ impl Source {
         match self {
             Self::Flags(mut service) => {
                 DRIVER.set(&mut service, &driver.to_string())?;
-                service_edit(service)
+                service_edit(*service)
             }
             Self::File { path, text } => {
                 let content = DaemonJson::parse(&path, &text)?.with_driver(driver);
@@ -92,9 +92,10 @@ impl Source {
 }
 
 /// Docker takes systemd on cgroup v2, if systemd is running.
-fn default_driver(root: &Root) -> Option<CgroupDriver> {
-    match cgroup_version(root)? {
-        1 => Some(CgroupDriver::Cgroupfs),
-        _ => root.exists("/run/systemd/system").then_some(CgroupDriver::Systemd),
-    }
+fn default_driver(node: &dyn Files) -> Result<Option<CgroupDriver>, FileError> {
+    Ok(match cgroup_version(node)? {
+        None => None,
+        Some(1) => Some(CgroupDriver::Cgroupfs),
+        Some(_) => node.exists("/run/systemd/system")?.then_some(CgroupDriver::Systemd),
+    })
 }

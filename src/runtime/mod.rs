@@ -1,5 +1,6 @@
 //! The container runtime's cgroup driver and pause image: what they are, and the edits that change them.
 
+mod changed_keys;
 mod containerd;
 mod crio;
 mod daemon_json;
@@ -8,10 +9,23 @@ mod docker;
 mod service_flag;
 mod toml_file;
 
-pub use detect::{installed_runtimes, kubelet_endpoint};
+pub use changed_keys::changed_keys;
 
-use crate::host::{IoFailure, Root};
+use crate::node::{FileError, Files, Seen};
 use crate::types::{CgroupDriver, Invalid, Runtime};
+
+/// What the runtimes of a node are judged from.
+pub struct RuntimeFiles<'a> {
+    pub files: &'a dyn Files,
+    /// Under `--root`, any file stands for a socket.
+    pub is_live: bool,
+    pub versions: &'a RuntimeVersions,
+}
+
+/// Major, minor and patch.
+pub struct RuntimeVersions {
+    pub containerd: Seen<[u32; 3]>,
+}
 
 /// A value that could not be read is `None`. Each `_key` names the key and the file to change.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +34,8 @@ pub struct RuntimeConfig {
     pub cgroup_driver_key: String,
     pub pause_image: Option<String>,
     pub pause_image_key: String,
+    /// Why its files could not be read.
+    pub problem: Option<String>,
 }
 
 /// A file's whole new content, and the service to restart for it.
@@ -37,6 +53,8 @@ struct Setting<T> {
     key: Option<String>,
 }
 
+type Settings = (Setting<CgroupDriver>, Setting<String>);
+
 impl<T> Setting<T> {
     const UNKNOWN: Self = Self { value: None, key: None };
 
@@ -45,37 +63,58 @@ impl<T> Setting<T> {
     }
 }
 
-/// What the runtime's files say. It may not have been restarted since they changed.
-pub fn read_runtime(root: &Root, runtime: Runtime) -> RuntimeConfig {
-    let settings = match runtime {
-        _ if !detect::has_runtime(root, runtime) => Ok((Setting::UNKNOWN, Setting::UNKNOWN)),
-        Runtime::Containerd => containerd::read(root),
-        Runtime::Crio => crio::read(root),
-        Runtime::Docker => Ok(docker::read(root)),
-    };
-    let (driver, image) = settings.unwrap_or((Setting::UNKNOWN, Setting::UNKNOWN));
-    RuntimeConfig {
-        cgroup_driver: driver.value,
-        cgroup_driver_key: driver.key.unwrap_or_else(|| runtime.cgroup_driver_key().to_owned()),
-        pause_image: image.value.filter(|image| !image.is_empty()),
-        pause_image_key: image.key.unwrap_or_else(|| runtime.pause_image_key().to_owned()),
+impl RuntimeFiles<'_> {
+    /// What the runtime's files say. It may not have been restarted since they changed.
+    pub fn config(&self, runtime: Runtime) -> RuntimeConfig {
+        const UNKNOWN: Settings = (Setting::UNKNOWN, Setting::UNKNOWN);
+        let is_there = self.has(runtime).map_err(unreadable);
+        let settings =
+            is_there.and_then(|is_there| if is_there { self.settings(runtime) } else { Ok(UNKNOWN) });
+        let problem = settings.as_ref().err().map(|invalid| invalid.problem.clone());
+        let (driver, image) = settings.unwrap_or(UNKNOWN);
+        RuntimeConfig {
+            cgroup_driver: driver.value,
+            cgroup_driver_key: driver.key.unwrap_or_else(|| runtime.cgroup_driver_key().to_owned()),
+            pause_image: image.value.filter(|image| !image.is_empty()),
+            pause_image_key: image.key.unwrap_or_else(|| runtime.pause_image_key().to_owned()),
+            problem,
+        }
     }
-}
 
-/// The files that must change for the runtime to have these values.
-///
-/// Under dockershim the pause image is the kubelet's own setting, so do not ask for it here.
-pub fn runtime_edits(
-    root: &Root,
-    runtime: Runtime,
-    driver: Option<CgroupDriver>,
-    pause_image: Option<&str>,
-) -> Result<Vec<RuntimeEdit>, Invalid> {
-    match runtime {
-        _ if driver.is_none() && pause_image.is_none() => Ok(Vec::new()),
-        Runtime::Containerd => containerd::edits(root, driver, pause_image),
-        Runtime::Crio => crio::edits(root, driver, pause_image),
-        Runtime::Docker => docker::edits(root, driver, pause_image),
+    fn settings(&self, runtime: Runtime) -> Result<Settings, Invalid> {
+        match runtime {
+            Runtime::Containerd => containerd::read(self),
+            Runtime::Crio => crio::read(self.files),
+            Runtime::Docker => docker::read(self.files),
+        }
+    }
+
+    /// Looks at every file that `config` or `edits` may need, for any runtime.
+    pub fn read_all(&self) {
+        drop(self.installed());
+        for runtime in [Runtime::Containerd, Runtime::Crio, Runtime::Docker] {
+            drop((self.has(runtime), self.settings(runtime)));
+        }
+        for service in ["crio", "docker", docker::SHIM_SERVICE] {
+            self.files.bytes(&service_flag::drop_in_of(service));
+        }
+    }
+
+    /// The files that must change for the runtime to have these values.
+    ///
+    /// Under dockershim the pause image is the kubelet's own setting, so do not ask for it here.
+    pub fn edits(
+        &self,
+        runtime: Runtime,
+        driver: Option<CgroupDriver>,
+        pause_image: Option<&str>,
+    ) -> Result<Vec<RuntimeEdit>, Invalid> {
+        match runtime {
+            _ if driver.is_none() && pause_image.is_none() => Ok(Vec::new()),
+            Runtime::Containerd => containerd::edits(self, driver, pause_image),
+            Runtime::Crio => crio::edits(self.files, driver, pause_image),
+            Runtime::Docker => docker::edits(self.files, driver, pause_image),
+        }
     }
 }
 
@@ -87,7 +126,7 @@ fn fault(path: &str, line: usize, problem: &str, remedy: &str) -> Invalid {
     )
 }
 
-fn unreadable(failure: IoFailure) -> Invalid {
+fn unreadable(failure: FileError) -> Invalid {
     Invalid::new(failure.to_string(), "Make it a readable text file, or leave configure_runtime off.")
 }
 
@@ -105,6 +144,10 @@ fn indent_at(text: &str, offset: usize) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
-fn read_toml(root: &Root, path: &str) -> Result<Option<toml_file::TomlFile>, Invalid> {
-    root.read(path).map_err(unreadable)?.map(|text| toml_file::TomlFile::parse(path, &text)).transpose()
+fn read_toml(node: &dyn Files, path: &str) -> Result<Option<toml_file::TomlFile>, Invalid> {
+    node.text(path)
+        .known()
+        .map_err(unreadable)?
+        .map(|text| toml_file::TomlFile::parse(path, &text))
+        .transpose()
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{RuntimeEdit, fault, line_at, line_ending};
-use crate::host::systemd::{Service, flag_values};
+use crate::systemd::Service;
 use crate::types::Invalid;
 
 /// Named to sort after other drop-ins, since the last `ExecStart` counts.
@@ -18,7 +18,7 @@ pub struct ServiceFlag {
 
 impl ServiceFlag {
     pub fn get(&self, service: &Service) -> Option<String> {
-        let values = flag_values(&service.arguments(), self.flag);
+        let values = service.flag_values(self.flag);
         values.iter().rev().find_map(|value| value.strip_prefix(self.prefix)).map(str::to_owned)
     }
 
@@ -32,8 +32,7 @@ impl ServiceFlag {
         let end = command.trim_end_matches('\\').trim_end().len();
         let appended = (end..end, format!(" {flag}={prefix}{value}"));
         // Behind a shell or another wrapper, the flag could reach the wrong program.
-        let is_direct =
-            service.arguments().first().is_some_and(|path| path.rsplit('/').next() == Some(program));
+        let is_direct = service.program().is_some_and(|path| path.rsplit('/').next() == Some(program));
         let mut attempts = replaced.chain([appended]).map(|(span, new)| spliced(service, span, &new));
         *service =
             attempts.find(|new| is_direct && self.get(new).as_deref() == Some(value)).ok_or_else(|| {
@@ -64,7 +63,11 @@ pub fn service_edit(service: Service) -> Result<RuntimeEdit, Invalid> {
         return Err(fault(&path, line_at(&text, command.start), &problem, "Copy it to /etc/systemd/system"));
     } else {
         let lines = ["[Service]", "ExecStart=", &format!("ExecStart={}", &text[command]), ""];
-        (format!("/etc/systemd/system/{name}.service.d/{DROP_IN}"), lines.join(line_ending(&text)))
+        (drop_in_of(name), lines.join(line_ending(&text)))
     };
     Ok(RuntimeEdit { path, content, service: name, daemon_reload: true })
+}
+
+pub fn drop_in_of(service: &str) -> String {
+    format!("/etc/systemd/system/{service}.service.d/{DROP_IN}")
 }

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use crate::catalog::FieldKind;
 use crate::finding::{Code, Finding, Place, Report};
-use crate::host::{CONFIG_FILE, FLAGS_FILE, KUBECONFIG};
-use crate::resolve::{Setting, Settings, Worker};
+use crate::node::paths::{CONFIG_FILE, FLAGS_FILE, KUBECONFIG};
+use crate::resolve::Worker;
+use crate::settings::{Setting, Settings};
 use crate::types::{Invalid, Token, quoted};
 
 pub fn check(worker: &Worker, report: &mut Report) {

@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use serde_json::Value as Json;
 
 use crate::catalog::{field, flag};
-use crate::resolve::{Effective, text_of};
+use crate::settings::{Effective, text_of};
 use crate::types::{AbsolutePath, CpuList, Duration, Image, Invalid, Quantity, Route, Socket, quoted};
 
 type Checked = Result<(), Invalid>;

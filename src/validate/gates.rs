@@ -5,7 +5,7 @@ use crate::catalog::{
     GATED_SETTINGS, GATES, Gate, GatedSetting, Presence, Release, Stage, Vocabulary, field, rows,
 };
 use crate::finding::{Code, Place, Report};
-use crate::resolve::{Effective, absent, gate_in, is_zero, same_value, text_of};
+use crate::settings::{Effective, absent, gate_in, is_zero, same_setting, text_of};
 use crate::suggest::{self, Asked};
 
 const FIELD: &str = field::FEATURE_GATES;
@@ -85,8 +85,10 @@ pub fn dependencies(validator: &mut Validator<'_>) {
     };
     for gated in present.filter(can_matter).filter(|gated| !is_on(gated.gate)) {
         let value = live.get(gated.setting);
-        let is_exempt =
-            gated.exempt.iter().any(|exempt| same_value(&text_of(&value).into(), &(*exempt).into()));
+        let is_exempt = gated
+            .exempt
+            .iter()
+            .any(|exempt| same_setting(gated.setting, &text_of(&value).into(), &(*exempt).into()));
         let is_set = if gated.even_empty { !value.is_null() } else { !is_zero(gated.setting, &value) };
         if is_set && !is_exempt {
             needs_gate(validator, gated.setting, gated.setting, gated.gate);

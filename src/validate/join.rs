@@ -2,7 +2,7 @@
 
 use crate::catalog::{Behaviour, Flag, field, flag};
 use crate::finding::{Code, Report};
-use crate::host::{CONFIG_FILE, KUBECONFIG};
+use crate::node::paths::{CONFIG_FILE, KUBECONFIG};
 use crate::resolve::Worker;
 
 /// The kubelet holds several dozen files open when it has started.

@@ -2,8 +2,8 @@
 
 use crate::catalog::{Behaviour, Presence, Vocabulary, flag};
 use crate::finding::{Code, Finding, Report, Severity};
-use crate::resolve::{Effective, text_of};
-use crate::types::{check_label_key, check_label_value};
+use crate::settings::{Effective, text_of};
+use crate::types::{check_label_key, check_label_value, shell_line};
 
 const FLAG: &str = flag::NODE_LABELS;
 
@@ -25,9 +25,8 @@ pub fn check(live: Effective<'_>, report: &mut Report) {
             let message = format!(
                 "The label {key} is in Kubernetes' own namespace, and from {since} a kubelet that sets it does not start."
             );
-            let help = format!(
-                "Run `kubectl label node NODE {key}={value}` after the join, or use a prefix of your own."
-            );
+            let command = shell_line(["kubectl", "label", "node", "NODE", &format!("{key}={value}")]);
+            let help = format!("Run `{command}` after the join, or use a prefix of your own.");
             report.add(Finding::new(severity, Code::RestrictedLabel, at, message, help)).about(key);
         }
     }

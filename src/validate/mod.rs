@@ -2,31 +2,43 @@
 
 mod cloud_provider;
 mod delivery;
+pub mod drain;
 mod eviction;
 mod formats;
 mod gates;
+mod go_types;
 mod images;
 mod join;
+mod join_file;
+mod kernel;
+mod kubelet_unit;
 mod labels;
 mod logging;
-mod node;
+mod named_files;
 mod node_ip;
+pub mod node_object;
+mod node_state;
+mod other_settings;
 mod overrides;
 mod paired_settings;
 mod reservations;
 mod resource_managers;
+pub mod rollback;
+mod runtime;
 mod shutdown;
 mod side_effects;
 mod sysctls;
 mod validator;
 mod values;
 
-pub use node::named_files;
-pub use overrides::{Override, overrides};
+pub use node_state::node_state;
 
-use crate::finding::Report;
-use crate::host::RuntimeConfig;
-use crate::resolve::{Effective, Worker};
+use crate::finding::{Code, Place, Report};
+use crate::node::FileError;
+use crate::observe::Observed;
+use crate::resolve::Worker;
+use crate::runtime::RuntimeConfig;
+use crate::settings::Effective;
 use crate::types::HostFacts;
 
 /// `runtime` is what the runtime's own files say, where they could be read.
@@ -38,8 +50,27 @@ pub fn worker(worker: &Worker, runtime: Option<&RuntimeConfig>, report: &mut Rep
     delivery::check(worker, report);
     start_up(live, &worker.facts, report);
     join::check(worker, report);
-    node::runtime(worker, runtime, report);
+    runtime::check(worker, runtime, report);
     side_effects::check(worker, report);
+}
+
+/// Every rule of `worker`, and those that need the node's own files.
+pub fn on_node(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
+    let config = worker.registration.runtime.map(|runtime| observed.runtimes().config(runtime));
+    self::worker(worker, config.as_ref(), report);
+    let unread = config.and_then(|config| config.problem).filter(|_| worker.configure_runtime.is_none());
+    for problem in observed.unread.iter().map(FileError::to_string).chain(unread) {
+        let help = "The checks that need it are left out. Fix it, or give the fact in host_facts.";
+        report.note(Code::NotChecked, &Place::option("host_facts"), problem, help);
+    }
+    named_files::check(worker, &observed.files, report)?;
+    join_file::check(worker, &observed.files, report)?;
+    if let Some(node) = &worker.node {
+        kubelet_unit::check(&node.others, worker.is_joined(), report);
+        other_settings::check(worker, node, observed, report)?;
+        overrides::check(worker, node, report);
+    }
+    Ok(())
 }
 
 /// The rules that decide whether a kubelet with well-formed settings starts on this node.
@@ -56,5 +87,5 @@ pub fn start_up(live: Effective<'_>, facts: &HostFacts, report: &mut Report) {
     cloud_provider::check(validator);
     node_ip::check(validator);
     resource_managers::check(validator);
-    node::kernel(validator, facts);
+    kernel::check(validator, facts);
 }

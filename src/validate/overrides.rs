@@ -1,40 +1,60 @@
 //! Other files on the node that would beat a requested value.
 
+use std::path::Path;
+
 use serde_json::Value as Json;
 
 use crate::catalog::field;
-use crate::finding::{Code, Place, Report};
-use crate::resolve::{Setting, Settings, Worker, same_value, text_of};
-use crate::types::{Socket, quoted};
+use crate::finding::{Code, Place, Report, Source};
+use crate::node::ConfigFile;
+use crate::resolve::{OnNode, Worker};
+use crate::settings::{Setting, Settings, same_setting, text_of};
+use crate::types::{Route, Socket, quoted};
 
-/// Flags that come after kubeadm's, or a drop-in or patch that is applied after kubejoin's.
-pub struct Override {
-    pub path: String,
-    pub settings: Settings,
+pub fn check(worker: &Worker, node: &OnNode, report: &mut Report) {
+    let (release, route, paths) = (worker.target.kubelet, worker.target.route, &worker.paths);
+    let is_after = |file: &ConfigFile, own: String| Path::new(&file.path) > Path::new(&own);
+    let patches =
+        node.patches.iter().filter(|file| route == Route::Patch && is_after(file, paths.patch_file()));
+    let drop_ins =
+        node.drop_ins.iter().filter(|file| route != Route::DropIn || is_after(file, paths.drop_in_file()));
+    for settings in patches.chain(drop_ins).filter_map(|file| Settings::of_file(file, release)) {
+        check_against(worker, &settings, false, report);
+    }
+    // A unit that never passes kubeadm's flags on has its own finding.
+    for (arguments, beats_flags) in
+        node.others.around_kubeadms_flags().into_iter().flatten().zip([false, true])
+    {
+        check_against(
+            worker,
+            &Settings::of_arguments(&arguments, release, &mut Report::default()),
+            beats_flags,
+            report,
+        );
+    }
 }
 
-pub fn overrides(worker: &Worker, overrides: &[Override], report: &mut Report) {
+/// `others` beat the requested fields, and with `beats_flags` the requested flags too.
+fn check_against(worker: &Worker, others: &Settings, beats_flags: bool, report: &mut Report) {
     let registered = worker.registration.as_flags();
-    for Override { path, settings } in overrides {
-        for (name, other) in settings.iter() {
-            let asked = worker.settings.get(name).or(registered.get(name));
-            let Some(asked) = asked.filter(|asked| other.as_flag || !asked.as_flag) else { continue };
-            for (key, at) in beaten(name, asked, other) {
-                let (what, value) = match key {
-                    Some(key) => (format!("{name}.{key}"), &other.value[key]),
-                    None => (name.clone(), &other.value),
-                };
-                let theirs = match Settings::flag_of(name, worker.target.kubelet).filter(|_| other.as_flag) {
-                    Some(flag) => format!("the flag --{}", flag.name),
-                    None => name.clone(),
-                };
-                let effect = if value.is_null() { "unset".to_owned() } else { quoted(&text_of(value)) };
-                let message =
-                    format!("{path} has {theirs}, which beats the request and leaves {what} {effect}.");
-                report
-                    .error(Code::Overridden, at, message, format!("Remove {theirs} from {path}."))
-                    .about(name);
-            }
+    for (name, other) in others.iter() {
+        let asked = worker.settings.get(name).or(registered.get(name));
+        let Some(asked) = asked.filter(|asked| beats_flags || !asked.as_flag) else { continue };
+        for (key, at) in beaten(name, asked, other) {
+            let (what, value, place) = match key {
+                Some(key) => (format!("{name}.{key}"), &other.value[key], other.place_of(key)),
+                None => (name.clone(), &other.value, &other.at),
+            };
+            let theirs = match Settings::flag_of(name, worker.target.kubelet).filter(|_| other.as_flag) {
+                Some(flag) => format!("the flag --{}", flag.name),
+                None => name.clone(),
+            };
+            let source = place.source.as_ref().map_or("A file on the node".to_owned(), Source::to_string);
+            let effect = if value.is_null() { "unset".to_owned() } else { quoted(&text_of(value)) };
+            let message = format!("{source}: {theirs} beats the request, and leaves {what} {effect}.");
+            report
+                .error(Code::Overridden, at, message, format!("Remove {theirs} from that file."))
+                .about(name);
         }
     }
 }
@@ -47,7 +67,7 @@ fn beaten<'a>(name: &str, asked: &'a Setting, other: &Setting) -> Vec<(Option<&'
         };
         let is_same_socket =
             socket(&asked.value).zip(socket(&other.value)).is_some_and(|(one, other)| one.is_same(&other));
-        return if is_same_socket || same_value(&asked.value, &other.value) {
+        return if is_same_socket || same_setting(name, &asked.value, &other.value) {
             Vec::new()
         } else {
             vec![(None, &asked.at)]
@@ -56,7 +76,7 @@ fn beaten<'a>(name: &str, asked: &'a Setting, other: &Setting) -> Vec<(Option<&'
     // A map flag replaces a config file's whole map, but adds to an earlier flag.
     let replaces_all = other.as_flag && !asked.as_flag && name != field::FEATURE_GATES;
     let is_lost = |key: &str, value: &Json| {
-        other.value.get(key).map_or(replaces_all, |other| !same_value(value, other))
+        other.value.get(key).map_or(replaces_all, |other| !same_setting(name, value, other))
     };
     asked
         .entries()

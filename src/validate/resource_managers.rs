@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use super::formats::go_boolean;
 use super::validator::Validator;
 use crate::catalog::field;
-use crate::resolve::text_of;
+use crate::settings::text_of;
 use crate::types::Quantity;
 
 const EXCLUSIVE_OPTIONS: [[&str; 2]; 4] = [

@@ -4,8 +4,9 @@ use serde_json::Value as Json;
 
 use crate::catalog::{Flag, field};
 use crate::finding::{Code, Place, Report, listed};
-use crate::resolve::{Effective, Setting, Worker, is_empty, text_of};
-use crate::types::Route;
+use crate::resolve::Worker;
+use crate::settings::{Effective, Setting, is_empty, text_of};
+use crate::types::{Route, shell_line};
 
 pub fn check(worker: &Worker, report: &mut Report) {
     let live = worker.effective();
@@ -22,7 +23,7 @@ pub fn check(worker: &Worker, report: &mut Report) {
         let message = "`kubeadm upgrade node` rewrites the kubelet's config, and wipes patched settings unless it has --patches.";
         let help = format!(
             "Upgrade with --patches {}, or run apply again before the kubelet restarts.",
-            worker.paths.patches
+            shell_line([&worker.paths.patches])
         );
         report.note(Code::UpgradeNeedsPatches, &Place::option("kubelet_config_route"), message, help);
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::catalog::field;
 use crate::finding::{Code, Finding, Place, Report, listed};
-use crate::resolve::Effective;
+use crate::settings::{Base, Effective};
 
 /// The settings that can break a rule, and the rule.
 type Rule = (&'static [&'static str], fn(&mut Validator<'_>));
@@ -25,10 +25,18 @@ impl<'a> Validator<'a> {
         Self { faulty: faulty.map(|(name, _)| name.as_str()).collect(), live, report }
     }
 
-    /// Where the request gives the first of these settings. If it gives none, the cluster's config does.
+    /// Where the request gives the first of these settings. If it gives none, the node's files or the
+    /// cluster's config do.
     pub fn place(&self, names: &[&str]) -> Place {
         let asked = names.iter().find_map(|name| self.live.request.get(*name));
-        asked.map_or_else(|| Place::option("cluster_kubelet_config"), |setting| setting.at.clone())
+        let Base { config, overlays, flags } = self.live.base;
+        let found = [flags, overlays]
+            .into_iter()
+            .chain(config)
+            .find_map(|layer| names.iter().find_map(|name| layer.get(*name)));
+        let source = found.and_then(|setting| setting.at.source.clone());
+        asked
+            .map_or(Place { source, ..Place::option("cluster_kubelet_config") }, |setting| setting.at.clone())
     }
 
     /// Reports an error that rests on the settings `names`, and says which of them are only assumed.

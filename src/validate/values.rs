@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use super::formats;
 use crate::catalog::{FIELDS, Field, Presence, Range, Release, Vocabulary, field, rows};
 use crate::finding::{Code, Place, Report};
-use crate::resolve::{Effective, Setting, absent, text_of};
+use crate::settings::{Effective, Setting, absent, text_of};
 use crate::suggest;
 use crate::types::Duration;
 

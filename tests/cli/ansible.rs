@@ -42,3 +42,15 @@ fn every_failure_is_one_object_that_says_failed() {
         assert!(response["msg"].is_string());
     }
 }
+
+#[test]
+fn an_unknown_command_is_an_error_and_writes_nothing() {
+    for command in ["rolback", "Facts", "''", "[facts]", "7"] {
+        let node = Node::joined("1.34.3");
+        let before = node.tree();
+        let request = "kubernetes_version: 1.34.3, kubelet_extra_config: {maxPods: 57}";
+        let response = node.module(&format!("{request}, _kubejoin_command: {command}"));
+        response.assert_finding("error invalid-option", "_kubejoin_command");
+        assert_eq!((&response["failed"], node.tree()), (&json!(true), before), "{command}");
+    }
+}

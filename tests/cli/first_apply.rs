@@ -44,9 +44,9 @@ fn closes_a_join_file_that_others_could_read() {
 #[test]
 fn a_diff_shows_no_token_on_either_side() {
     let node = Node::bare("1.34.3");
-    node.write(JOIN_FILE, "token: OLD-Secret\ncertificateKey: oldkey\n# was zzzzzz.yyyyyyyyyyyyyyyy\n");
+    node.write(JOIN_FILE, "apiVersion: kubeadm.k8s.io/v1beta3\nkind: JoinConfiguration\ntoken: OLD-Secret\ncertificateKey: oldkey\n# was zzzzzz.yyyyyyyyyyyyyyyy\n");
     let shown = run(&["apply", "--root", node.root(), "--diff"], request("1.34.3", "").to_string()).stdout;
-    assert!(shown.contains("+kind: JoinConfiguration"), "{shown}");
+    assert!(shown.contains("+apiVersion: kubeadm.k8s.io/v1beta4"), "{shown}");
     for secret in [SECRET, "OLD-Secret", "oldkey", "yyyyyyyy"] {
         assert!(!shown.contains(secret), "{shown}");
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{Response, request, run, yaml};
 
@@ -13,6 +13,10 @@ pub const FLAGS: &str = "/var/lib/kubelet/kubeadm-flags.env";
 pub const RECORD: &str = "/var/lib/kubejoin/record.json";
 pub const JOIN_FILE: &str = "/etc/kubernetes/config.yaml";
 pub const DROP_IN: &str = "/etc/kubernetes/kubelet.conf.d/50-kubejoin.conf";
+pub const KUBECONFIG: &str = "/etc/kubernetes/kubelet.conf";
+pub const CLIENT_CERTIFICATE: &str = "/var/lib/kubelet/pki/client.pem";
+pub const CERTIFICATE: &str = include_str!("../fixtures/node.crt");
+pub const HEADER: &str = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n";
 pub const CLUSTER_CONFIG: &str = "apiVersion: kubelet.config.k8s.io/v1beta1
 cgroupDriver: systemd
 clusterDNS:
@@ -44,11 +48,8 @@ impl Node {
 
     /// Writes what `kubeadm join` would.
     pub fn join(&self, config: &str, flags: &str) {
-        self.write(
-            "/etc/kubernetes/kubelet.conf",
-            "users:\n- user:\n    client-certificate: /var/lib/kubelet/pki/client.pem\n",
-        );
-        self.write("/var/lib/kubelet/pki/client.pem", include_str!("../fixtures/node.crt"));
+        self.write(KUBECONFIG, &format!("users:\n- user:\n    client-certificate: {CLIENT_CERTIFICATE}\n"));
+        self.write(CLIENT_CERTIFICATE, CERTIFICATE);
         self.write(CONFIG, config);
         self.write(FLAGS, flags);
     }
@@ -62,12 +63,20 @@ impl Node {
     }
 
     pub fn write(&self, path: &str, text: &str) {
+        self.write_bytes(path, text.as_bytes());
+    }
+
+    pub fn write_bytes(&self, path: &str, content: &[u8]) {
         fs::create_dir_all(self.path(path).parent().unwrap()).unwrap();
-        fs::write(self.path(path), text).unwrap();
+        fs::write(self.path(path), content).unwrap();
+    }
+
+    pub fn delete(&self, path: &str) {
+        fs::remove_file(self.path(path)).unwrap();
     }
 
     pub fn read(&self, path: &str) -> String {
-        fs::read_to_string(self.path(path)).unwrap_or_default()
+        String::from_utf8_lossy(&fs::read(self.path(path)).unwrap_or_default()).into_owned()
     }
 
     pub fn config(&self) -> Value {
@@ -76,10 +85,6 @@ impl Node {
 
     /// Every file and folder, with each file's bytes.
     pub fn tree(&self) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
-        fn walk(folder: &Path) -> Vec<PathBuf> {
-            let entries = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
-            entries.flat_map(|path| [walk(&path), vec![path]].concat()).collect()
-        }
         walk(self.folder.path()).into_iter().map(|path| (path.clone(), fs::read(path).ok())).collect()
     }
 
@@ -104,8 +109,37 @@ impl Node {
         response
     }
 
+    /// A third of the work of [`Self::apply`], for tests that make many runs.
+    #[track_caller]
+    pub fn apply_once(&self, options: &str) -> Response {
+        self.change("apply", &request(self.version, options).to_string())
+    }
+
     #[track_caller]
     pub fn rollback(&self) -> Response {
-        run(&["rollback", "--root", self.root(), "-o", "json"], "").response()
+        self.change("rollback", "")
     }
+
+    /// Also asserts that a refusal writes nothing.
+    #[track_caller]
+    fn change(&self, command: &str, input: &str) -> Response {
+        let before = self.tree();
+        let response = run(&[command, "--root", self.root(), "-o", "json", "--diff"], input).response();
+        assert!(response["ok"] == true || self.tree() == before, "a refusal wrote");
+        response
+    }
+
+    /// Runs the Ansible module with `options` as its arguments, beside `root`.
+    #[track_caller]
+    pub fn module(&self, options: &str) -> Response {
+        let mut arguments = yaml(&format!("{{{options}}}"));
+        arguments["root"] = self.root().into();
+        run(&[], json!({"ANSIBLE_MODULE_ARGS": arguments}).to_string()).response()
+    }
+}
+
+/// Every file and folder below `folder`.
+pub fn walk(folder: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| [walk(&path), vec![path]].concat()).collect()
 }

@@ -3,21 +3,16 @@
 mod cri;
 mod files;
 
-use std::cell::LazyCell;
-
 use cri::{Cri, Generation, config_version};
 pub use files::main_path;
 
 use super::toml_file::TomlFile;
-use super::{RuntimeEdit, Setting};
-use crate::host::Root;
-use crate::host::versions::containerd_version;
+use super::{RuntimeEdit, RuntimeFiles, Setting, Settings};
+use crate::node::{Files, Seen};
 use crate::types::{CgroupDriver, Invalid};
 
-type Settings = (Setting<CgroupDriver>, Setting<String>);
-
-pub fn read(root: &Root) -> Result<Settings, Invalid> {
-    let (mut files, generations) = load(root)?;
+pub fn read(node: &RuntimeFiles<'_>) -> Result<Settings, Invalid> {
+    let (mut files, generations) = load(node)?;
     check_enabled(&files)?;
     let mut agreed: Option<Settings> = None;
     for generation in generations {
@@ -32,11 +27,11 @@ pub fn read(root: &Root) -> Result<Settings, Invalid> {
 }
 
 pub fn edits(
-    root: &Root,
+    node: &RuntimeFiles<'_>,
     driver: Option<CgroupDriver>,
     pause_image: Option<&str>,
 ) -> Result<Vec<RuntimeEdit>, Invalid> {
-    let (mut files, generations) = load(root)?;
+    let (mut files, generations) = load(node)?;
     check_enabled(&files)?;
     for generation in generations {
         let mut cri = Cri::new(&mut files, *generation)?;
@@ -51,8 +46,8 @@ pub fn edits(
 }
 
 /// Whether the config switches the CRI plugin off, as the one in Docker's package does.
-pub fn is_cri_disabled(root: &Root) -> bool {
-    files::load(root, || true).is_ok_and(|files| check_enabled(&files).is_err())
+pub fn is_cri_disabled(node: &dyn Files) -> bool {
+    files::load(node, true).is_ok_and(|files| check_enabled(&files).is_err())
 }
 
 fn check_enabled(files: &[TomlFile]) -> Result<(), Invalid> {
@@ -69,13 +64,17 @@ fn check_enabled(files: &[TomlFile]) -> Result<(), Invalid> {
 }
 
 /// The files, and each generation that may be the one to read them.
-fn load(root: &Root) -> Result<(Vec<TomlFile>, &'static [Generation]), Invalid> {
-    let release = LazyCell::new(|| containerd_version(root));
-    let relative_globs = || !matches!(*release, Some([1, ..=5, _] | [1, 6, ..=29] | [1, 7, ..=13]));
-    let files = files::load(root, relative_globs)?;
+fn load(node: &RuntimeFiles<'_>) -> Result<(Vec<TomlFile>, &'static [Generation]), Invalid> {
+    let release = match node.versions.containerd {
+        Seen::Present(release) => Some(release),
+        // Then only what both generations agree on counts.
+        _ => None,
+    };
+    let relative_globs = !matches!(release, Some([1, ..=5, _] | [1, 6, ..=29] | [1, 7, ..=13]));
+    let files = files::load(node.files, relative_globs)?;
     let generations: &[_] = match config_version(&files) {
         3.. => &[Generation::Two],
-        _ => match *release {
+        _ => match release {
             Some([..=1, ..]) => &[Generation::One],
             Some(_) => &[Generation::Two],
             None => &[Generation::One, Generation::Two],

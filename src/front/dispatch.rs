@@ -1,0 +1,153 @@
+//! Hands the command line to a command, prints the response, and gives the exit status.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use clap::CommandFactory;
+
+use super::cli::{Check, Cli, Command, Import, OnNode, Output, Render};
+use super::streams::{self, print, print_json, unless_closed};
+use super::{ansible, batch, text};
+use crate::catalog::Release;
+use crate::commands::{self, Options, Response};
+use crate::finding::{Finding, Report, nearest};
+use crate::render::yaml;
+use crate::request::Layers;
+use crate::{import, reference};
+
+pub fn run(cli: Cli) -> io::Result<u8> {
+    match cli.command {
+        None => bare(&cli.files),
+        Some(Command::Render(arguments)) => render(&arguments),
+        Some(Command::Check(arguments)) => check(&arguments),
+        Some(Command::Apply(arguments)) => {
+            let (layers, report) = read_layers(&arguments.input.files);
+            on_node(&arguments.node, |options| commands::apply(layers, options, report))
+        }
+        Some(Command::Rollback(arguments)) => on_node(&arguments, commands::rollback),
+        Some(Command::Facts { root }) => match commands::facts(root.as_deref()) {
+            Response { host_facts: Some(facts), .. } => print_json(&facts).map(|()| 0),
+            failed => print_findings(&failed.findings).map(|()| failed.exit_status()),
+        },
+        Some(Command::Explain { name }) => match reference::explain(&name) {
+            Ok(explanation) => print(&explanation).map(|()| 0),
+            Err(unknown) => {
+                unless_closed(writeln!(io::stderr(), "{} {}", unknown.problem, unknown.remedy)).map(|()| 1)
+            }
+        },
+        Some(Command::Import(arguments)) => import(&arguments),
+        Some(Command::Schema { kubernetes_version, release }) => print_json(&reference::schema(
+            kubernetes_version.or(release).map_or(Release::NEWEST, |version| version.release),
+        ))
+        .map(|()| 0),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "kubejoin", &mut script);
+            print(&String::from_utf8_lossy(&script)).map(|()| 0)
+        }
+        Some(Command::Man { folder }) => {
+            std::fs::create_dir_all(&folder)?;
+            clap_mangen::generate_to(Cli::command(), folder).map(|()| 0)
+        }
+    }
+}
+
+fn read_layers(files: &[PathBuf]) -> (Option<Layers>, Report) {
+    let mut report = Report::default();
+    let inputs = streams::read(files, &mut report);
+    (streams::layers(inputs.as_deref(), &mut report), report)
+}
+
+fn bare(files: &[PathBuf]) -> io::Result<u8> {
+    if files.is_empty() && io::stdin().is_terminal() {
+        return Cli::command().print_help().map(|()| 2);
+    }
+    let mut report = Report::default();
+    let inputs = streams::read(files, &mut report);
+    if let Some([input]) = inputs.as_deref()
+        && let Some(answer) = ansible::answer(input)
+    {
+        return print(&(serde_json::to_string(&answer)? + "\n")).map(|()| answer.response.exit_status());
+    }
+    if let Some(word) =
+        files.first().filter(|first| inputs.is_none() && !first.exists()).and_then(|first| first.to_str())
+        && let Some(meant) = nearest(word, Cli::command().get_subcommands().map(clap::Command::get_name))
+            .filter(|_| !word.contains(['.', '/']))
+    {
+        return Err(io::Error::other(format!(
+            "{word} is neither a command nor a file. Did you mean `kubejoin {meant}`?"
+        )));
+    }
+    let response = commands::render(streams::layers(inputs.as_deref(), &mut report), report);
+    print_json(&response).map(|()| response.exit_status())
+}
+
+fn render(arguments: &Render) -> io::Result<u8> {
+    let files = &arguments.input.files;
+    if arguments.batch && files.iter().any(|file| file == Path::new("-")) {
+        return Err(io::Error::other(
+            "with --batch, standard input holds the lines and cannot be a FILE too",
+        ));
+    }
+    let (layers, report) = if arguments.batch && files.is_empty() {
+        (Some(Layers::default()), Report::default())
+    } else {
+        read_layers(files)
+    };
+    if let Some(layers) = layers.as_ref().filter(|_| arguments.batch) {
+        return batch::run(layers, &report);
+    }
+    let response = commands::render(layers, report);
+    match arguments.output {
+        Output::Json => print_json(&response)?,
+        Output::Text => {
+            print_findings(&response.findings)?;
+            print(&text::files(&response.rendered))?;
+        }
+    }
+    Ok(response.exit_status())
+}
+
+fn check(arguments: &Check) -> io::Result<u8> {
+    let mut report = Report::default();
+    let mut inputs = streams::read(&arguments.input.files, &mut report);
+    inputs.iter_mut().flatten().for_each(|input| _ = input.name.get_or_insert_with(|| "<stdin>".into()));
+    let layers = streams::layers(inputs.as_deref(), &mut report);
+    let response = commands::check(layers, arguments.kubernetes_version, arguments.upgrade_to, report);
+    match arguments.output {
+        Output::Json => print_json(&response)?,
+        Output::Text => unless_closed(text::verdict(&mut anstream::stdout(), &response))?,
+    }
+    Ok(response.exit_status())
+}
+
+fn on_node(arguments: &OnNode, work: impl FnOnce(Options<'_>) -> Response) -> io::Result<u8> {
+    let response =
+        work(Options { root: arguments.root.as_deref(), dry_run: arguments.dry_run, diff: arguments.diff });
+    match arguments.output {
+        Output::Json => print_json(&response)?,
+        Output::Text => print_findings(&response.findings)
+            .and_then(|()| print(&text::outcome(&response, arguments.dry_run)))?,
+    }
+    Ok(response.exit_status())
+}
+
+fn import(arguments: &Import) -> io::Result<u8> {
+    let mut report = Report::default();
+    let inputs = streams::read(&arguments.files, &mut report).unwrap_or_default();
+    let documents: Vec<_> = inputs.iter().map(streams::Input::document).collect();
+    let request =
+        import::request(&documents, arguments.kubernetes_version, arguments.with_token, &mut report);
+    let response = Response::new(None, report);
+    print_findings(&response.findings)?;
+    match arguments.output {
+        _ if !response.ok => {}
+        Output::Json => print_json(&request)?,
+        Output::Text => print(&yaml::block(&request, 0))?,
+    }
+    Ok(response.exit_status())
+}
+
+fn print_findings(findings: &[Finding]) -> io::Result<()> {
+    unless_closed(text::findings(&mut anstream::stderr(), findings))
+}

@@ -1,0 +1,48 @@
+//! Whether a node belongs to a cluster, which decides what kubejoin may do to it.
+
+use serde::Serialize;
+
+use super::FileError;
+use crate::types::certificates;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Membership {
+    /// Nothing of a join or of a control plane.
+    Bare,
+    /// A join that was not seen to end, or what a failed one leaves.
+    Interrupted,
+    Worker,
+    ControlPlane,
+    /// A file that decides it cannot be read.
+    #[default]
+    Unknown,
+}
+
+#[derive(Clone, Default)]
+pub struct JoinState {
+    pub membership: Membership,
+    pub credentials: Option<Credentials>,
+    /// The files that show an interrupted join, or a control plane.
+    pub evidence: Vec<String>,
+    /// Why the membership is unknown.
+    pub error: Option<FileError>,
+    pub has_marker: bool,
+    /// What may be deleted so that a join can be tried again. Empty where nothing may be.
+    pub leftovers: Vec<String>,
+}
+
+#[derive(Clone)]
+pub struct Credentials {
+    /// PEM. `None` where the kubelet signs in by a token or a program.
+    pub certificate: Option<String>,
+}
+
+impl JoinState {
+    /// The name that the node's certificate was issued to.
+    pub fn certified_name(&self) -> Option<String> {
+        let pem = self.credentials.as_ref()?.certificate.as_ref()?;
+        let subject = certificates(pem).next()??.tbs_certificate().subject().to_string();
+        subject.split(',').find_map(|part| part.strip_prefix("CN=system:node:")).map(str::to_owned)
+    }
+}

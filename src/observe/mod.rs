@@ -1,0 +1,110 @@
+//! The only reader of the node. It looks once, and every later stage works from the `Observed` value.
+
+mod facts;
+mod membership;
+mod named_files;
+mod reader;
+mod versions;
+
+use std::collections::BTreeMap;
+use std::time::{Duration, SystemTime};
+
+pub use named_files::HOST_NAME_FILES;
+pub use versions::Versions;
+
+use crate::node::paths::{CONFIG_FILE, RECORD, RECORD_FOLDER};
+use crate::node::{FileError, Files, JoinState, KUBELET, Kubelet, Moment, Seen, Snapshot};
+use crate::record::{Record, Restart, Unusable};
+use crate::request::Request;
+use crate::runtime::RuntimeFiles;
+use crate::system::System;
+use crate::types::HostFacts;
+
+pub struct Observed {
+    /// What the request's `host_facts` give, and for the rest what was found.
+    pub facts: HostFacts,
+    /// Why some facts are missing.
+    pub unread: Vec<FileError>,
+    pub versions: Versions,
+    pub join: JoinState,
+    pub kubelet: Result<Kubelet, FileError>,
+    pub record: Seen<Result<Record, Unusable>>,
+    /// `None` under `--root`.
+    pub running: Option<Running>,
+    pub time: SystemTime,
+    /// Every file that was looked at, and each that the request could change.
+    pub files: Snapshot,
+}
+
+/// What only a running machine has.
+pub struct Running {
+    pub now: Moment,
+    /// When the kubelet started, and each service that the record has a restart for.
+    pub started: BTreeMap<String, Seen<Moment>>,
+}
+
+impl Observed {
+    /// The request says only where to look. To change the node afterwards, hold the lock first.
+    pub fn read(system: &System, request: &Request) -> Self {
+        let (files, host) = (reader::Reader::new(&system.root), system.host.as_deref());
+        let versions = Versions::read(&files, host, &request.host_facts);
+        let join = membership::read(&files, request);
+        let kubelet = Kubelet::read(&files);
+        let runtimes = RuntimeFiles { files: &files, is_live: host.is_some(), versions: &versions.runtimes };
+        let (facts, unread) = facts::read(request, &runtimes, &versions, &join, kubelet.as_ref().ok());
+        let record = files.bytes(RECORD).map(|bytes| Record::parse(&bytes));
+        let usable = match &record {
+            Seen::Present(Ok(record)) => Some(record),
+            _ => None,
+        };
+        files.metadata(RECORD_FOLDER);
+        runtimes.read_all();
+        named_files::read(&files, request, &facts, usable);
+        let running = host.map(|host| {
+            let due =
+                usable.iter().flat_map(|record| &record.restarts).map(|restart| restart.service.as_str());
+            let started = due.chain([KUBELET]).map(|service| (service.to_owned(), host.started(service)));
+            Running { now: host.now(), started: started.collect() }
+        });
+        let files = files.into_snapshot();
+        Self { facts, unread, versions, join, kubelet, record, running, time: SystemTime::now(), files }
+    }
+
+    pub fn kubelet(&self) -> Result<&Kubelet, FileError> {
+        self.kubelet.as_ref().map_err(FileError::clone)
+    }
+
+    /// `None` if there is none, or none that can be used.
+    pub fn record(&self) -> Result<Option<&Record>, FileError> {
+        Ok(self.record.as_ref().known()?.and_then(|record| record.as_ref().ok()))
+    }
+
+    pub fn runtimes(&self) -> RuntimeFiles<'_> {
+        RuntimeFiles {
+            files: &self.files,
+            is_live: self.running.is_some(),
+            versions: &self.versions.runtimes,
+        }
+    }
+
+    /// How long ago kubeadm wrote the kubelet's config, if it has done so since a refresh became due.
+    pub fn refreshed(&self) -> Result<Option<Duration>, FileError> {
+        let Some(written) = self.record()?.and_then(|record| record.config_modified) else { return Ok(None) };
+        Ok(match self.files.metadata(CONFIG_FILE).known()? {
+            Some(file) if file.modified_parts() == written => None,
+            Some(file) => Some(self.time.duration_since(file.modified).unwrap_or_default()),
+            None => Some(Duration::ZERO),
+        })
+    }
+}
+
+impl Running {
+    /// Whether the service is known to be running, and to have started at or after `moment`.
+    pub fn has_started_since(&self, service: &str, moment: &Moment) -> bool {
+        matches!(self.started.get(service), Some(Seen::Present(started)) if moment.is_no_later_than(started))
+    }
+
+    pub fn is_due(&self, restart: &Restart) -> bool {
+        restart.since.as_ref().is_none_or(|since| !self.has_started_since(&restart.service, since))
+    }
+}

@@ -1,0 +1,69 @@
+//! Reads the files that a request, the record or the kubelet's flags name.
+//!
+//! What goes wrong here stays in the snapshot, and is reported by the stage that needs the file.
+
+use std::collections::BTreeSet;
+
+use crate::catalog::{Release, flag};
+use crate::finding::Report;
+use crate::node::paths::{
+    self, CONFIG_FILE, CPU_MANAGER_STATE, FLAGS_FILE, INSTANCE_CONFIG, MEMORY_MANAGER_STATE,
+};
+use crate::node::{self, Files, Kubelet, PlannedFiles};
+use crate::record::{Record, Replaced};
+use crate::request::Request;
+use crate::settings::Settings;
+use crate::types::HostFacts;
+
+pub const HOST_NAME_FILES: [&str; 2] = ["/proc/sys/kernel/hostname", "/etc/hostname"];
+
+pub fn read(files: &dyn Files, request: &Request, facts: &HostFacts, record: Option<&Record>) {
+    let version = facts.kubelet_version.or(request.kubernetes_version.as_ref().map(|given| given.value));
+    let release = version.or(facts.kubernetes_version).map_or(Release::NEWEST, |version| version.release);
+    let asked = Settings::of_request(request, release, &mut Report::default());
+    let undone = record.iter().flat_map(|record| &record.undo).flat_map(|undo| &undo.files);
+
+    // The kubelet as it is, as a join would find it, and as a rollback would leave it.
+    let now = PlannedFiles::over(files);
+    let rolled_back =
+        undone.clone().fold(now.clone(), |files, file| files.with(&file.path, file.before.as_deref()));
+    let states = [now.clone().with(FLAGS_FILE, Some("")), now, rolled_back];
+    let kubelets: Vec<Kubelet> = states.iter().flat_map(|files| Kubelet::read(files)).collect();
+    let values_of = |name: &str| -> BTreeSet<String> {
+        let bare = flag::bare(name);
+        let given = kubelets.iter().flat_map(|kubelet| &kubelet.arguments).filter(|given| given.name == bare);
+        let claims =
+            record.iter().flat_map(|record| &record.owned.flags).filter(|claim| claim.path == [bare]);
+        let claimed = claims.flat_map(|claim| match &claim.replaced {
+            Replaced::Value(replaced) => claim.values.iter().chain(Some(replaced)),
+            _ => claim.values.iter().chain(None),
+        });
+        let values =
+            claimed.chain(asked.get(name).map(|setting| &setting.value)).filter_map(|value| value.as_str());
+        let values = values.chain(given.map(|given| given.value.as_str())).filter(|value| !value.is_empty());
+        values.map(|value| paths::absolute(value, "/")).collect()
+    };
+
+    let mut to_read = values_of(flag::CONFIG);
+    for folder in values_of(flag::CONFIG_DIR).iter().map(String::as_str).chain([request.drop_in_folder()]) {
+        drop(node::drop_ins(files, folder));
+        to_read.insert(paths::drop_in_in(folder));
+    }
+    drop(node::patches(files, request.patches_folder()));
+    for folder in values_of(flag::ROOT_DIR).iter().map(String::as_str).chain([""]) {
+        to_read.extend([CPU_MANAGER_STATE, MEMORY_MANAGER_STATE].map(|name| paths::state_file(folder, name)));
+    }
+    let owned = record.iter().flat_map(|record| record.owned.files.iter().chain(&record.owned.join_file));
+    to_read.extend(owned.chain(undone.map(|file| &file.path)).cloned());
+    to_read.insert(paths::patch_in(request.patches_folder()));
+    let fixed =
+        [CONFIG_FILE, FLAGS_FILE, INSTANCE_CONFIG, request.join_file()].into_iter().chain(HOST_NAME_FILES);
+    to_read.iter().map(String::as_str).chain(fixed).for_each(|path| _ = files.bytes(path));
+
+    let pointed_at = asked.values().filter_map(|setting| setting.value.as_str());
+    let discovery = request.discovery.file.iter().map(|file| &*file.value);
+    pointed_at
+        .chain(discovery)
+        .filter(|path| path.starts_with('/'))
+        .for_each(|path| _ = files.metadata(path));
+}

@@ -1,0 +1,93 @@
+//! The versions of installed programs: asked of them on a running machine, and otherwise read from dpkg.
+
+use std::thread;
+
+use crate::node::{FileError, Files, KUBELET, Seen, paths};
+use crate::runtime::RuntimeVersions;
+use crate::system::Host;
+use crate::systemd::Service;
+use crate::types::{HostFacts, Version};
+
+pub struct Versions {
+    pub kubeadm: Seen<Version>,
+    pub kubelet: Seen<Version>,
+    pub runtimes: RuntimeVersions,
+}
+
+impl Versions {
+    /// A version that is `given` is not asked for.
+    pub fn read(files: &dyn Files, host: Option<&dyn Host>, given: &HostFacts) -> Self {
+        let [kubeadm, kubelet, containerd] = match host {
+            Some(host) => ask_programs(files, host, given),
+            None => [&["kubeadm"][..], &[KUBELET], &["containerd.io", "containerd", "moby-containerd"]]
+                .map(|names| packaged(files, names)),
+        };
+        let kubernetes = |name: &str, given: Option<Version>, text: Seen<String>| match given {
+            Some(version) => Seen::Present(version),
+            None => text.parsed(|text| text.trim().parse().map_err(|_| no_version(name))),
+        };
+        Self {
+            kubeadm: kubernetes("kubeadm", given.kubernetes_version, kubeadm),
+            kubelet: kubernetes(KUBELET, given.kubelet_version, kubelet),
+            runtimes: RuntimeVersions {
+                containerd: containerd.parsed(|text| numbers(&text).ok_or_else(|| no_version("containerd"))),
+            },
+        }
+    }
+}
+
+fn no_version(program: &str) -> FileError {
+    FileError::to("read the version of", program)(std::io::Error::other("it is in no known form"))
+}
+
+fn ask_programs(files: &dyn Files, host: &dyn Host, given: &HostFacts) -> [Seen<String>; 3] {
+    let questions: [(bool, String, &[&str]); 3] = [
+        (given.kubernetes_version.is_none(), "kubeadm".into(), &["version", "-o", "short"]),
+        (given.kubelet_version.is_none(), program_of(files, KUBELET), &["--version"]),
+        (true, program_of(files, "containerd"), &["--version"]),
+    ];
+    // They are large programs that are slow to start, so they run side by side.
+    thread::scope(|scope| {
+        let ask = |(is_wanted, program, arguments): (bool, String, _)| {
+            scope.spawn(move || if is_wanted { host.output(&program, arguments) } else { Seen::Absent })
+        };
+        questions
+            .map(ask)
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
+/// The program that a service runs, or else the one with its name.
+fn program_of(files: &dyn Files, name: &'static str) -> String {
+    // A unit may run a wrapper, which could take `--version` as an order to start.
+    let is_itself = |path: &String| {
+        path.starts_with('/') && paths::file_name(path) == name && files.exists(path) == Ok(true)
+    };
+    match Service::read(files, name) {
+        Seen::Present(service) => service.program().filter(is_itself),
+        _ => None,
+    }
+    .unwrap_or_else(|| name.to_owned())
+}
+
+/// Major, minor and patch, from a package's version or a line such as `containerd PACKAGE v1.7.27 REVISION`.
+fn numbers(text: &str) -> Option<[u32; 3]> {
+    text.split_whitespace().find_map(|word| {
+        let after_epoch = word.rsplit(':').next()?.trim_start_matches('v');
+        let mut numbers =
+            after_epoch.split(|letter: char| !letter.is_ascii_digit()).map(|part| part.parse().ok());
+        Some([numbers.next()??, numbers.next()??, numbers.next()??])
+    })
+}
+
+/// The version of whichever of these Debian packages is installed.
+fn packaged(files: &dyn Files, names: &[&str]) -> Seen<String> {
+    files.lossy_text("/var/lib/dpkg/status").and_then(|status| {
+        let version = status.split("\n\n").find_map(|package| {
+            let field = |name: &str| package.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
+            let wanted = names.contains(&field("Package:")?) && field("Status:")?.ends_with(" installed");
+            wanted.then(|| field("Version:"))?.map(str::to_owned)
+        });
+        Ok(version).into()
+    })
+}

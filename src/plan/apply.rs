@@ -1,0 +1,206 @@
+//! Plans the changes that make a node match a request.
+
+use super::change::Change;
+use super::files::Wanted;
+use super::{Plan, kubeadm_flags, kubelet_config, order, runtime};
+use crate::catalog::field;
+use crate::finding::{Code, Place, Report, listed};
+use crate::node::paths::{CONFIG_FILE, FLAGS_FILE};
+use crate::node::{ConfigFile, FileError, Files, KUBELET, PlannedFiles, is_written_by_kubejoin};
+use crate::observe::Observed;
+use crate::record::{Keys, Owned};
+use crate::render::{Mode, Rendered, Role};
+use crate::resolve::{KubeadmFlags, KubeletConfig, OnNode, Worker};
+use crate::settings::{Base, Settings};
+use crate::types::Socket;
+use crate::validate::drain::Drain;
+use crate::validate::node_object;
+
+/// A change can be unsafe where the state after it is not, so planning adds findings too.
+pub fn apply(
+    worker: &Worker,
+    node: &OnNode,
+    rendered: &Rendered,
+    observed: &Observed,
+    report: &mut Report,
+) -> Result<Plan, FileError> {
+    let planner = Planner { worker, node, observed };
+    let own_files = rendered.files.iter().rev().filter(|file| file.role != Role::JoinConfiguration);
+    let after = Owned {
+        files: own_files.map(|file| file.path.clone()).collect(),
+        allow: report.waivers.allow.clone(),
+        ..Owned::default()
+    };
+    let mut wanted = Wanted {
+        changes: [runtime::changes(observed, worker, report)?, planner.own_files(rendered, &after.files)?]
+            .concat(),
+        owned: [node.owned.clone(), after],
+        folders: Vec::new(),
+        state_files: Vec::new(),
+        renews_record: node.is_record_lost,
+        kubelet_release: Some(worker.target.kubelet.to_string()),
+    };
+    match &node.shared {
+        Some((flags, config)) => planner.joined(flags, config, &mut wanted, report)?,
+        None => planner.before_join(&mut wanted)?,
+    }
+    let refresh_command = refresh_command(&wanted.owned, worker, report);
+    // The command that refreshes the config fails without its folder.
+    let for_refresh = (refresh_command.is_some() && !worker.uses_patches()).then_some(&worker.paths.patches);
+    for folder in rendered.directories.iter().map(|folder| &folder.path).chain(for_refresh) {
+        wanted.folders.extend((!observed.files.is_folder(folder)?).then(|| folder.clone()));
+    }
+    let undo = wanted.undo(observed.record()?).filter(|_| worker.is_joined());
+    let files = wanted.planned([undo.clone(), undo], observed)?;
+    Ok(Plan { refresh_command, ..Plan::new(files, worker.effective().health_url()) })
+}
+
+struct Planner<'a> {
+    worker: &'a Worker,
+    node: &'a OnNode,
+    observed: &'a Observed,
+}
+
+impl Planner<'_> {
+    fn own_files(&self, rendered: &Rendered, kept: &[String]) -> Result<Vec<Change>, FileError> {
+        let files = &self.observed.files;
+        let reader = |path: &str| (path.ends_with(".conf") && self.worker.is_joined()).then_some(KUBELET);
+        let mut changes = Vec::new();
+        // The join file names the others, so it comes after them.
+        for file in rendered.files.iter().rev() {
+            changes.extend(Change::to(
+                files,
+                &file.path,
+                Some(&file.content),
+                Some(file.mode),
+                reader(&file.path),
+            )?);
+        }
+        for path in self.node.own_files.iter().filter(|path| !kept.contains(path)) {
+            changes.extend(Change::to(files, path, None, Some(Mode::FILE), reader(path))?);
+        }
+        Ok(changes)
+    }
+
+    fn before_join(&self, wanted: &mut Wanted) -> Result<(), FileError> {
+        let (worker, files, [before, after]) = (self.worker, &self.observed.files, &mut wanted.owned);
+        let moved = before.join_file.as_deref().filter(|old| *old != worker.paths.join_file);
+        if let Some(old) = moved.filter(|old| is_written_by_kubejoin(files, old)) {
+            wanted.changes.extend(Change::to(files, old, None, Some(Mode::SECRET), None)?);
+        }
+        after.flags =
+            KubeadmFlags::claims_before_join(&kubeadm_flags::asked_as_flags(worker), worker.target.kubelet);
+        after.fields = KubeletConfig::claims_before_join(&Settings::nested(worker.patched()));
+        after.join_file = Some(worker.paths.join_file.clone());
+        after.node_name = worker.registration.name.as_ref().map(|name| name.value.to_string());
+        Ok(())
+    }
+
+    fn joined(
+        &self,
+        flags: &KubeadmFlags,
+        config: &KubeletConfig,
+        wanted: &mut Wanted,
+        report: &mut Report,
+    ) -> Result<(), FileError> {
+        let (worker, files, [before, after]) = (self.worker, &self.observed.files, &mut wanted.owned);
+        let moved = self.moved_socket()?;
+        let (flags_text, flag_claims) =
+            kubeadm_flags::plan(flags, worker, moved.as_ref().map(|[_, new]| new), report);
+        let mut read_by_kubelet: Vec<Change> =
+            wanted.changes.extract_if(.., |change| change.service.as_deref() == Some(KUBELET)).collect();
+        if let Some((text, claims)) = kubelet_config::plan(config, worker, before) {
+            read_by_kubelet.extend(Change::to(files, CONFIG_FILE, Some(&text), None, Some(KUBELET))?);
+            after.original_config = config.without_kubejoin.clone().filter(|_| !claims.is_empty());
+            after.fields = claims;
+        }
+        read_by_kubelet.extend(Change::to(files, FLAGS_FILE, flags_text.as_deref(), None, Some(KUBELET))?);
+        // Where the order makes no other difference, removals come last.
+        read_by_kubelet.sort_by_key(|change| change.after.is_none());
+        wanted.changes.extend(order::safest(read_by_kubelet, files, worker)?);
+
+        let is_unclaimed = |path: &&Keys| !after.fields.iter().any(|claim| claim.path == **path);
+        after.unrestored =
+            before.unrestored.iter().filter(is_unclaimed).chain(&config.unrestored).cloned().collect();
+        (after.flags, after.join_file, after.node_name) =
+            (flag_claims, before.join_file.clone(), before.node_name.clone());
+        wanted.state_files = self.check_transition(&wanted.changes, moved, config, report)?;
+        Ok(())
+    }
+
+    /// The old and the new socket, if the node moves to another runtime.
+    fn moved_socket(&self) -> Result<Option<[Socket; 2]>, FileError> {
+        let Some(new) = &self.worker.registration.socket else { return Ok(None) };
+        let old = match self.observed.kubelet()?.runtime_endpoint(&self.observed.files) {
+            // A config that cannot be parsed has its own finding.
+            Err(FileError::Content { .. }) => None,
+            endpoint => endpoint?.and_then(|endpoint| endpoint.parse::<Socket>().ok()),
+        };
+        Ok(old.filter(|old| !old.is_same(&new.value)).map(|old| [old, new.value.clone()]))
+    }
+
+    /// Reports what a restart does not carry over, and gives the state files that become stale.
+    fn check_transition(
+        &self,
+        changes: &[Change],
+        moved: Option<[Socket; 2]>,
+        config: &KubeletConfig,
+        report: &mut Report,
+    ) -> Result<Vec<String>, FileError> {
+        let (worker, files, release) = (self.worker, &self.observed.files, self.worker.target.kubelet);
+        let planned = changes.iter().fold(PlannedFiles::over(files), |files, change| {
+            files.with(&change.path, change.after.as_deref())
+        });
+        let bases = [self.as_last_asked()?, Base::of_files(&planned, release)?];
+        let [before, after] = bases.each_ref().map(|base| base.effective(release));
+        let drain = Drain { before, after, request: &worker.settings };
+        let state_files = drain.check(files, report)?;
+        if let Some([old, new]) = moved {
+            drain.socket_moved(&old, &new, report);
+        } else if let Some((old, new)) = worker.facts.runtime_cgroup_driver.zip(worker.cgroup_driver())
+            && old != new
+            && worker.configure_runtime.is_some()
+        {
+            drain.runtime_driver_changed([old, new], report);
+        }
+        if config.unrestored.iter().any(|path| path == &[field::CGROUP_DRIVER]) {
+            drain.driver_given_up(report);
+        }
+        let name = node_object::name(self.observed, before, &self.node.owned)?;
+        node_object::check(name.as_deref(), [before, after], worker, report);
+        Ok(state_files)
+    }
+
+    /// The node's settings with kubejoin's last patch laid over them, in case an upgrade has wiped it.
+    fn as_last_asked(&self) -> Result<Base, FileError> {
+        let release = self.worker.target.kubelet;
+        let mut base = Base::of_kubelet(self.observed.kubelet()?, release);
+        let patch = ConfigFile::read(&self.observed.files, &self.worker.paths.patch_file());
+        if let Some((config, patch)) = base.config.as_mut().zip(Settings::of_file(&patch, release)) {
+            config.overlay(patch);
+        }
+        Ok(base)
+    }
+}
+
+/// It stays in the response until kubeadm has written the config again.
+fn refresh_command(
+    [before, after]: &[Owned; 2],
+    worker: &Worker,
+    report: &mut Report,
+) -> Option<Vec<String>> {
+    let earlier = after.unrestored.iter().filter(|path| before.unrestored.contains(path));
+    let earlier = listed(earlier.map(|path| path.join(".")), "and");
+    if !earlier.is_empty() {
+        let message = format!("Removed earlier, and perhaps not back at the cluster's value: {earlier}.");
+        report.note(
+            Code::ClusterValueUnknown,
+            &Place::default(),
+            message,
+            "refresh_command or the next upgrade settles it.",
+        );
+    }
+    let command =
+        ["kubeadm", "upgrade", "node", "phase", "kubelet-config", "--patches", &worker.paths.patches];
+    (!after.unrestored.is_empty()).then(|| command.map(str::to_owned).into())
+}

@@ -1,0 +1,98 @@
+//! One file that must change, and how to show that without a secret.
+
+use serde::Serialize;
+use similar::TextDiff;
+
+use crate::node::{FileError, Files, KUBELET};
+use crate::render::Mode;
+use crate::runtime::changed_keys;
+use crate::types::Secrets;
+
+#[derive(Clone)]
+pub struct Change {
+    pub path: String,
+    pub action: Action,
+    /// `None` where there is no file.
+    pub before: Option<String>,
+    pub after: Option<String>,
+    /// The mode of a file that is wholly kubejoin's. Any other keeps its mode, and a link to it is followed.
+    pub own_mode: Option<Mode>,
+    /// The service that reads the file when it starts.
+    pub service: Option<String>,
+    pub daemon_reload: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Action {
+    Create,
+    Update,
+    Remove,
+}
+
+/// In the form that Ansible takes.
+#[derive(Serialize)]
+pub struct Diff {
+    pub before: String,
+    pub after: String,
+    pub before_header: String,
+    pub after_header: String,
+}
+
+impl Change {
+    /// `None` if the file is as wanted already.
+    pub fn to(
+        files: &dyn Files,
+        path: &str,
+        after: Option<&str>,
+        own_mode: Option<Mode>,
+        service: Option<&str>,
+    ) -> Result<Option<Self>, FileError> {
+        let entry = files.metadata(path).known()?;
+        // What a link in the place of kubejoin's own file leads to is neither shown nor written.
+        let is_stray_link = own_mode.is_some() && entry.is_some_and(|entry| entry.is_link);
+        let before = if is_stray_link { None } else { files.lossy_text(path).known()? };
+        let has_mode = own_mode.zip(entry).is_none_or(|(mode, entry)| entry.mode == mode.0);
+        let action = match (before.is_some() || is_stray_link, after) {
+            (false, None) => return Ok(None),
+            (false, Some(_)) => Action::Create,
+            (true, None) => Action::Remove,
+            (true, Some(_)) if before.as_deref() == after && has_mode => return Ok(None),
+            (true, Some(_)) => Action::Update,
+        };
+        let (path, after, service) = (path.to_owned(), after.map(str::to_owned), service.map(str::to_owned));
+        Ok(Some(Self { path, action, before, after, own_mode, service, daemon_reload: false }))
+    }
+
+    pub fn diff(&self, secrets: &Secrets) -> Diff {
+        let mut sides = [&self.before, &self.after].map(|side| side.clone().unwrap_or_default());
+        if self.own_mode == Some(Mode::SECRET) {
+            sides = sides.map(|side| without_credentials(&side));
+        } else if self.own_mode.is_none() && self.service.as_deref() != Some(KUBELET) {
+            sides = changed_keys(&sides[0], &sides[1]);
+        }
+        let [before, after] = sides.map(|side| secrets.hide(&side));
+        Diff { before, after, before_header: self.path.clone(), after_header: self.path.clone() }
+    }
+}
+
+/// A join file from elsewhere can hold a malformed token, or a certificate key.
+fn without_credentials(text: &str) -> String {
+    let hidden = |line: &str| {
+        let lower = line.to_ascii_lowercase();
+        let keys = ["token:", "token\":", "certificatekey:", "certificatekey\":"];
+        let value = keys.iter().filter_map(|key| Some(lower.find(key)? + key.len())).min();
+        match value.filter(|start| !line[*start..].trim().is_empty()) {
+            Some(start) => format!("{} {}\n", &line[..start], Secrets::HIDDEN),
+            None => line.to_owned(),
+        }
+    };
+    text.split_inclusive('\n').map(hidden).collect()
+}
+
+impl Diff {
+    pub fn unified(&self) -> String {
+        let lines = TextDiff::from_lines(&self.before, &self.after);
+        lines.unified_diff().header(&self.before_header, &self.after_header).to_string()
+    }
+}

@@ -1,0 +1,136 @@
+//! The step that replaces files, planned so that a run can be cut short anywhere.
+
+use super::change::Change;
+use crate::node::paths::{CONFIG_FILE, FLAGS_FILE, RECORD};
+use crate::node::{FileError, KUBELET};
+use crate::observe::Observed;
+use crate::record::{self, Owned, Record, ReplacedFile, Restart, Undo, digest, restarts};
+
+/// What `apply` or `rollback` wants of the node's files.
+pub struct Wanted {
+    /// What is kubejoin's before, and what will be.
+    pub owned: [Owned; 2],
+    pub folders: Vec<String>,
+    /// In the order of writing.
+    pub changes: Vec<Change>,
+    /// The manager state that the changes make stale.
+    pub state_files: Vec<String>,
+    /// Whether the record must be written even if nothing else is.
+    pub renews_record: bool,
+    pub kubelet_release: Option<String>,
+}
+
+pub struct FileChanges {
+    pub folders: Vec<String>,
+    pub changes: Vec<Change>,
+    /// Whether it counts as a change. The record alone may be brought up to date without that.
+    pub changes_anything: bool,
+    /// What is due afterwards, in order.
+    pub restarts: Vec<Restart>,
+    /// Where a run that was killed may have left a temporary file.
+    pub to_sweep: Vec<String>,
+    pub found: Option<Record>,
+    /// The record while the files are replaced, with both the old and the new values as kubejoin's.
+    pub during: Record,
+    pub after: Record,
+}
+
+impl Wanted {
+    /// `undo` is what `rollback` can undo while the files are replaced, and afterwards.
+    pub fn planned(self, undo: [Option<Undo>; 2], observed: &Observed) -> Result<FileChanges, FileError> {
+        let (found, restarts) = (observed.record()?, self.restarts(observed)?);
+        let Self { owned: [before, after], folders, changes, renews_record, kubelet_release, .. } = self;
+        let nothing = Owned::default();
+        let [was, is] = [found.map_or(&nothing, |record| &record.owned), &after]
+            .map(|owned| (&owned.flags, &owned.fields, &owned.files));
+        let changes_anything = !changes.is_empty()
+            || !folders.is_empty()
+            || was != is
+            || renews_record
+            || found.is_some_and(|record| record.unfinished);
+        let own_files =
+            [&before, &after].into_iter().flat_map(|owned| owned.files.iter().chain(&owned.join_file));
+        let to_sweep =
+            own_files.cloned().chain([CONFIG_FILE, FLAGS_FILE, RECORD].map(str::to_owned)).collect();
+        let [undo_during, undo_after] = undo;
+        let during = Record {
+            format: record::FORMAT,
+            owned: before.on_the_way_to(&after),
+            unfinished: true,
+            restarts: if observed.running.is_some() { restarts.clone() } else { Vec::new() },
+            config_modified: None,
+            undo: undo_during,
+            kubelet_release,
+        };
+        let after = Record { owned: after, unfinished: false, undo: undo_after, ..during.clone() };
+        Ok(FileChanges {
+            folders,
+            changes,
+            changes_anything,
+            restarts,
+            to_sweep,
+            found: found.cloned(),
+            during,
+            after,
+        })
+    }
+
+    /// Under `--root` there are no processes to ask, so only this run's changes count.
+    fn restarts(&self, observed: &Observed) -> Result<Vec<Restart>, FileError> {
+        let mut due = Vec::new();
+        if let Some((running, record)) = observed.running.as_ref().zip(observed.record()?) {
+            due.extend(record.restarts.iter().filter(|restart| running.is_due(restart)).cloned());
+            if observed
+                .refreshed()?
+                .is_some_and(|age| !running.has_started_since(KUBELET, &running.now.minus(age)))
+            {
+                restarts::require(&mut due, KUBELET, false, &[]);
+            }
+        }
+        for change in &self.changes {
+            if let Some(service) = &change.service {
+                restarts::require(&mut due, service, change.daemon_reload, &[]);
+            }
+        }
+        let is_listed = |file: &String| due.iter().any(|restart| restart.remove_while_stopped.contains(file));
+        if !self.state_files.iter().all(is_listed) && (observed.running.is_some() || !self.changes.is_empty())
+        {
+            restarts::require(&mut due, KUBELET, false, &self.state_files);
+        }
+        due.retain(|restart| observed.facts.joined == Some(true) || restart.service != KUBELET);
+        Ok(due)
+    }
+
+    /// What `rollback` undoes once this is done on a joined node. A run that was cut short is a part of it.
+    pub fn undo(&self, found: Option<&Record>) -> Option<Undo> {
+        let earlier = found.and_then(|record| record.undo.clone());
+        if self.changes.is_empty() {
+            return earlier;
+        }
+        let begun = earlier.filter(|_| found.is_some_and(|record| record.unfinished));
+        let mut undo = begun.unwrap_or_else(|| Undo { owned: self.owned[0].clone(), ..Undo::default() });
+        add_missing(&mut undo.state_files, &self.state_files);
+        for change in &self.changes {
+            let earlier = undo.files.extract_if(.., |file| file.path == change.path).last();
+            let mut file = earlier.unwrap_or_else(|| ReplacedFile {
+                path: change.path.clone(),
+                before: change.before.clone(),
+                after: Vec::new(),
+                is_own: change.own_mode.is_some(),
+                service: change.service.clone(),
+                daemon_reload: change.daemon_reload,
+            });
+            file.after.push(digest(change.after.as_deref()));
+            undo.files.push(file);
+        }
+        Some(undo)
+    }
+}
+
+pub fn add_missing(paths: &mut Vec<String>, more: &[String]) {
+    for path in more {
+        if !paths.contains(path) {
+            paths.push(path.clone());
+        }
+    }
+}

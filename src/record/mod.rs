@@ -1,0 +1,110 @@
+//! What kubejoin keeps on a node. docs/record.md describes the format, which every later release must read.
+
+pub mod claims;
+pub mod restarts;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+pub use claims::{Claim, Keys, Replaced};
+pub use restarts::Restart;
+
+use crate::types::sha256;
+
+pub const FORMAT: u64 = 1;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub format: u64,
+    pub owned: Owned,
+    /// Set while files are being replaced.
+    pub unfinished: bool,
+    pub restarts: Vec<Restart>,
+    /// When the kubelet's config was last written by kubejoin. A refresh shows as another time.
+    pub config_modified: Option<(i64, i64)>,
+    pub undo: Option<Undo>,
+    /// The kubelet's release at the last `apply`, for where it cannot be asked.
+    pub kubelet_release: Option<String>,
+}
+
+/// Why a record that could be read is of no use.
+#[derive(Clone, Copy)]
+pub enum Unusable {
+    Damaged,
+    Newer(u64),
+}
+
+/// What is kubejoin's on the node.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Owned {
+    /// In kubeadm-flags.env.
+    pub flags: Vec<Claim>,
+    /// In the kubelet's config.yaml.
+    pub fields: Vec<Claim>,
+    /// Fields that were given up while the cluster's value was unknown.
+    pub unrestored: Vec<Keys>,
+    /// The patch and the drop-in.
+    pub files: Vec<String>,
+    pub join_file: Option<String>,
+    pub node_name: Option<String>,
+    /// config.yaml without the claimed fields, so that its layout and comments can come back with them.
+    pub original_config: Option<String>,
+    /// The request's `allow`, which a rollback to this state is judged with.
+    #[serde(default)]
+    pub allow: Vec<String>,
+}
+
+/// The last change to a joined node.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Undo {
+    pub owned: Owned,
+    /// In the order that they were replaced.
+    pub files: Vec<ReplacedFile>,
+    pub state_files: Vec<String>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct ReplacedFile {
+    pub path: String,
+    /// `None` if there was no file.
+    pub before: Option<String>,
+    /// The SHA-256 of each content that kubejoin may have left there, with `None` for no file.
+    pub after: Vec<Option<String>>,
+    pub is_own: bool,
+    pub service: Option<String>,
+    pub daemon_reload: bool,
+}
+
+impl Record {
+    pub fn parse(bytes: &[u8]) -> Result<Self, Unusable> {
+        let json: Json = serde_json::from_slice(bytes).map_err(|_| Unusable::Damaged)?;
+        match json["format"].as_u64() {
+            Some(FORMAT) => Self::deserialize(&json).map_err(|_| Unusable::Damaged),
+            Some(newer) if newer > FORMAT => Err(Unusable::Newer(newer)),
+            _ => Err(Unusable::Damaged),
+        }
+    }
+
+    pub fn to_text(&self) -> String {
+        serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+    }
+}
+
+impl Owned {
+    /// What is true of the node at any point on the way from `self` to `new`.
+    pub fn on_the_way_to(&self, new: &Self) -> Self {
+        let dropped = self.files.iter().filter(|path| !new.files.contains(path));
+        Self {
+            flags: claims::either(&self.flags, &new.flags),
+            fields: claims::either(&self.fields, &new.fields),
+            files: new.files.iter().chain(dropped).cloned().collect(),
+            join_file: self.join_file.clone().or_else(|| new.join_file.clone()),
+            ..new.clone()
+        }
+    }
+}
+
+/// How the record knows a file's content. `None` is no file.
+pub fn digest(content: Option<&str>) -> Option<String> {
+    content.map(|content| sha256(content.as_bytes()))
+}

@@ -1,0 +1,146 @@
+//! The kubelet's config.yaml on a joined node, with the fields that kubejoin patched in taken back.
+
+use serde_json::Value as Json;
+
+use crate::catalog::KubeadmDefault;
+use crate::finding::{Code, Place, Report};
+use crate::node::paths::CONFIG_FILE;
+use crate::node::{ConfigFile, FileError, Files, Seen, yaml_edit};
+use crate::record::{Claim, Keys, Owned, Replaced, claims};
+use crate::resolve::Worker;
+use crate::settings::{Settings, is_empty};
+
+#[derive(Default)]
+pub struct KubeletConfig {
+    /// The file with nothing of kubejoin's that could be taken back. `None` if it cannot be read.
+    pub without_kubejoin: Option<String>,
+    /// The fields of that text.
+    pub others: Json,
+    /// The cluster's own config, where it is known.
+    pub cluster: Option<Json>,
+    /// The claims that the file still bears out.
+    pub held: Vec<Claim>,
+    /// Claims on fields that another route covers now. They are dealt with once that stops.
+    pub covered: Vec<Claim>,
+    /// Fields that are given up in this run, without the cluster's value to return to.
+    pub unrestored: Vec<Keys>,
+}
+
+impl KubeletConfig {
+    pub(super) fn read(
+        files: &dyn Files,
+        worker: &Worker,
+        owned: &Owned,
+        report: &mut Report,
+    ) -> Result<Self, FileError> {
+        let wanted = Settings::nested(worker.patched());
+        let (text, found) = match ConfigFile::read(files, CONFIG_FILE).fields {
+            Seen::Present(fields) => (files.text(CONFIG_FILE).known()?.unwrap_or_default(), fields.to_json()),
+            Seen::Unreadable(error @ FileError::Io { .. }) => return Err(error),
+            unusable => {
+                let is_needed = !is_empty(&wanted) || !owned.fields.is_empty();
+                report_unusable(unusable.known().err(), is_needed, report);
+                return Ok(Self::default());
+            }
+        };
+        let (others, held) = claims::undo(&found, &owned.fields);
+        let mut config =
+            Self { others, cluster: worker.base.config.as_ref().map(Settings::as_config), ..Self::default() };
+        let asked_on_any_route = worker.settings.as_config();
+        for claim in held.iter().filter(|claim| claims::get(&wanted, &claim.path).is_none()) {
+            if claim.replaced != Replaced::Unknown {
+                config.follow_cluster(claim, worker);
+            } else if claims::get(&asked_on_any_route, &claim.path).is_some() {
+                config.covered.push(claim.clone());
+            } else if !config.follow_cluster(claim, worker) {
+                give_up(&claim.path, &mut config.others, worker, report);
+                config.unrestored.push(claim.path.clone());
+            }
+        }
+        let original = owned.original_config.as_deref();
+        if let Some(original) = original.and_then(yaml_edit::fields) {
+            held.iter().for_each(|claim| restore_empty_keys(&mut config.others, &claim.path, &original));
+        }
+        // While nobody else has touched the file, the original has all its layout and comments.
+        let start =
+            original.filter(|original| yaml_edit::rewritten(original, &found) == text).unwrap_or(&text);
+        Ok(Self { without_kubejoin: Some(yaml_edit::rewritten(start, &config.others)), held, ..config })
+    }
+
+    /// The claims on fields that the join patches into the config.
+    pub fn claims_before_join(patch: &Json) -> Vec<Claim> {
+        let is_field = |(path, _): &(Keys, &Json)| !Settings::HEADER.iter().any(|(key, _)| path == &[*key]);
+        let fields = claims::leaves(patch).into_iter().filter(is_field);
+        fields.map(|(path, value)| Claim::new(path, value, Replaced::Unknown)).collect()
+    }
+
+    /// Gives a field that is no longer asked for the cluster's current value, and says whether it could.
+    /// A value that was known to be the node's own comes back instead.
+    fn follow_cluster(&mut self, claim: &Claim, worker: &Worker) -> bool {
+        let Some(cluster) = self.cluster.as_ref().filter(|_| claim.was_clusters != Some(false)) else {
+            return false;
+        };
+        let value = claims::get(cluster, &claim.path);
+        let was_clusters = claim.was_clusters == Some(true) || claim.replaced == Replaced::Unknown;
+        let is_known = value.is_some() || was_clusters && !is_kubeadms(&claim.path, worker);
+        if is_known && !value.is_some_and(|value| claims::holds(&self.others, &claim.path, value)) {
+            claims::set(&mut self.others, &claim.path, value);
+        }
+        is_known
+    }
+}
+
+/// A claim replaces "nothing" also where the file had a key with no value, or an empty map.
+fn restore_empty_keys(config: &mut Json, path: &[String], original: &Json) {
+    for keys in (1..=path.len()).map(|depth| &path[..depth]) {
+        let had = keys.iter().try_fold(original, |parent, key| parent.get(key));
+        let was_empty =
+            had.filter(|had| had.is_null() || had.as_object().is_some_and(serde_json::Map::is_empty));
+        if was_empty.is_some() && claims::get(config, keys).is_none() {
+            claims::set(config, keys, was_empty);
+        }
+    }
+}
+
+fn report_unusable(error: Option<FileError>, is_needed: bool, report: &mut Report) {
+    const HELP: &str = "Fix it, or fetch it again with `kubeadm upgrade node phase kubelet-config`.";
+    let at = error.as_ref().map(FileError::place).unwrap_or_default();
+    let message = match &error {
+        Some(error) => format!("The kubelet's config cannot be read. {error}"),
+        None => format!("The kubelet's config {CONFIG_FILE} is missing."),
+    };
+    if is_needed {
+        report.error(Code::UnreadableNodeFile, &at, message, HELP);
+    } else if error.is_some() {
+        report.warn(
+            Code::UnreadableNodeFile,
+            &at,
+            message,
+            format!("{HELP} Until then kubeadm's defaults are assumed."),
+        );
+    }
+}
+
+fn is_kubeadms(path: &[String], worker: &Worker) -> bool {
+    KubeadmDefault::find(&path.join("."), worker.target.kubeadm).is_some()
+}
+
+fn give_up(path: &[String], config: &mut Json, worker: &Worker, report: &mut Report) {
+    let name = path.join(".");
+    let outcome = if is_kubeadms(path, worker) {
+        "kubeadm always sets it, so it keeps its value rather than being guessed"
+    } else {
+        claims::set(config, path, None);
+        "The key is removed, so the kubelet uses its own default"
+    };
+    let message = format!(
+        "{name} is no longer asked for, and the cluster's value for it is not known here. {outcome}."
+    );
+    let help = "If the cluster has its own value, run refresh_command, which also drops hand edits. With cluster_kubelet_config, apply restores such values itself.";
+    report.warn(
+        Code::ClusterValueUnknown,
+        &Place::option(&format!("kubelet_extra_config.{name}")),
+        message,
+        help,
+    );
+}

@@ -1,0 +1,78 @@
+//! Separates what is kubejoin's on a node from what others have configured, which the request is laid over.
+
+mod drop_in_folder;
+mod kubeadm_flags;
+mod kubelet_config;
+mod ownership;
+
+pub use kubeadm_flags::{KubeadmFlags, is_kubeadms_flag};
+pub use kubelet_config::KubeletConfig;
+
+use super::Worker;
+use crate::finding::Report;
+use crate::node::paths::{CONFIG_FILE, FLAGS_FILE};
+use crate::node::{self, ConfigFile, FileError, Kubelet, PlannedFiles};
+use crate::observe::Observed;
+use crate::record::Owned;
+use crate::settings::{Base, Settings};
+
+pub struct OnNode {
+    /// What is kubejoin's before this run.
+    pub owned: Owned,
+    /// Whether kubejoin has been here, and its record is gone.
+    pub is_record_lost: bool,
+    /// Where kubejoin's patch and drop-in are, or were.
+    pub own_files: Vec<String>,
+    /// The two files that a joined node shares between kubeadm and kubejoin.
+    pub shared: Option<(KubeadmFlags, KubeletConfig)>,
+    /// The kubelet with nothing of kubejoin's.
+    pub others: Kubelet,
+    /// Those of others that the kubelet or kubeadm reads once the request is applied.
+    pub drop_ins: Vec<ConfigFile>,
+    pub patches: Vec<ConfigFile>,
+}
+
+impl Worker {
+    /// `self.base` is the cluster's config so far, and becomes the node's own.
+    pub(super) fn on_node(self, observed: &Observed, report: &mut Report) -> Result<Self, FileError> {
+        let release = self.target.kubelet;
+        let (owned, is_record_lost) = ownership::owned(observed, &self, report)?;
+        let flags = self
+            .is_joined()
+            .then(|| KubeadmFlags::read(&observed.files, &owned.flags, release))
+            .transpose()?;
+        // A join writes the flags and the config anew, so any that a failed one left do not count.
+        let others_flags = flags.as_ref().map_or(Some(String::new()), KubeadmFlags::without_kubejoin);
+        let files = PlannedFiles::over(&observed.files).with(FLAGS_FILE, others_flags.as_deref());
+        let worker = drop_in_folder::adopt(self, &files, &owned.flags, report)?;
+
+        let config =
+            worker.is_joined().then(|| KubeletConfig::read(&files, &worker, &owned, report)).transpose()?;
+        let files =
+            files.with(CONFIG_FILE, config.as_ref().and_then(|config| config.without_kubejoin.as_deref()));
+        let mut own_files =
+            [owned.files.clone(), vec![worker.paths.patch_file(), worker.paths.drop_in_file()]].concat();
+        own_files.sort();
+        own_files.dedup();
+        let files = own_files.iter().fold(files, |files, path| files.with(path, None));
+
+        let others = Kubelet::read(&files)?;
+        let drop_ins = match worker.uses_drop_ins() {
+            true => node::drop_ins(&files, &worker.paths.drop_ins)?,
+            false => others.drop_ins.clone(),
+        };
+        let patches =
+            if worker.uses_patches() { node::patches(&files, &worker.paths.patches)? } else { Vec::new() };
+        // On a joined node kubeadm has merged the patches into the config already.
+        let unmerged = if worker.is_joined() { &[] } else { patches.as_slice() };
+        let found = Base::of_kubelet(&others, release);
+        let base = Base {
+            config: found.config.or(worker.base.config),
+            overlays: Settings::of_files(unmerged.iter().chain(&drop_ins), release),
+            flags: found.flags,
+        };
+        let node =
+            OnNode { owned, is_record_lost, own_files, shared: flags.zip(config), others, drop_ins, patches };
+        Ok(Self { base, node: Some(node), ..worker })
+    }
+}

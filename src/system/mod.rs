@@ -1,0 +1,47 @@
+//! The machine itself: its files, programs and processes. Only `observe` and `execute` use it.
+
+mod lock;
+mod machine;
+mod processes;
+mod programs;
+mod root;
+
+use std::path::Path;
+
+pub use lock::Lock;
+pub use root::{Root, unless_missing};
+
+use crate::node::{FileError, Moment, Seen};
+
+pub struct System {
+    pub root: Root,
+    /// `None` under `--root`, where no program is run and no process is asked.
+    pub host: Option<Box<dyn Host>>,
+}
+
+/// A running machine's programs and processes. Tests replace it.
+pub trait Host: Sync {
+    fn now(&self) -> Moment;
+
+    /// What a program prints. Absent if it is not installed.
+    fn output(&self, program: &str, arguments: &[&str]) -> Seen<String>;
+
+    /// When the process of a service started. Absent if it is not running.
+    fn started(&self, service: &str) -> Seen<Moment>;
+}
+
+impl System {
+    /// The folder that stands in for a node, or with `None` this machine.
+    pub fn open(folder: Option<&Path>) -> Result<Self, FileError> {
+        Root::new(folder).map(Self::at)
+    }
+
+    /// Like `open`, but the folder itself may be missing, and is then made by the first write.
+    pub fn open_or_missing(folder: Option<&Path>) -> Result<Self, FileError> {
+        Root::new_or_missing(folder).map(Self::at)
+    }
+
+    fn at(root: Root) -> Self {
+        Self { host: root.is_live().then(|| Box::new(machine::Machine) as _), root }
+    }
+}

@@ -1,0 +1,100 @@
+//! Finds a unit's files, and the settings in each.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use crate::node::{FileError, FileKind, Files, paths};
+
+/// In systemd's order: a file hides its namesakes in later folders.
+const FOLDERS: [&str; 13] = [
+    "/etc/systemd/system.control",
+    "/run/systemd/system.control",
+    "/run/systemd/transient",
+    "/run/systemd/generator.early",
+    "/etc/systemd/system",
+    "/etc/systemd/system.attached",
+    "/run/systemd/system",
+    "/run/systemd/system.attached",
+    "/run/systemd/generator",
+    "/usr/local/lib/systemd/system",
+    "/usr/lib/systemd/system",
+    "/lib/systemd/system",
+    "/run/systemd/generator.late",
+];
+
+pub struct UnitFiles {
+    /// If it is masked, the file that would count otherwise.
+    pub unit: Option<String>,
+    /// In the order that they apply.
+    pub drop_ins: Vec<String>,
+}
+
+impl UnitFiles {
+    pub fn find(files: &dyn Files, service: &str) -> Result<Self, FileError> {
+        let prefixes = service.rmatch_indices('-').map(|(dash, _)| &service[..=dash]);
+        let names: Vec<String> =
+            [service].into_iter().chain(prefixes).map(|name| format!("{name}.service.d")).collect();
+        let (mut unit, mut own, mut shared) = (None, Vec::new(), Vec::new());
+        for folder in FOLDERS {
+            if !files.is_folder(folder)? {
+                continue;
+            }
+            let path = format!("{folder}/{service}.service");
+            if unit.is_none() && files.kind(&path)?.is_some_and(|kind| kind != FileKind::Masked) {
+                unit = Some(path);
+            }
+            for name in &names {
+                own.extend(files.list(&format!("{folder}/{name}"))?);
+            }
+            shared.extend(files.list(&format!("{folder}/service.d"))?);
+        }
+        let mut by_name = BTreeMap::new();
+        for path in own.into_iter().chain(shared).filter(|path| path.ends_with(".conf")) {
+            by_name.entry(paths::file_name(&path).to_owned()).or_insert(path);
+        }
+        let mut drop_ins = Vec::new();
+        for (name, path) in by_name {
+            if !name.starts_with('.') && files.kind(&path)? == Some(FileKind::Regular) {
+                drop_ins.push(path);
+            }
+        }
+        Ok(Self { unit, drop_ins })
+    }
+}
+
+fn is_comment(line: &str) -> bool {
+    line.trim_start().starts_with(['#', ';'])
+}
+
+/// Each key under `[Service]`, and where its value is. A value can go on over several lines.
+pub fn service_settings(text: &str) -> Vec<(&str, Range<usize>)> {
+    let mut settings: Vec<(&str, Range<usize>)> = Vec::new();
+    let (mut offset, mut in_service, mut continued) = (0, false, false);
+    for whole in text.split_inclusive('\n') {
+        let line = whole.trim_end();
+        let end = offset + line.len();
+        offset += whole.len();
+        if is_comment(line) {
+            continue;
+        }
+        let start = line.trim_start_matches('\u{feff}').trim_start();
+        if continued {
+            if let Some((_, span)) = settings.last_mut().filter(|_| in_service && !line.is_empty()) {
+                span.end = end;
+            }
+        } else if start.starts_with('[') {
+            in_service = start == "[Service]";
+        } else if let Some((key, value)) = line.split_once('=').filter(|_| in_service) {
+            settings.push((key.trim(), end - value.trim_start().len()..end));
+        }
+        continued = line.ends_with('\\');
+    }
+    settings
+}
+
+/// A setting's value on one line.
+pub fn unfolded(value: &str) -> String {
+    let lines = value.lines().filter(|line| !is_comment(line));
+    let lines: Vec<&str> = lines.map(|line| line.trim_end().trim_end_matches('\\')).collect();
+    lines.join(" ").replace("%%", "%")
+}

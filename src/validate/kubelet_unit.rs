@@ -1,0 +1,76 @@
+//! Whether systemd starts the kubelet with the files that kubeadm and kubejoin write.
+
+use crate::catalog::flag;
+use crate::finding::{Code, Place, Report, Source};
+use crate::node::paths::{CONFIG_FILE, FLAGS_FILE};
+use crate::node::{FLAGS_VARIABLE, Kubelet};
+
+const DROP_IN_HELP: &str =
+    "Start the kubelet through kubeadm's drop-in, 10-kubeadm.conf, which its package installs.";
+
+pub fn check(kubelet: &Kubelet, is_joined: bool, report: &mut Report) {
+    let service = &kubelet.service;
+    let mut refuse = |source: Source, problem: String, help: &str| {
+        report.error(Code::KubeletUnit, &source.clone().into(), format!("{source}: {problem}."), help);
+    };
+    if service.commands != 1 {
+        let problem = format!(
+            "kubelet.service has {} ExecStart commands, and systemd needs exactly one",
+            service.commands
+        );
+        return refuse(
+            service.source(),
+            problem,
+            "In a drop-in, put an empty `ExecStart=` line before the new command.",
+        );
+    }
+    if kubelet.around_kubeadms_flags().is_none() {
+        let is_read = service.environment_files.iter().any(|path| path == FLAGS_FILE);
+        let variable = service.environment.get(FLAGS_VARIABLE);
+        match variable.filter(|found| is_read && &*found.source.file != FLAGS_FILE) {
+            Some(later) => refuse(
+                later.source.clone(),
+                format!(
+                    "this replaces the {FLAGS_VARIABLE} of {FLAGS_FILE}, so no flag from there reaches kubelet.service"
+                ),
+                "Use KUBELET_EXTRA_ARGS for flags of your own.",
+            ),
+            None => refuse(
+                service.source(),
+                format!(
+                    "kubelet.service does not pass on ${FLAGS_VARIABLE} from {FLAGS_FILE}, so settings would not arrive"
+                ),
+                DROP_IN_HELP,
+            ),
+        }
+    }
+    match kubelet.flag(flag::CONFIG) {
+        None => refuse(
+            service.source(),
+            format!("kubelet.service has no --config, so it ignores {CONFIG_FILE}"),
+            DROP_IN_HELP,
+        ),
+        Some(given) if kubelet.config.path != CONFIG_FILE => refuse(
+            given.source.clone().unwrap_or_else(|| service.source()),
+            format!(
+                "kubelet.service has --config={}, so it ignores {CONFIG_FILE}, which kubeadm writes",
+                given.value
+            ),
+            "Remove that flag, and put that file's fields in kubelet_extra_config. `kubejoin import` converts it.",
+        ),
+        Some(_) => {}
+    }
+    for path in service.missing_files.iter().filter(|path| is_joined || *path != FLAGS_FILE) {
+        let message =
+            format!("kubelet.service needs the environment file {path}, and does not start without it.");
+        report.warn(
+            Code::MissingFile,
+            &Place::default(),
+            message,
+            "Create it, or put a - before its path in the unit.",
+        );
+    }
+    for error in &service.void_files {
+        report.warn(Code::UnreadableNodeFile, &error.place(), error.to_string(), "Save it as UTF-8.");
+    }
+}

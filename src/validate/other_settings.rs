@@ -1,0 +1,190 @@
+//! Flags, config and drop-ins that the request does not give, and that would still stop the kubelet.
+
+use super::formats::go_boolean;
+use super::{gates, go_types, labels, values};
+use crate::catalog::{Flag, FlagSyntax, KUBEADM_FLAGS, Presence, Release, flag, rows};
+use crate::finding::{Code, Finding, Place, Report, Severity, Source};
+use crate::node::paths::FLAGS_FILE;
+use crate::node::{ConfigFile, FileError, Files, Kubelet, Seen};
+use crate::observe::Observed;
+use crate::request::Value;
+use crate::resolve::{OnNode, Worker};
+use crate::settings::{Base, Effective, Settings, absent};
+use crate::systemd::Argument;
+use crate::types::Route;
+
+/// These surely stop the kubelet. The rest only warn, since a vendor's kubelet may be running with them.
+const FATAL: [Code; 7] = [
+    Code::RemovedFlag,
+    Code::RemovedGate,
+    Code::LockedGate,
+    Code::WrongType,
+    Code::OutOfRange,
+    Code::RestrictedLabel,
+    Code::UnreadableNodeFile,
+];
+
+pub fn check(
+    worker: &Worker,
+    node: &OnNode,
+    observed: &Observed,
+    report: &mut Report,
+) -> Result<(), FileError> {
+    let kubelet = Kubelet { drop_ins: node.drop_ins.clone(), ..node.others.clone() };
+    for mut finding in faults(&kubelet, &worker.settings, worker.target.kubelet)? {
+        // `kubeadm upgrade` rewrites its own flags, and where no kubelet is installed that may be yet to come.
+        let is_kubeadms = finding.source.as_ref().is_some_and(|source| &*source.file == FLAGS_FILE)
+            && !rows(KUBEADM_FLAGS, finding.path.trim_start_matches('-')).is_empty();
+        if is_kubeadms && worker.facts.kubelet_version.is_none() {
+            finding.severity = Severity::Warning;
+        }
+        report.add(finding);
+    }
+    for patch in node.patches.iter().filter(|_| !worker.is_joined()) {
+        if let Seen::Unreadable(error) = &patch.fields {
+            report.add(error.finding());
+        }
+    }
+    let in_use = observed.kubelet()?.drop_in_folder();
+    if worker.uses_drop_ins() && in_use.as_ref() != Some(&worker.paths.drop_ins) {
+        node.drop_ins.iter().for_each(|file| dormant(file, report));
+    }
+    if let Some(folder) = node.others.drop_in_folder().filter(|_| !worker.uses_drop_ins())
+        && !observed.files.exists(&folder)?
+    {
+        let at = place_of(node.others.flag(flag::CONFIG_DIR));
+        let message =
+            format!("The kubelet has --config-dir={folder}, and does not start without that folder.");
+        report.warn(Code::MissingFile, &at, message, "Create it, or remove the flag.");
+    }
+    Ok(())
+}
+
+fn dormant(file: &ConfigFile, report: &mut Report) {
+    let message = format!(
+        "The kubelet does not read {} today, and will once kubejoin gives it --config-dir.",
+        file.path
+    );
+    let help = "Remove the file if its settings are not meant, or give kubelet_config_dir another folder.";
+    report.warn(Code::DormantDropIn, &Source::new(&file.path, 1).into(), message, help);
+}
+
+/// What is wrong with this kubelet's own settings, apart from those that `asked` replaces.
+pub fn faults(kubelet: &Kubelet, asked: &Settings, release: Release) -> Result<Vec<Finding>, FileError> {
+    let mut report = Report::default();
+    kubelet.arguments.iter().for_each(|argument| check_flag(argument, release, &mut report));
+    let is_sound = |argument: &&Argument| !report.has_error_at(&format!("--{}", argument.name));
+    let sound: Vec<Argument> = kubelet.arguments.iter().filter(is_sound).cloned().collect();
+    let flags = Settings::of_arguments(&sound, release, &mut report);
+
+    let mut settings = Settings::default();
+    if let Seen::Present(fields) = &kubelet.config.fields {
+        settings = checked_fields(fields, release, &mut report);
+    }
+    for file in &kubelet.drop_ins {
+        match file.fields.as_ref().parsed(|fields| with_header(fields, &file.path)) {
+            Seen::Present(fields) => settings.overlay(checked_fields(fields, release, &mut report)),
+            Seen::Unreadable(error @ FileError::Io { .. }) => return Err(error),
+            Seen::Unreadable(error) => {
+                let help = "The kubelet does not start with such a drop-in. Correct it, or remove it.";
+                report.error(Code::UnreadableNodeFile, &error.place(), error.to_string(), help);
+            }
+            Seen::Absent => {
+                let message =
+                    "This link leads to no file, and the kubelet does not start with such a drop-in.";
+                report.error(
+                    Code::UnreadableNodeFile,
+                    &Source::new(&file.path, 1).into(),
+                    message,
+                    "Remove it.",
+                );
+            }
+        }
+    }
+    settings.overlay(flags);
+    settings.retain(|name, setting| match (asked.get(name), setting.value.as_object_mut()) {
+        (Some(asked), Some(entries)) => {
+            entries.retain(|key, _| asked.value.get(key).is_none());
+            true
+        }
+        (asked, _) => asked.is_none(),
+    });
+    let live = Effective { release, route: Route::Patch, request: &settings, base: &Base::default() };
+    gates::names(live, &mut report);
+    values::check(live, &mut report);
+    labels::check(live, &mut report);
+    Ok(report
+        .finish()
+        .into_iter()
+        .filter(|finding| finding.severity == Severity::Error)
+        .map(located)
+        .collect())
+}
+
+fn located(mut finding: Finding) -> Finding {
+    if let Some(source) = finding.source.as_ref().filter(|source| !finding.message.starts_with(&*source.file))
+    {
+        finding.message = format!("{source}: {}", finding.message);
+    }
+    if !FATAL.contains(&finding.code) {
+        finding.severity = Severity::Warning;
+    }
+    finding
+}
+
+fn place_of(argument: Option<&Argument>) -> Place {
+    let place =
+        |argument: &Argument| Place { path: format!("--{}", argument.name), source: argument.source.clone() };
+    argument.map(place).unwrap_or_default()
+}
+
+/// On the node, nothing corrects a flag's name or spelling.
+fn check_flag(argument: &Argument, release: Release, report: &mut Report) {
+    let (name, at) = (&argument.name, &place_of(Some(argument)));
+    match Flag::presence(name, release) {
+        _ if name.is_empty() => {
+            let message = "The kubelet's command line has a word that is no flag, so it does not start.";
+            report.error(Code::InvalidValue, at, message, "Quote a value that has a space in it.");
+        }
+        Presence::Present(flag) if flag.syntax == FlagSyntax::Bool => {
+            if argument.is_split || go_boolean(&argument.value).is_none() {
+                let message = format!("The kubelet cannot read the value of --{name}.");
+                report
+                    .error(Code::WrongType, at, message, format!("Write --{name}=true or --{name}=false."))
+                    .about(name);
+            }
+        }
+        Presence::Present(_) => {}
+        presence => {
+            let help = "Remove it there: the kubelet would not start.".to_owned();
+            absent(
+                ("kubelet flag", name),
+                &presence,
+                release,
+                [Code::UnknownFlag, Code::RemovedFlag],
+                at,
+                help,
+                report,
+            );
+        }
+    }
+}
+
+fn with_header<'a>(fields: &'a Value, path: &str) -> Result<&'a Value, FileError> {
+    match Settings::HEADER.iter().find(|(key, value)| fields.get(key).and_then(Value::text) != Some(value)) {
+        Some((key, value)) => {
+            let line =
+                fields.get(key).and_then(|found| found.source.as_ref()).map_or(1, |source| source.line);
+            Err(FileError::content(path, line, format!("a drop-in needs `{key}: {value}`")))
+        }
+        None => Ok(fields),
+    }
+}
+
+/// The fields that the kubelet knows and that are set.
+fn checked_fields(fields: &Value, release: Release, report: &mut Report) -> Settings {
+    go_types::check(fields, "", release, report);
+    let mut settings = Settings::of_node_config(fields, release);
+    settings.take_unset(release, |_| true);
+    settings
+}

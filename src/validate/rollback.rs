@@ -1,0 +1,32 @@
+//! Judges the state that a rollback would bring back. The node may have been upgraded since.
+
+use super::{other_settings, start_up};
+use crate::catalog::Release;
+use crate::finding::{Finding, Report, Severity};
+use crate::node::{FileError, Kubelet};
+use crate::settings::{Base, Settings};
+use crate::types::HostFacts;
+
+/// A fault that the node has either way is no reason to refuse.
+pub fn check(
+    [now, restored]: [&Kubelet; 2],
+    release: Release,
+    facts: &HostFacts,
+    report: &mut Report,
+) -> Result<(), FileError> {
+    let faults = |kubelet: &Kubelet| {
+        let mut report = Report::default();
+        start_up(Base::of_kubelet(kubelet, release).effective(release), facts, &mut report);
+        Ok([other_settings::faults(kubelet, &Settings::new(), release)?, report.finish()].concat())
+    };
+    let [known, found]: [Vec<Finding>; 2] = [faults(now)?, faults(restored)?];
+    let is_new = |new: &Finding| !known.iter().any(|old| (old.code, &old.path) == (new.code, &new.path));
+    for mut finding in found.into_iter().filter(is_new) {
+        finding.message = format!("After a rollback: {}", finding.message);
+        if finding.severity == Severity::Error {
+            finding.help = "Apply a request that suits the node as it is now instead.".to_owned();
+        }
+        report.add(finding);
+    }
+    Ok(())
+}
