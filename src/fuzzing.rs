@@ -46,7 +46,12 @@ pub fn node_files(bytes: &[u8]) {
     let apply = || {
         let mut report = Report::default();
         let layers = Layers::read(&[Document { name: None, bytes: REQUEST }], &mut report);
-        commands::apply(layers, Options { root: Some(root.path()), dry_run: false, diff: true }, report)
+        commands::apply(
+            layers,
+            Options { root: Some(root.path()), dry_run: false, diff: true },
+            &mut crate::execute::Silent,
+            report,
+        )
     };
     if apply().ok {
         let again = apply();

@@ -1,50 +1,68 @@
 //! `apply`: makes the node's files match a request.
 
 use super::{Options, Outcome, Response};
+use crate::execute::{Executor, Failure, Progress};
 use crate::finding::Report;
 use crate::node::FileError;
 use crate::observe::Observed;
-use crate::plan::{self, Plan};
+use crate::plan::{self, FilePlan};
 use crate::render::{self, Rendered};
 use crate::request::{Layers, Request};
 use crate::resolve::Worker;
-use crate::system::{Lock, System};
-use crate::{execute, validate};
+use crate::system::System;
+use crate::validate;
 
-pub fn apply(layers: Option<Layers>, options: Options<'_>, report: Report) -> Response {
+pub fn apply(
+    layers: Option<Layers>,
+    options: Options<'_>,
+    progress: &mut dyn Progress,
+    report: Report,
+) -> Response {
     Response::of_node(report, |outcome, report| {
         let system = System::open_or_missing(options.root)?;
-        let Some(request) = layers.map(|layers| Request::read(layers, report)) else { return Ok(None) };
-        let mut lock = Lock::acquire(&system.root)?;
+        let Some(request) = layers.map(|layers| Request::for_node(layers, report)) else { return Ok(None) };
+        let mut executor = Executor::lock(&system, options.dry_run, progress)?;
         let observed = Observed::read(&system, &request);
         *outcome = Outcome::of_node(&observed, &request);
-        let Some((worker, rendered, plan)) = planned(&request, &observed, report)? else { return Ok(None) };
-        if !report.refuses() {
-            if !options.dry_run {
-                execute::file_steps(&plan, &system, &mut lock)?;
-            }
-            outcome.add(&plan, options.diff.then_some(&report.secrets));
-        }
+        let Some((worker, rendered, planned)) = planned(&request, &observed, None, report)? else {
+            return Ok(None);
+        };
+        write(planned, &mut executor, options, outcome, report)?;
         Ok(Some((worker.target, rendered)))
     })
 }
 
 /// The stages between `observe` and `execute`. `None` if they could not get as far as a plan.
-fn planned(
+pub(super) fn planned(
     request: &Request,
     observed: &Observed,
+    is_steady: Option<bool>,
     report: &mut Report,
-) -> Result<Option<(Worker, Rendered, Plan)>, FileError> {
+) -> Result<Option<(Worker, Rendered, FilePlan)>, FileError> {
     if !validate::node_state(observed, report) {
         return Ok(None);
     }
+    validate::programs::version(request, observed, report);
     let Some(worker) = Worker::resolve_on(request, observed, report)? else { return Ok(None) };
     validate::on_node(&worker, observed, report)?;
     let rendered = render::files(&worker, report);
-    let plan = worker
-        .node
-        .as_ref()
-        .map(|node| plan::apply(&worker, node, &rendered, observed, report))
-        .transpose()?;
-    Ok(plan.map(|plan| (worker, rendered, plan)))
+    let plan =
+        worker.node.as_ref().map(|node| plan::apply(&worker, node, &rendered, observed, is_steady, report));
+    Ok(plan.transpose()?.map(|plan| (worker, rendered, plan)))
+}
+
+/// Changes the files unless the request is refused, and leaves the restarts to the caller.
+pub(super) fn write(
+    planned: FilePlan,
+    executor: &mut Executor<'_>,
+    options: Options<'_>,
+    outcome: &mut Outcome,
+    report: &Report,
+) -> Result<(), Failure> {
+    if !report.refuses() {
+        let written = outcome.with_files(&planned, options.diff.then_some(&report.secrets));
+        executor.run(&planned.into_plan())?;
+        *outcome = written;
+    }
+    Ok(())
 }

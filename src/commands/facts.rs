@@ -17,7 +17,11 @@ pub fn facts(root: Option<&Path>) -> Response {
         let observed = Observed::read(&System::open(root)?, &request);
         *outcome = Outcome::of_node(&observed, &request);
         host_facts = Some(observed.facts);
-        observed.join.error.filter(|error| matches!(error, FileError::Io { .. })).map_or(Ok(None), Err)
+        observed
+            .join
+            .error
+            .filter(|error| matches!(error, FileError::Io { .. }))
+            .map_or(Ok(None), |error| Err(error.into()))
     });
     response.host_facts = host_facts;
     response

@@ -2,6 +2,7 @@
 
 mod apply;
 mod check;
+mod converge;
 mod facts;
 mod outcome;
 mod render;
@@ -10,6 +11,7 @@ mod rollback;
 
 pub use apply::apply;
 pub use check::check;
+pub use converge::{Converge, converge};
 pub use facts::facts;
 pub use outcome::Outcome;
 pub use render::render;

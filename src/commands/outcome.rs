@@ -2,16 +2,16 @@
 
 use serde::Serialize;
 
-use crate::catalog::Release;
+use crate::execute::StepReport;
 use crate::node::paths::JOIN_MARKER;
 use crate::node::{JoinFile, Membership, Seen};
 use crate::observe::Observed;
-use crate::plan::{Action, Diff, Plan, Step};
+use crate::plan::{Action, Diff, FilePlan};
+use crate::record::Restart;
 use crate::request::Request;
-use crate::settings::Base;
 use crate::types::Secrets;
 
-#[derive(Default, Serialize)]
+#[derive(Clone, Default, Serialize)]
 pub struct Outcome {
     pub changed: bool,
     pub joined: bool,
@@ -32,9 +32,23 @@ pub struct Outcome {
     pub join_unfinished: bool,
     /// What a failed join leaves that would stop the next one. Empty where nothing may be deleted.
     pub join_leftovers: Vec<String>,
+    #[serde(flatten)]
+    pub run: Option<Run>,
 }
 
-#[derive(Serialize)]
+/// What `converge` adds.
+#[derive(Clone, Default, Serialize)]
+pub struct Run {
+    pub steps: Vec<StepReport>,
+    pub rolled_back: bool,
+    /// Whether the kubelet is healthy, and runs what was asked.
+    pub in_sync: bool,
+    pub needs_token: bool,
+    pub request_digest: Option<String>,
+    pub applied_request_digest: Option<String>,
+}
+
+#[derive(Clone, Serialize)]
 pub struct Changed {
     pub path: String,
     pub action: Action,
@@ -44,12 +58,10 @@ impl Outcome {
     /// What holds even when nothing is planned.
     pub fn of_node(observed: &Observed, request: &Request) -> Self {
         let (joined, join_file) = (observed.facts.joined == Some(true), request.join_file());
-        let release = observed.facts.kubelet_version.map_or(Release::NEWEST, |version| version.release);
-        let base = observed.kubelet.as_ref().map(|kubelet| Base::of_kubelet(kubelet, release));
         Self {
             joined,
             membership: observed.join.membership,
-            health_url: base.ok().and_then(|base| base.effective(release).health_url()),
+            health_url: observed.health_url(),
             join_file: join_file.to_owned(),
             join_file_spent: joined
                 && matches!(JoinFile::read(&observed.files, join_file), Seen::Present(JoinFile::Workers)),
@@ -60,26 +72,25 @@ impl Outcome {
         }
     }
 
-    /// `secrets` is given when a diff is wanted.
-    pub fn add(&mut self, plan: &Plan, secrets: Option<&Secrets>) {
-        (self.health_url, self.refresh_command) = (plan.health_url.clone(), plan.refresh_command.clone());
-        for step in &plan.steps {
-            match step {
-                Step::WriteFiles(files) => {
-                    let folders = files.folders.iter().map(|path| (path, Action::Create));
-                    let changed =
-                        folders.chain(files.changes.iter().map(|change| (&change.path, change.action)));
-                    self.changes.extend(changed.map(|(path, action)| Changed { path: path.clone(), action }));
-                    self.changed |= files.changes_anything;
-                    self.diff = secrets
-                        .map(|secrets| files.changes.iter().map(|change| change.diff(secrets)).collect());
-                }
-                Step::Restart(restart) => {
-                    self.restart_required.push(restart.service.clone());
-                    self.daemon_reload |= restart.daemon_reload;
-                    self.remove_while_stopped.extend_from_slice(&restart.remove_while_stopped);
-                }
-            }
-        }
+    /// The outcome once these files are written. `secrets` is given when a diff is wanted.
+    pub fn with_files(&self, planned: &FilePlan, secrets: Option<&Secrets>) -> Self {
+        let files = &planned.files;
+        let mut outcome = Self {
+            changed: files.changes_anything,
+            changes: files.actions().map(|(path, action)| Changed { path: path.clone(), action }).collect(),
+            diff: secrets.map(|secrets| files.changes.iter().map(|change| change.diff(secrets)).collect()),
+            health_url: planned.health_url.clone(),
+            refresh_command: planned.refresh_command.clone(),
+            ..self.clone()
+        };
+        outcome.set_due(&files.restarts.iter().collect::<Vec<_>>());
+        outcome
+    }
+
+    pub fn set_due(&mut self, restarts: &[&Restart]) {
+        self.restart_required = restarts.iter().map(|restart| restart.service.clone()).collect();
+        self.daemon_reload = restarts.iter().any(|restart| restart.daemon_reload);
+        self.remove_while_stopped =
+            restarts.iter().flat_map(|restart| restart.remove_while_stopped.clone()).collect();
     }
 }

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::Outcome;
+use crate::execute::Failure;
 use crate::finding::{Code, Finding, Report, Severity};
-use crate::node::FileError;
 use crate::render::Rendered;
 use crate::resolve::Target;
 use crate::types::{HostFacts, Version};
@@ -44,11 +44,11 @@ impl Response {
     /// The response of a command about a node. `work` fills in the outcome as far as it gets.
     pub fn of_node(
         mut report: Report,
-        work: impl FnOnce(&mut Outcome, &mut Report) -> Result<Option<(Target, Rendered)>, FileError>,
+        work: impl FnOnce(&mut Outcome, &mut Report) -> Result<Option<(Target, Rendered)>, Failure>,
     ) -> Self {
         let mut outcome = Outcome::default();
-        let made = work(&mut outcome, &mut report).unwrap_or_else(|error| {
-            report.add(error.finding());
+        let made = work(&mut outcome, &mut report).unwrap_or_else(|failure| {
+            report.add(failure.finding("Fix the cause and run again."));
             None
         });
         if report.refuses() {
@@ -70,10 +70,14 @@ impl Response {
     }
 
     pub fn exit_status(&self) -> u8 {
-        if self.findings.iter().any(|finding| finding.code == Code::IoFailure) {
-            2
-        } else {
-            u8::from(!self.ok)
+        let has = |is_it: fn(Code) -> bool| {
+            self.findings.iter().any(|finding| finding.severity == Severity::Error && is_it(finding.code))
+        };
+        match self.ok {
+            true => 0,
+            false if has(Code::is_failure) => 3,
+            false if has(|code| code == Code::IoFailure) => 2,
+            false => 1,
         }
     }
 }

@@ -1,26 +1,23 @@
 //! `rollback`: puts back what the last changing `apply` replaced.
 
-use super::{Options, Outcome, Response};
+use super::{Options, Outcome, Response, apply};
+use crate::execute::{Executor, Progress};
 use crate::finding::Report;
 use crate::observe::Observed;
 use crate::request::Request;
-use crate::system::{Lock, System};
-use crate::{execute, plan, validate};
+use crate::system::System;
+use crate::{plan, validate};
 
-pub fn rollback(options: Options<'_>) -> Response {
+pub fn rollback(options: Options<'_>, progress: &mut dyn Progress) -> Response {
     Response::of_node(Report::default(), |outcome, report| {
         let (system, request) = (System::open(options.root)?, Request::empty());
-        let mut lock = Lock::acquire(&system.root)?;
+        let mut executor = Executor::lock(&system, options.dry_run, progress)?;
         let observed = Observed::read(&system, &request);
         *outcome = Outcome::of_node(&observed, &request);
         if validate::node_state(&observed, report)
-            && let Some(plan) = plan::rollback(&observed, report)?
-            && !report.refuses()
+            && let Some(planned) = plan::rollback(&observed, report)?
         {
-            if !options.dry_run {
-                execute::file_steps(&plan, &system, &mut lock)?;
-            }
-            outcome.add(&plan, options.diff.then_some(&report.secrets));
+            apply::write(planned, &mut executor, options, outcome, report)?;
         }
         Ok(None)
     })

@@ -139,3 +139,12 @@ pub fn make_record_folder(lock: &mut Lock) -> Result<(), FileError> {
     };
     make().map_err(FileError::to("create the folder", RECORD_FOLDER))
 }
+
+/// A link is removed, not what it leads to.
+pub fn remove(root: &Root, path: &str) -> Result<(), FileError> {
+    let remove = || {
+        let real = root.resolve_parent(path)?;
+        unless_missing(fs::remove_file(&real))?.map_or(Ok(()), |()| sync_folder_of(&real))
+    };
+    remove().map_err(FileError::to("remove", path))
+}

@@ -1,46 +1,70 @@
-//! Replaces files and keeps the record true at every point in between.
+//! Replaces files, and keeps the record true at every point in between.
 
-use super::disk;
+use super::{Executor, disk};
 use crate::node::paths::{CONFIG_FILE, RECORD};
 use crate::node::{FileError, Files};
 use crate::plan::{Change, FileChanges};
-use crate::record::Record;
+use crate::record::{FailedChange, Record, digest};
 use crate::render::Mode;
-use crate::system::{Lock, Root, System};
 
-/// Every file is prepared before any is replaced, so a full disk changes nothing.
-pub fn write(planned: &FileChanges, system: &System, lock: &mut Lock) -> Result<(), FileError> {
-    let root = &system.root;
-    if !planned.changes_anything && planned.found.is_none() {
-        return Ok(());
+impl Executor<'_> {
+    /// Every file is prepared before any is replaced, so a full disk changes nothing.
+    pub(super) fn write_files(&mut self, planned: &FileChanges) -> Result<(), FileError> {
+        let root = &self.system.root;
+        self.record.clone_from(&planned.found);
+        if !planned.changes_anything && planned.found.is_none() {
+            return Ok(());
+        }
+        disk::make_record_folder(&mut self.lock)?;
+        planned.to_sweep.iter().for_each(|path| disk::sweep(root, path));
+        for folder in &planned.folders {
+            disk::make_folder(root, folder, Mode::DIRECTORY)?;
+        }
+        if !planned.changes.is_empty() {
+            let prepare =
+                |change: &Change| disk::prepare(root, &change.path, change.after.as_deref(), change.own_mode);
+            let prepared = planned.changes.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
+            self.save(planned.during.clone())?;
+            prepared.into_iter().try_for_each(disk::Prepared::commit)?;
+        }
+        // These two times exist only now that the files are in place.
+        let mut record = planned.after.clone();
+        for restart in record.restarts.iter_mut().filter(|restart| restart.since.is_none()) {
+            restart.since = self.system.host.as_ref().map(|host| host.now());
+        }
+        if !record.owned.unrestored.is_empty() {
+            record.config_modified = root.metadata(CONFIG_FILE).known()?.map(|file| file.modified_parts());
+        }
+        self.save(record)
     }
-    disk::make_record_folder(lock)?;
-    planned.to_sweep.iter().for_each(|path| disk::sweep(root, path));
-    for folder in &planned.folders {
-        disk::make_folder(root, folder, Mode::DIRECTORY)?;
+
+    /// kubeadm has rewritten the config on kubejoin's behalf, so that is no reason to refuse a rollback.
+    pub(super) fn record_refresh(&mut self) -> Result<(), FileError> {
+        let content = digest(self.system.root.lossy_text(CONFIG_FILE).known()?.as_deref());
+        self.update_record(|record| {
+            let files = record.since_healthy.iter_mut().flat_map(|undo| &mut undo.files);
+            files.filter(|file| file.path == CONFIG_FILE).for_each(|file| file.after.push(content.clone()));
+        })
     }
-    if !planned.changes.is_empty() {
-        let prepare =
-            |change: &Change| disk::prepare(root, &change.path, change.after.as_deref(), change.own_mode);
-        let prepared = planned.changes.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
-        save(root, &planned.during)?;
-        prepared.into_iter().try_for_each(disk::Prepared::commit)?;
+
+    pub(super) fn record_health(&mut self, failed: Option<FailedChange>) -> Result<(), FileError> {
+        self.update_record(|record| {
+            (record.restarts, record.since_healthy, record.failed) = (Vec::new(), None, failed)
+        })
     }
-    // These two times exist only now that the files are in place.
-    let mut record = planned.after.clone();
-    for restart in record.restarts.iter_mut().filter(|restart| restart.since.is_none()) {
-        restart.since = system.host.as_ref().map(|host| host.now());
+
+    fn update_record(&mut self, update: impl FnOnce(&mut Record)) -> Result<(), FileError> {
+        let Some(mut record) = self.record.clone() else { return Ok(()) };
+        update(&mut record);
+        self.save(record)
     }
-    if !record.owned.unrestored.is_empty() {
-        record.config_modified = root.metadata(CONFIG_FILE).known()?.map(|file| file.modified_parts());
-    }
-    if planned.changes.is_empty() && planned.found.as_ref() == Some(&record) {
+
+    fn save(&mut self, record: Record) -> Result<(), FileError> {
+        if self.record.as_ref() != Some(&record) {
+            disk::prepare(&self.system.root, RECORD, Some(&record.to_text()), Some(Mode::SECRET))?
+                .commit()?;
+            self.record = Some(record);
+        }
         Ok(())
-    } else {
-        save(root, &record)
     }
-}
-
-fn save(root: &Root, record: &Record) -> Result<(), FileError> {
-    disk::prepare(root, RECORD, Some(&record.to_text()), Some(Mode::SECRET))?.commit()
 }

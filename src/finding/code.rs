@@ -117,12 +117,31 @@ codes! {
     NewerRecord, "newer-record", Never, "kubejoin's record was written by a later kubejoin.";
     NothingToRollBack, "nothing-to-roll-back", ByCode, "No change to this joined node is on record.";
     StaleRollback, "stale-rollback", Never, "A file has changed since the last `apply`, so rolling back would undo other work.";
+    MissingProgram, "missing-program", Never, "kubeadm is needed and is not installed, or does not tell its version.";
+    SettingsRemoved, "settings-removed", ByCode, "The role has no `worker_config`, so it removes the settings that an earlier run made.";
+    JoinFailed, "join-failed", Never, "`kubeadm join` failed or ran out of time, or the kubelet did not stay up after it.";
+    KubeletUnhealthy, "kubelet-unhealthy", Never, "The kubelet is not running, keeps dying, or does not answer its health check.";
+    KubeletOutdated, "kubelet-outdated", ByCode, "The running kubelet is another version than the installed one.";
+    StepFailed, "step-failed", Never, "A command that `converge` ran has failed.";
+    FailedBefore, "failed-before", Never, "The same change failed on this node before, and was rolled back.";
     IoFailure, "io-failure", Never, "A file could not be read or written.";
 }
 
 impl Code {
     pub fn can_be_allowed(self) -> bool {
         self.waiver() != Waiver::Never
+    }
+
+    /// Whether it says that a sound request did not work out on the node, which has its own exit status.
+    pub fn is_failure(self) -> bool {
+        matches!(
+            self,
+            Self::JoinFailed
+                | Self::KubeletUnhealthy
+                | Self::KubeletOutdated
+                | Self::StepFailed
+                | Self::FailedBefore
+        )
     }
 
     /// Whether it only says that the catalog lacks a name, which the bare name in `allow` waives.

@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use super::module_arguments::Arguments;
 use super::streams::Input;
 use crate::commands::{self, Options, Response};
+use crate::execute::Silent;
 use crate::finding::{Code, Finding, Place, Report, Severity};
 use crate::request::{Content, Document, LARGEST_INPUT, Layers, Map, Value};
 
@@ -60,28 +62,31 @@ fn run(mut arguments: Map, mut report: Report) -> Response {
     let (dry_run, diff) = (switch("_ansible_check_mode"), switch("_ansible_diff"));
     arguments.retain(|key, _| !key.starts_with(PREFIX));
     let command = arguments.remove("_kubejoin_command");
-    let root = match arguments.remove("root").filter(|root| !root.is_null()) {
-        Some(root) if root.word().is_none() => {
-            report.error(
-                Code::InvalidOption,
-                &Place::option("root"),
-                format!("root is a path, not {}.", root.describe()),
-                "Give a folder.",
-            );
-            return refusal(report);
-        }
-        root => root.as_ref().and_then(Value::word).filter(|root| !root.is_empty()).map(PathBuf::from),
+    let mut taken = Arguments { given: &mut arguments, report: &mut report };
+    let root = taken.take("root", "the path of a folder", |root| root.word().map(PathBuf::from));
+    let converge =
+        command.as_ref().is_some_and(|command| command.word() == Some("converge")).then(|| taken.converge());
+    if report.refuses() {
+        return refusal(report);
+    }
+    let layers = |report: &mut Report| {
+        let mut layers = Layers::default();
+        layers.add(Content::Map(arguments).into(), report);
+        Some(layers)
     };
     let options = Options { root: root.as_deref(), dry_run, diff };
     let command = command.filter(|command| !command.is_null());
     match command.as_ref().map_or(Some("apply"), Value::word) {
         Some("facts") => commands::facts(options.root),
-        Some("rollback") => commands::rollback(options),
-        Some("apply") => {
-            let mut layers = Layers::default();
-            layers.add(Content::Map(arguments).into(), &mut report);
-            commands::apply(Some(layers), options, report)
-        }
+        Some("rollback") => commands::rollback(options, &mut Silent),
+        Some("apply") => commands::apply(layers(&mut report), options, &mut Silent, report),
+        Some("converge") => commands::converge(
+            layers(&mut report),
+            options,
+            &converge.unwrap_or_default(),
+            &mut Silent,
+            report,
+        ),
         _ => {
             let message = format!(
                 "This kubejoin has no module command {}.",

@@ -1,6 +1,7 @@
 //! The command line's grammar.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
@@ -9,7 +10,9 @@ use crate::types::{Secrets, Version};
 /// Renders and checks a Kubernetes worker's kubeadm join and its own kubelet settings.
 #[derive(Parser)]
 #[command(name = "kubejoin", version, args_conflicts_with_subcommands = true)]
-#[command(after_help = "Exit status: 0 done, 1 request refused, 2 wrong usage or an I/O failure.")]
+#[command(
+    after_help = "Exit status: 0 done, 1 request refused, 2 wrong usage or an I/O failure, 3 a step failed."
+)]
 pub struct Cli {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -24,8 +27,10 @@ pub enum Command {
     Render(Render),
     /// Print what is wrong with a request
     Check(Check),
-    /// Make this node match a request
+    /// Write this node's files to match a request, and say what to run next
     Apply(Apply),
+    /// Apply a request, then join or restart, wait for a healthy kubelet, and roll back if it fails
+    Converge(Converge),
     /// Put back what the last changing apply replaced on a joined node
     Rollback(OnNode),
     /// Print host_facts for this node
@@ -102,6 +107,36 @@ pub struct Apply {
 }
 
 #[derive(Args)]
+pub struct Converge {
+    #[command(flatten)]
+    pub apply: Apply,
+    /// Write the files, but do not run kubeadm join
+    #[arg(long)]
+    pub no_join: bool,
+    /// Restart nothing on a joined node. Restarts stay due until they happen
+    #[arg(long)]
+    pub no_restart: bool,
+    /// Fetch the cluster's kubelet config again where a removed setting needs that. It drops hand edits
+    #[arg(long)]
+    pub refresh: bool,
+    /// Try a change that failed before
+    #[arg(long)]
+    pub retry: bool,
+    /// Where a join is due, only check the request and answer needs_token
+    #[arg(long)]
+    pub token_follows: bool,
+    /// Stop kubeadm join after this long [default: 600]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub join_timeout: Option<Duration>,
+    /// How long a started kubelet has to become healthy [default: 120]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub health_timeout: Option<Duration>,
+    /// How long it must then stay healthy [default: 10]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub health_period: Option<Duration>,
+}
+
+#[derive(Args)]
 pub struct OnNode {
     /// Read and write only below this folder
     #[arg(long, value_name = "DIR")]
@@ -141,6 +176,14 @@ pub enum Output {
 
 fn version(text: &str) -> Result<Version, String> {
     text.parse::<Version>().map_err(|invalid| format!("{} {}", invalid.problem, invalid.remedy))
+}
+
+/// A number of seconds, or a duration such as 5m.
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    let with_unit =
+        || u64::try_from(text.parse::<crate::types::Duration>().ok()?.0).ok().map(Duration::from_nanos);
+    let time = text.parse::<u32>().ok().map(|seconds| Duration::from_secs(seconds.into())).or_else(with_unit);
+    time.ok_or_else(|| "Give a number of seconds, or a duration such as 5m.".to_owned())
 }
 
 /// Exits on wrong usage. clap quotes the argument that it refuses, which could be a token.

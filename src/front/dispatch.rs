@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 
-use super::cli::{Check, Cli, Command, Import, OnNode, Output, Render};
+use super::cli::{Check, Cli, Command, Converge, Import, OnNode, Output, Render};
+use super::progress::Printer;
 use super::streams::{self, print, print_json, unless_closed};
 use super::{ansible, batch, text};
 use crate::catalog::Release;
 use crate::commands::{self, Options, Response};
 use crate::finding::{Finding, Report, nearest};
+use crate::plan::converge::Policy;
 use crate::render::yaml;
 use crate::request::Layers;
 use crate::{import, reference};
@@ -22,9 +24,14 @@ pub fn run(cli: Cli) -> io::Result<u8> {
         Some(Command::Check(arguments)) => check(&arguments),
         Some(Command::Apply(arguments)) => {
             let (layers, report) = read_layers(&arguments.input.files);
-            on_node(&arguments.node, |options| commands::apply(layers, options, report))
+            on_node(&arguments.node, |options| {
+                commands::apply(layers, options, &mut Printer::new(false), report)
+            })
         }
-        Some(Command::Rollback(arguments)) => on_node(&arguments, commands::rollback),
+        Some(Command::Rollback(arguments)) => {
+            on_node(&arguments, |options| commands::rollback(options, &mut Printer::new(false)))
+        }
+        Some(Command::Converge(arguments)) => converge(&arguments),
         Some(Command::Facts { root }) => match commands::facts(root.as_deref()) {
             Response { host_facts: Some(facts), .. } => print_json(&facts).map(|()| 0),
             failed => print_findings(&failed.findings).map(|()| failed.exit_status()),
@@ -119,6 +126,24 @@ fn check(arguments: &Check) -> io::Result<u8> {
         Output::Text => unless_closed(text::verdict(&mut anstream::stdout(), &response))?,
     }
     Ok(response.exit_status())
+}
+
+fn converge(arguments: &Converge) -> io::Result<u8> {
+    let (usual, node) = (Policy::default(), &arguments.apply.node);
+    let policy = Policy {
+        join: !arguments.no_join,
+        restart: !arguments.no_restart,
+        refresh: arguments.refresh,
+        retry: arguments.retry,
+        join_timeout: arguments.join_timeout.unwrap_or(usual.join_timeout),
+        health_timeout: arguments.health_timeout.unwrap_or(usual.health_timeout),
+        health_period: arguments.health_period.unwrap_or(usual.health_period),
+    };
+    let asked = commands::Converge { policy, token_follows: arguments.token_follows, variables: None };
+    let (layers, report) = read_layers(&arguments.apply.input.files);
+    on_node(node, |options| {
+        commands::converge(layers, options, &asked, &mut Printer::new(node.output == Output::Text), report)
+    })
 }
 
 fn on_node(arguments: &OnNode, work: impl FnOnce(Options<'_>) -> Response) -> io::Result<u8> {

@@ -5,6 +5,8 @@ mod ansible;
 mod batch;
 mod cli;
 mod dispatch;
+mod module_arguments;
+mod progress;
 mod streams;
 mod text;
 

@@ -46,7 +46,7 @@ pub fn findings(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
 }
 
 /// A user's key must not steer the terminal.
-fn printable(text: &str) -> String {
+pub fn printable(text: &str) -> String {
     text.chars()
         .map(|letter| if letter.is_control() { letter.escape_default().to_string() } else { letter.into() })
         .collect()
@@ -91,6 +91,20 @@ pub fn outcome(response: &Response, is_dry_run: bool) -> String {
     let Some(node) = response.node.as_ref().filter(|_| response.ok) else { return String::new() };
     let mut lines: Vec<String> =
         node.diff.iter().flatten().map(|diff| diff.unified()).filter(|diff| !diff.is_empty()).collect();
+    if let Some(run) = &node.run {
+        lines.push(
+            match (run.needs_token, run.in_sync, is_dry_run) {
+                (true, ..) => "The request is accepted, and the join needs a token.",
+                (_, true, _) if node.changed => "The node is as requested.",
+                (_, true, _) => "Nothing to change. The kubelet is healthy.",
+                (.., true) => "This was a dry run.",
+                _ if run.steps.is_empty() => "Nothing to change.",
+                _ => "The node does not run as requested yet.",
+            }
+            .to_owned(),
+        );
+        return lines.join("\n") + "\n";
+    }
     lines.extend(node.changes.iter().map(|change| {
         let [would, did] = match change.action {
             Action::Create => ["Would create", "Created"],

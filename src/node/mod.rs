@@ -10,6 +10,7 @@ mod moment;
 pub mod paths;
 mod seen;
 mod snapshot;
+mod unit_state;
 pub mod yaml_edit;
 
 pub use cgroups::cgroup_version;
@@ -21,3 +22,4 @@ pub use membership::{Credentials, JoinState, Membership};
 pub use moment::Moment;
 pub use seen::{FileError, Seen};
 pub use snapshot::{PlannedFiles, Snapshot};
+pub use unit_state::{UNIT_PROPERTIES, UnitState};

@@ -1,5 +1,7 @@
 //! A point in a machine's uptime. Wall-clock time can jump, so it does not order starts and changes.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -13,9 +15,15 @@ impl Moment {
     /// The same on every architecture that kubejoin is built for.
     pub const TICKS_PER_SECOND: u64 = 100;
 
-    pub fn minus(&self, age: std::time::Duration) -> Self {
+    pub fn minus(&self, age: Duration) -> Self {
         let ticks = (age.as_secs_f64() * Self::TICKS_PER_SECOND as f64) as u64;
         Self { boot_id: self.boot_id.clone(), ticks: self.ticks.saturating_sub(ticks) }
+    }
+
+    pub fn since(&self, earlier: &Self) -> Duration {
+        Duration::from_secs_f64(
+            self.ticks.saturating_sub(earlier.ticks) as f64 / Self::TICKS_PER_SECOND as f64,
+        )
     }
 
     /// `later` must be of the running boot, so that any other boot is an earlier one.

@@ -4,19 +4,23 @@ mod facts;
 mod membership;
 mod named_files;
 mod reader;
+mod service;
 mod versions;
 
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
 pub use named_files::HOST_NAME_FILES;
+pub use service::KubeletService;
 pub use versions::Versions;
 
+use crate::catalog::Release;
 use crate::node::paths::{CONFIG_FILE, RECORD, RECORD_FOLDER};
 use crate::node::{FileError, Files, JoinState, KUBELET, Kubelet, Moment, Seen, Snapshot};
 use crate::record::{Record, Restart, Unusable};
 use crate::request::Request;
 use crate::runtime::RuntimeFiles;
+use crate::settings::Base;
 use crate::system::System;
 use crate::types::HostFacts;
 
@@ -79,6 +83,28 @@ impl Observed {
         Ok(self.record.as_ref().known()?.and_then(|record| record.as_ref().ok()))
     }
 
+    /// Whether a service has yet to start with files that an earlier run wrote.
+    pub fn has_restart_due(&self) -> Result<bool, FileError> {
+        let Some((running, record)) = self.running.as_ref().zip(self.record()?) else { return Ok(false) };
+        Ok(record.unfinished || record.restarts.iter().any(|restart| running.is_due(restart)))
+    }
+
+    /// The kubelet's release, or where that is unknown the newest.
+    pub fn release(&self) -> Release {
+        self.facts.kubelet_version.map_or(Release::NEWEST, |version| version.release)
+    }
+
+    /// Where a kubelet that is started with the node's files answers health checks.
+    pub fn health_url(&self) -> Option<String> {
+        Base::of_kubelet(self.kubelet.as_ref().ok()?, self.release()).effective(self.release()).health_url()
+    }
+
+    /// The node as it will be once a failed join has been cleaned up.
+    pub fn into_not_joined(mut self) -> Self {
+        self.facts.joined = Some(false);
+        self
+    }
+
     pub fn runtimes(&self) -> RuntimeFiles<'_> {
         RuntimeFiles {
             files: &self.files,
@@ -101,7 +127,15 @@ impl Observed {
 impl Running {
     /// Whether the service is known to be running, and to have started at or after `moment`.
     pub fn has_started_since(&self, service: &str, moment: &Moment) -> bool {
-        matches!(self.started.get(service), Some(Seen::Present(started)) if moment.is_no_later_than(started))
+        self.uptime_since(service, moment).is_some()
+    }
+
+    /// How long a service has been running, if it started at or after `moment`.
+    pub fn uptime_since(&self, service: &str, moment: &Moment) -> Option<Duration> {
+        match self.started.get(service) {
+            Some(Seen::Present(started)) if moment.is_no_later_than(started) => Some(self.now.since(started)),
+            _ => None,
+        }
     }
 
     pub fn is_due(&self, restart: &Restart) -> bool {

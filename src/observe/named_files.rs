@@ -21,13 +21,14 @@ pub fn read(files: &dyn Files, request: &Request, facts: &HostFacts, record: Opt
     let version = facts.kubelet_version.or(request.kubernetes_version.as_ref().map(|given| given.value));
     let release = version.or(facts.kubernetes_version).map_or(Release::NEWEST, |version| version.release);
     let asked = Settings::of_request(request, release, &mut Report::default());
-    let undone = record.iter().flat_map(|record| &record.undo).flat_map(|undo| &undo.files);
+    let undos = record.iter().flat_map(|record| record.undo.iter().chain(&record.since_healthy));
 
     // The kubelet as it is, as a join would find it, and as a rollback would leave it.
     let now = PlannedFiles::over(files);
-    let rolled_back =
-        undone.clone().fold(now.clone(), |files, file| files.with(&file.path, file.before.as_deref()));
-    let states = [now.clone().with(FLAGS_FILE, Some("")), now, rolled_back];
+    let rolled_back = undos.clone().map(|undo| {
+        undo.files.iter().fold(now.clone(), |files, file| files.with(&file.path, file.before.as_deref()))
+    });
+    let states: Vec<_> = rolled_back.chain([now.clone().with(FLAGS_FILE, Some("")), now.clone()]).collect();
     let kubelets: Vec<Kubelet> = states.iter().flat_map(|files| Kubelet::read(files)).collect();
     let values_of = |name: &str| -> BTreeSet<String> {
         let bare = flag::bare(name);
@@ -54,7 +55,7 @@ pub fn read(files: &dyn Files, request: &Request, facts: &HostFacts, record: Opt
         to_read.extend([CPU_MANAGER_STATE, MEMORY_MANAGER_STATE].map(|name| paths::state_file(folder, name)));
     }
     let owned = record.iter().flat_map(|record| record.owned.files.iter().chain(&record.owned.join_file));
-    to_read.extend(owned.chain(undone.map(|file| &file.path)).cloned());
+    to_read.extend(owned.chain(undos.flat_map(|undo| &undo.files).map(|file| &file.path)).cloned());
     to_read.insert(paths::patch_in(request.patches_folder()));
     let fixed =
         [CONFIG_FILE, FLAGS_FILE, INSTANCE_CONFIG, request.join_file()].into_iter().chain(HOST_NAME_FILES);

@@ -48,8 +48,10 @@ fn ask_programs(files: &dyn Files, host: &dyn Host, given: &HostFacts) -> [Seen<
     ];
     // They are large programs that are slow to start, so they run side by side.
     thread::scope(|scope| {
-        let ask = |(is_wanted, program, arguments): (bool, String, _)| {
-            scope.spawn(move || if is_wanted { host.output(&program, arguments) } else { Seen::Absent })
+        let ask = |(is_wanted, program, arguments): (bool, String, &'static [&str])| {
+            scope.spawn(move || {
+                if is_wanted { host.ask(&[&[program.as_str()], arguments].concat()) } else { Seen::Absent }
+            })
         };
         questions
             .map(ask)
@@ -58,7 +60,7 @@ fn ask_programs(files: &dyn Files, host: &dyn Host, given: &HostFacts) -> [Seen<
 }
 
 /// The program that a service runs, or else the one with its name.
-fn program_of(files: &dyn Files, name: &'static str) -> String {
+pub fn program_of(files: &dyn Files, name: &'static str) -> String {
     // A unit may run a wrapper, which could take `--version` as an order to start.
     let is_itself = |path: &String| {
         path.starts_with('/') && paths::file_name(path) == name && files.exists(path) == Ok(true)

@@ -1,12 +1,12 @@
 //! Plans the changes that make a node match a request.
 
 use super::change::Change;
-use super::files::Wanted;
-use super::{Plan, kubeadm_flags, kubelet_config, order, runtime};
+use super::files::{Wanted, has_run};
+use super::{FilePlan, kubeadm_flags, kubelet_config, order, runtime, summary};
 use crate::catalog::field;
 use crate::finding::{Code, Place, Report, listed};
 use crate::node::paths::{CONFIG_FILE, FLAGS_FILE};
-use crate::node::{ConfigFile, FileError, Files, KUBELET, PlannedFiles, is_written_by_kubejoin};
+use crate::node::{ConfigFile, FileError, Files, KUBELET, Kubelet, PlannedFiles, is_written_by_kubejoin};
 use crate::observe::Observed;
 use crate::record::{Keys, Owned};
 use crate::render::{Mode, Rendered, Role};
@@ -17,18 +17,22 @@ use crate::validate::drain::Drain;
 use crate::validate::node_object;
 
 /// A change can be unsafe where the state after it is not, so planning adds findings too.
+///
+/// `is_steady` is given by a caller that has checked the kubelet's health, and that restarts it only where that has an effect.
 pub fn apply(
     worker: &Worker,
     node: &OnNode,
     rendered: &Rendered,
     observed: &Observed,
+    is_steady: Option<bool>,
     report: &mut Report,
-) -> Result<Plan, FileError> {
+) -> Result<FilePlan, FileError> {
     let planner = Planner { worker, node, observed };
     let own_files = rendered.files.iter().rev().filter(|file| file.role != Role::JoinConfiguration);
     let after = Owned {
         files: own_files.map(|file| file.path.clone()).collect(),
         allow: report.waivers.allow.clone(),
+        request_digest: worker.request_digest.clone(),
         ..Owned::default()
     };
     let mut wanted = Wanted {
@@ -38,6 +42,9 @@ pub fn apply(
         folders: Vec::new(),
         state_files: Vec::new(),
         renews_record: node.is_record_lost,
+        restarts_kubelet: true,
+        is_healthy: is_steady
+            .map_or_else(|| has_run(observed), |is_steady| Ok(is_steady && !observed.has_restart_due()?))?,
         kubelet_release: Some(worker.target.kubelet.to_string()),
     };
     match &node.shared {
@@ -50,9 +57,13 @@ pub fn apply(
     for folder in rendered.directories.iter().map(|folder| &folder.path).chain(for_refresh) {
         wanted.folders.extend((!observed.files.is_folder(folder)?).then(|| folder.clone()));
     }
+    let [before, after] = [observed.kubelet()?, &planner.kubelet_after(&wanted.changes)?]
+        .map(|kubelet| summary::at_restart(kubelet, worker.target.kubelet));
+    wanted.restarts_kubelet = is_steady.is_none() || before != after;
+    let outcome_digest = summary::outcome_digest(&after, worker, &observed.files)?;
     let undo = wanted.undo(observed.record()?).filter(|_| worker.is_joined());
     let files = wanted.planned([undo.clone(), undo], observed)?;
-    Ok(Plan { refresh_command, ..Plan::new(files, worker.effective().health_url()) })
+    Ok(FilePlan { files, health_url: worker.effective().health_url(), refresh_command, outcome_digest })
 }
 
 struct Planner<'a> {
@@ -128,6 +139,13 @@ impl Planner<'_> {
         Ok(())
     }
 
+    fn kubelet_after(&self, changes: &[Change]) -> Result<Kubelet, FileError> {
+        let found = PlannedFiles::over(&self.observed.files);
+        Kubelet::read(
+            &changes.iter().fold(found, |files, change| files.with(&change.path, change.after.as_deref())),
+        )
+    }
+
     /// The old and the new socket, if the node moves to another runtime.
     fn moved_socket(&self) -> Result<Option<[Socket; 2]>, FileError> {
         let Some(new) = &self.worker.registration.socket else { return Ok(None) };
@@ -148,10 +166,7 @@ impl Planner<'_> {
         report: &mut Report,
     ) -> Result<Vec<String>, FileError> {
         let (worker, files, release) = (self.worker, &self.observed.files, self.worker.target.kubelet);
-        let planned = changes.iter().fold(PlannedFiles::over(files), |files, change| {
-            files.with(&change.path, change.after.as_deref())
-        });
-        let bases = [self.as_last_asked()?, Base::of_files(&planned, release)?];
+        let bases = [self.as_last_asked()?, Base::of_kubelet(&self.kubelet_after(changes)?, release)];
         let [before, after] = bases.each_ref().map(|base| base.effective(release));
         let drain = Drain { before, after, request: &worker.settings };
         let state_files = drain.check(files, report)?;

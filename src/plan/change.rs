@@ -31,7 +31,7 @@ pub enum Action {
 }
 
 /// In the form that Ansible takes.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub struct Diff {
     pub before: String,
     pub after: String,

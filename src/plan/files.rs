@@ -1,8 +1,10 @@
 //! The step that replaces files, planned so that a run can be cut short anywhere.
 
-use super::change::Change;
+use std::time::Duration;
+
+use super::change::{Action, Change};
 use crate::node::paths::{CONFIG_FILE, FLAGS_FILE, RECORD};
-use crate::node::{FileError, KUBELET};
+use crate::node::{FileError, KUBELET, Moment};
 use crate::observe::Observed;
 use crate::record::{self, Owned, Record, ReplacedFile, Restart, Undo, digest, restarts};
 
@@ -17,6 +19,10 @@ pub struct Wanted {
     pub state_files: Vec<String>,
     /// Whether the record must be written even if nothing else is.
     pub renews_record: bool,
+    /// Whether the changes to the kubelet's own files call for its restart.
+    pub restarts_kubelet: bool,
+    /// Whether the files as they are now are known to work.
+    pub is_healthy: bool,
     pub kubelet_release: Option<String>,
 }
 
@@ -35,10 +41,26 @@ pub struct FileChanges {
     pub after: Record,
 }
 
+impl FileChanges {
+    pub fn actions(&self) -> impl Iterator<Item = (&String, Action)> {
+        let folders = self.folders.iter().map(|path| (path, Action::Create));
+        folders.chain(self.changes.iter().map(|change| (&change.path, change.action)))
+    }
+}
+
+/// For a caller that does not check health: whether the kubelet has run on the recorded files for a while.
+pub fn has_run(observed: &Observed) -> Result<bool, FileError> {
+    const LONG_ENOUGH: Duration = Duration::from_secs(60);
+    let Some(running) = &observed.running else { return Ok(true) };
+    let uptime = running.uptime_since(KUBELET, &Moment::default());
+    Ok(!observed.has_restart_due()? && uptime.is_some_and(|uptime| uptime > LONG_ENOUGH))
+}
+
 impl Wanted {
     /// `undo` is what `rollback` can undo while the files are replaced, and afterwards.
     pub fn planned(self, undo: [Option<Undo>; 2], observed: &Observed) -> Result<FileChanges, FileError> {
         let (found, restarts) = (observed.record()?, self.restarts(observed)?);
+        let since_healthy = self.since_healthy(found).filter(|_| observed.facts.joined == Some(true));
         let Self { owned: [before, after], folders, changes, renews_record, kubelet_release, .. } = self;
         let nothing = Owned::default();
         let [was, is] = [found.map_or(&nothing, |record| &record.owned), &after]
@@ -61,6 +83,10 @@ impl Wanted {
             config_modified: None,
             undo: undo_during,
             kubelet_release,
+            since_healthy,
+            failed: found
+                .and_then(|record| record.failed.clone())
+                .filter(|_| observed.facts.joined == Some(true)),
         };
         let after = Record { owned: after, unfinished: false, undo: undo_after, ..during.clone() };
         Ok(FileChanges {
@@ -88,7 +114,9 @@ impl Wanted {
             }
         }
         for change in &self.changes {
-            if let Some(service) = &change.service {
+            if let Some(service) =
+                change.service.as_ref().filter(|service| self.restarts_kubelet || *service != KUBELET)
+            {
                 restarts::require(&mut due, service, change.daemon_reload, &[]);
             }
         }
@@ -104,11 +132,26 @@ impl Wanted {
     /// What `rollback` undoes once this is done on a joined node. A run that was cut short is a part of it.
     pub fn undo(&self, found: Option<&Record>) -> Option<Undo> {
         let earlier = found.and_then(|record| record.undo.clone());
+        let is_begun = self.changes.is_empty() || found.is_some_and(|record| record.unfinished);
+        self.added_to(earlier.filter(|_| is_begun))
+    }
+
+    /// If someone else has changed one of the files since, going back past that would undo their work.
+    fn since_healthy(&self, found: Option<&Record>) -> Option<Undo> {
+        let is_theirs = |file: &ReplacedFile| {
+            self.changes
+                .iter()
+                .any(|change| change.path == file.path && !file.is_as_left(change.before.as_deref()))
+        };
+        let earlier = found.and_then(|record| record.since_healthy.clone());
+        self.added_to(earlier.filter(|earlier| !self.is_healthy && !earlier.files.iter().any(is_theirs)))
+    }
+
+    fn added_to(&self, earlier: Option<Undo>) -> Option<Undo> {
         if self.changes.is_empty() {
             return earlier;
         }
-        let begun = earlier.filter(|_| found.is_some_and(|record| record.unfinished));
-        let mut undo = begun.unwrap_or_else(|| Undo { owned: self.owned[0].clone(), ..Undo::default() });
+        let mut undo = earlier.unwrap_or_else(|| Undo { owned: self.owned[0].clone(), ..Undo::default() });
         add_missing(&mut undo.state_files, &self.state_files);
         for change in &self.changes {
             let earlier = undo.files.extract_if(.., |file| file.path == change.path).last();
@@ -120,6 +163,8 @@ impl Wanted {
                 service: change.service.clone(),
                 daemon_reload: change.daemon_reload,
             });
+            // Only what is there now, or will be, can be found later.
+            file.after.retain(|known| *known == digest(change.before.as_deref()));
             file.after.push(digest(change.after.as_deref()));
             undo.files.push(file);
         }

@@ -2,38 +2,62 @@
 
 mod apply;
 mod change;
+pub mod converge;
 mod files;
 mod kubeadm_flags;
 mod kubelet_config;
 mod order;
 mod rollback;
 mod runtime;
+mod step;
+mod summary;
 
 pub use apply::apply;
 pub use change::{Action, Change, Diff};
 pub use files::FileChanges;
-pub use rollback::rollback;
+pub use rollback::{rollback, rollback_to_healthy};
+pub use step::{HealthWait, Step};
 
 use crate::record::Restart;
 
 /// A dry run is a plan that is not carried out.
+#[derive(Default)]
 pub struct Plan {
     pub steps: Vec<Step>,
-    /// Where the kubelet answers once the plan is carried out.
-    pub health_url: Option<String>,
-    pub refresh_command: Option<Vec<String>>,
 }
 
-pub enum Step {
-    /// One step, since the files and the record change together.
-    WriteFiles(Box<FileChanges>),
-    Restart(Restart),
+/// The changes to a node's files, which `apply` and `rollback` stop at and `converge` goes on from.
+pub struct FilePlan {
+    pub files: FileChanges,
+    /// Where the kubelet answers once they are made.
+    pub health_url: Option<String>,
+    pub refresh_command: Option<Vec<String>>,
+    /// Of all that decides whether the kubelet survives them.
+    pub outcome_digest: String,
 }
 
 impl Plan {
-    fn new(files: FileChanges, health_url: Option<String>) -> Self {
-        let restarts: Vec<Step> = files.restarts.iter().cloned().map(Step::Restart).collect();
-        let steps = [Step::WriteFiles(files.into())].into_iter().chain(restarts).collect();
-        Self { steps, health_url, refresh_command: None }
+    /// The restarts in it: those that are switched off, or with `with_own` all of them.
+    pub fn restarts(&self, with_own: bool) -> Vec<&Restart> {
+        let steps = self.steps.iter().filter_map(|step| match step {
+            Step::Skipped(step) => Some(&**step),
+            step => with_own.then_some(step),
+        });
+        steps
+            .filter_map(|step| if let Step::Restart(restart) = step { Some(restart) } else { None })
+            .collect()
+    }
+}
+
+impl FilePlan {
+    /// The files, and the restarts that they leave to the caller.
+    pub fn into_plan(self) -> Plan {
+        let restarts = self
+            .files
+            .restarts
+            .clone()
+            .into_iter()
+            .map(|restart| Step::Skipped(Step::Restart(restart).into()));
+        Plan { steps: [Step::WriteFiles(self.files.into())].into_iter().chain(restarts).collect() }
     }
 }

@@ -1,20 +1,20 @@
 //! Plans putting back what the last changing `apply` replaced.
 
-use super::Plan;
+use super::FilePlan;
 use super::change::Change;
-use super::files::{Wanted, add_missing};
+use super::files::{Wanted, add_missing, has_run};
 use crate::catalog::Release;
 use crate::finding::{Code, Place, Report};
 use crate::node::{FileError, Kubelet, PlannedFiles};
 use crate::observe::Observed;
-use crate::record::digest;
+use crate::record::{Record, Undo};
 use crate::render::Mode;
 use crate::settings::Base;
 use crate::types::Version;
 use crate::validate::{self, drain};
 
 /// `None` if there is nothing to roll back.
-pub fn rollback(observed: &Observed, report: &mut Report) -> Result<Option<Plan>, FileError> {
+pub fn rollback(observed: &Observed, report: &mut Report) -> Result<Option<FilePlan>, FileError> {
     let is_joined = observed.facts.joined == Some(true);
     let Some((record, undo)) =
         observed.record()?.and_then(|record| Some((record, record.undo.as_ref()?))).filter(|_| is_joined)
@@ -31,6 +31,25 @@ pub fn rollback(observed: &Observed, report: &mut Report) -> Result<Option<Plan>
         }
         return Ok(None);
     };
+    restore(record, undo, observed, report).map(Some)
+}
+
+/// Goes back to the last state that was seen healthy. `None` if the files are in that state.
+pub fn rollback_to_healthy(observed: &Observed, report: &mut Report) -> Result<Option<FilePlan>, FileError> {
+    let Some((record, undo)) =
+        observed.record()?.and_then(|record| Some((record, record.since_healthy.as_ref()?)))
+    else {
+        return Ok(None);
+    };
+    Ok(Some(restore(record, undo, observed, report)?).filter(|plan| !plan.files.changes.is_empty()))
+}
+
+fn restore(
+    record: &Record,
+    undo: &Undo,
+    observed: &Observed,
+    report: &mut Report,
+) -> Result<FilePlan, FileError> {
     let (mut changes, mut files) = (Vec::new(), PlannedFiles::over(&observed.files));
     // Backwards, the node passes through the same states that were judged safe on the way here.
     for file in undo.files.iter().rev() {
@@ -40,7 +59,7 @@ pub fn rollback(observed: &Observed, report: &mut Report) -> Result<Option<Plan>
         else {
             continue;
         };
-        if change.before != file.before && !file.after.contains(&digest(change.before.as_deref())) {
+        if !file.is_as_left(change.before.as_deref()) {
             let message = format!(
                 "{} has changed since the last apply, and a rollback would undo that too.",
                 file.path
@@ -85,10 +104,15 @@ pub fn rollback(observed: &Observed, report: &mut Report) -> Result<Option<Plan>
         changes,
         state_files,
         renews_record: true,
+        restarts_kubelet: true,
+        is_healthy: has_run(observed)?,
         kubelet_release: record.kubelet_release.clone(),
     };
-    Ok(Some(Plan::new(
-        wanted.planned([Some(undo.clone()), None], observed)?,
-        base.effective(release).health_url(),
-    )))
+    let files = wanted.planned([Some(undo.clone()), None], observed)?;
+    Ok(FilePlan {
+        files,
+        health_url: base.effective(release).health_url(),
+        refresh_command: None,
+        outcome_digest: String::new(),
+    })
 }

@@ -11,7 +11,7 @@ pub use restarts::Restart;
 
 use crate::types::sha256;
 
-pub const FORMAT: u64 = 1;
+pub const FORMAT: u64 = 2;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -25,6 +25,17 @@ pub struct Record {
     pub undo: Option<Undo>,
     /// The kubelet's release at the last `apply`, for where it cannot be asked.
     pub kubelet_release: Option<String>,
+    /// Every change since the kubelet was last known to be healthy, as one.
+    pub since_healthy: Option<Undo>,
+    pub failed: Option<FailedChange>,
+}
+
+/// A change that the kubelet did not survive, and whose rollback repaired the node.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct FailedChange {
+    /// Of all that could decide whether it fails again.
+    pub digest: String,
+    pub reason: String,
 }
 
 /// Why a record that could be read is of no use.
@@ -52,6 +63,8 @@ pub struct Owned {
     /// The request's `allow`, which a rollback to this state is judged with.
     #[serde(default)]
     pub allow: Vec<String>,
+    /// Of the request that led to this state, without its credentials.
+    pub request_digest: Option<String>,
 }
 
 /// The last change to a joined node.
@@ -80,13 +93,27 @@ impl Record {
         let json: Json = serde_json::from_slice(bytes).map_err(|_| Unusable::Damaged)?;
         match json["format"].as_u64() {
             Some(FORMAT) => Self::deserialize(&json).map_err(|_| Unusable::Damaged),
+            Some(1) => Self::deserialize(&json).map(Self::migrated_from_1).map_err(|_| Unusable::Damaged),
             Some(newer) if newer > FORMAT => Err(Unusable::Newer(newer)),
             _ => Err(Unusable::Damaged),
         }
     }
 
+    /// Format 1 did not know what was healthy. Only a change that still awaits its restart may not be.
+    fn migrated_from_1(self) -> Self {
+        let since_healthy = self.undo.clone().filter(|_| self.unfinished || !self.restarts.is_empty());
+        Self { format: FORMAT, since_healthy, ..self }
+    }
+
     pub fn to_text(&self) -> String {
         serde_json::to_string_pretty(self).unwrap_or_default() + "\n"
+    }
+}
+
+impl ReplacedFile {
+    /// Whether `content` is what kubejoin found there or left there, and so nobody else's work.
+    pub fn is_as_left(&self, content: Option<&str>) -> bool {
+        self.before.as_deref() == content || self.after.contains(&digest(content))
     }
 }
 

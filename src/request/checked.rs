@@ -44,6 +44,8 @@ pub struct Request {
     pub image_pull_policy: Option<Given<&'static str>>,
     pub timeouts: BTreeMap<&'static str, Given<String>>,
     pub template: Option<Given<String>>,
+    /// Of the options without the credentials. Only the commands that change a node fill it in.
+    pub digest: Option<String>,
 }
 
 /// How the node finds and trusts the cluster.
@@ -56,6 +58,8 @@ pub struct Discovery {
     pub hashes: Option<Given<Vec<CaHash>>>,
     pub file: Option<Given<DiscoveryFile>>,
     pub skip_ca_verification: Option<Place>,
+    /// Whether the caller will give what is missing of these once the rest is accepted.
+    pub token_follows: bool,
 }
 
 impl Request {
@@ -76,6 +80,7 @@ impl Request {
         read.report.waivers = Waivers { allow, strict: read.switch("strict").is_some() };
         let api = read.with("api_version", api_name);
         Self {
+            digest: None,
             kubernetes_version: read
                 .node("kubernetes_version")
                 .and_then(|node| version(&node, "kubernetes_version", read)),
@@ -128,6 +133,11 @@ impl Request {
 
     pub fn drop_in_folder(&self) -> &str {
         path_or_default(self.kubelet_config_dir.as_ref(), "kubelet_config_dir")
+    }
+
+    /// Like `read`, for a request that is to be recorded on a node.
+    pub fn for_node(layers: Layers, report: &mut Report) -> Self {
+        Self { digest: Some(layers.without_credentials().digest()), ..Self::read(layers, report) }
     }
 
     /// One with no option set.
@@ -215,6 +225,7 @@ fn discovery(read: &mut Reader<'_>) -> Discovery {
         hashes,
         file: read.parsed("discovery_file"),
         skip_ca_verification: read.switch("skip_ca_verification"),
+        token_follows: false,
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Content, Document, Kind, Map, OPTIONS, RequestOption, Value, map_forms, taints};
 use crate::finding::{Code, Report, respelt};
 use crate::suggest::{self, Asked};
-use crate::types::quoted;
+use crate::types::{quoted, sha256};
 
 /// What Ansible 2.14 leaves of `omit` inside a list.
 const OMITTED: &str = "__omit_place_holder__";
@@ -48,6 +48,20 @@ impl Layers {
                 self.set(option, Self::canonical(option, node, report));
             }
         }
+    }
+
+    /// Without what only a join needs to find and trust the cluster, which differs from run to run.
+    pub fn without_credentials(&self) -> Self {
+        const OF_CLUSTER: [&str; 3] = ["controller_address", "discovery_token_hash", "ca_cert"];
+        let is_kept = |name: &str| {
+            !OF_CLUSTER.contains(&name) && RequestOption::find(name).is_some_and(|option| !option.secret)
+        };
+        let kept = self.options.iter().filter(|(name, _)| is_kept(name));
+        Self { options: kept.map(|(name, value)| (name.clone(), value.clone())).collect() }
+    }
+
+    pub fn digest(&self) -> String {
+        sha256(Value::from(Content::Map(self.options.clone())).to_json().to_string().as_bytes())
     }
 
     pub fn remove(&mut self, option: &str) {

@@ -82,7 +82,9 @@ pub fn discovery(asked: &Discovery, report: &mut Report) -> Trust {
             "Give the CA's hash, or ca_cert or join_command. skip_ca_verification joins without one.",
         ),
     ];
-    for (_, option, other_source, help) in required.into_iter().filter(|(is_given, ..)| !is_given) {
+    for (_, option, other_source, help) in
+        required.into_iter().filter(|(is_given, ..)| !is_given && !asked.token_follows)
+    {
         if ![option, other_source, "join_command", "discovery_file"]
             .iter()
             .any(|source| !source.is_empty() && report.has_error_at(source))

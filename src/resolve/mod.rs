@@ -34,6 +34,7 @@ pub struct Worker {
     pub join: Option<Join>,
     /// `None` where no node was observed.
     pub node: Option<OnNode>,
+    pub request_digest: Option<String>,
 }
 
 impl Worker {
@@ -83,6 +84,7 @@ impl Worker {
             paths,
             join: None,
             node: None,
+            request_digest: request.digest.clone(),
         };
         Some((asked, discovery))
     }

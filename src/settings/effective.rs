@@ -142,7 +142,7 @@ impl Effective<'_> {
     /// Where the kubelet answers health checks, unless that is switched off.
     pub fn health_url(&self) -> Option<String> {
         let host = match self.text(field::HEALTHZ_BIND_ADDRESS).as_str() {
-            "" | "0.0.0.0" | "::" => "127.0.0.1".to_owned(),
+            "" | "0.0.0.0" | "::" | "localhost" => "127.0.0.1".to_owned(),
             host if host.contains(':') => format!("[{host}]"),
             host => host.to_owned(),
         };

@@ -1,7 +1,8 @@
 //! Makes runs take turns, from before the node is read until after it is written.
 
-use std::fs::{File, TryLockError};
+use std::fs::{self, File, TryLockError};
 use std::io;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -9,7 +10,10 @@ use super::Root;
 use crate::node::FileError;
 use crate::node::paths::RECORD_FOLDER;
 
-const TIME_LIMIT: Duration = Duration::from_secs(120);
+/// Longer than a join, a restart and a rollback take with their default time limits.
+const TIME_LIMIT: Duration = Duration::from_secs(20 * 60);
+/// A shorter wait is not worth a word.
+const QUIET_TIME: Duration = Duration::from_secs(1);
 
 /// A lock on the record's folder. A refused request must not create that, so until it exists the lock
 /// is on the nearest folder above it.
@@ -21,8 +25,10 @@ pub struct Lock {
 }
 
 impl Lock {
-    pub fn acquire(root: &Root) -> Result<Self, FileError> {
-        let acquire = || {
+    /// `waiting` is told once what the run is waiting for.
+    pub fn acquire(root: &Root, waiting: impl FnOnce(&str)) -> Result<Self, FileError> {
+        let mut waiting = Some(waiting);
+        let mut acquire = || {
             let (folder, began) = (root.resolve(RECORD_FOLDER)?, Instant::now());
             let nearest = || folder.ancestors().find(|path| path.exists()).unwrap_or(&folder).to_owned();
             loop {
@@ -33,9 +39,17 @@ impl Lock {
                     Ok(()) if nearest() == locked => return Ok(Self { folder, locked, held: vec![file] }),
                     Err(TryLockError::Error(error)) => return Err(error),
                     _ if began.elapsed() > TIME_LIMIT => {
-                        return Err(io::Error::other("another kubejoin has held it for two minutes"));
+                        return Err(io::Error::other(format!(
+                            "{} has held it for 20 minutes",
+                            holder(&file)
+                        )));
                     }
-                    _ => std::thread::sleep(Duration::from_millis(10)),
+                    _ => {
+                        if let Some(waiting) = waiting.take_if(|_| began.elapsed() > QUIET_TIME) {
+                            waiting(&format!("{}, which holds the lock on {RECORD_FOLDER}", holder(&file)));
+                        }
+                        std::thread::sleep(Duration::from_millis(10));
+                    }
                 }
             }
         };
@@ -50,4 +64,23 @@ impl Lock {
         self.locked.clone_from(&self.folder);
         Ok(())
     }
+}
+
+/// The process with a lock on `file`, as far as /proc tells.
+fn holder(file: &File) -> String {
+    let process = || {
+        let inode = format!(":{}", file.metadata().ok()?.ino());
+        let locks = fs::read_to_string("/proc/locks").ok()?;
+        // 1: FLOCK ADVISORY WRITE PID MAJOR:MINOR:INODE 0 EOF
+        let id = locks.lines().find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
+            [_, "FLOCK", _, _, id, file, ..] if file.ends_with(&inode) => Some(id),
+            _ => None,
+        })?;
+        // Its further arguments could hold anything.
+        let line = fs::read_to_string(format!("/proc/{id}/cmdline")).ok()?;
+        let command =
+            line.split('\0').nth(1).filter(|word| word.chars().all(|letter| letter.is_ascii_lowercase()));
+        Some(format!(" ({}process {id})", command.map(|command| format!("{command}, ")).unwrap_or_default()))
+    };
+    format!("another run{}", process().unwrap_or_default())
 }

@@ -1,7 +1,12 @@
 //! The machine that kubejoin runs on.
 
-use super::{Host, processes, programs};
+use std::io;
+use std::time::Duration;
+
+use super::{Child, Host, processes, programs};
 use crate::node::{Moment, Seen};
+
+const HEALTH_TIME_LIMIT: Duration = Duration::from_secs(5);
 
 pub struct Machine;
 
@@ -10,11 +15,29 @@ impl Host for Machine {
         processes::now()
     }
 
-    fn output(&self, program: &str, arguments: &[&str]) -> Seen<String> {
-        programs::output(program, arguments)
+    fn sleep(&self, time: Duration) {
+        std::thread::sleep(time);
+    }
+
+    fn spawn(&self, command: &[&str]) -> io::Result<Box<dyn Child + '_>> {
+        Ok(Box::new(programs::Program::start(command)?))
     }
 
     fn started(&self, service: &str) -> Seen<Moment> {
-        processes::started(service)
+        processes::find(service).map(|(ticks, _)| Moment { ticks, ..self.now() })
+    }
+
+    fn replaced_program(&self, service: &str, installed: &str) -> Option<String> {
+        let Seen::Present((_, process)) = processes::find(service) else { return None };
+        let running = process.join("exe");
+        (!programs::is_same(&running, installed)).then(|| running.to_string_lossy().into_owned())
+    }
+
+    fn answers(&self, url: &str) -> bool {
+        let config = ureq::Agent::config_builder()
+            .proxy(None)
+            .max_redirects(0)
+            .timeout_global(Some(HEALTH_TIME_LIMIT));
+        config.build().new_agent().get(url).call().is_ok_and(|response| response.status().is_success())
     }
 }

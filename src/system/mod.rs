@@ -1,5 +1,6 @@
 //! The machine itself: its files, programs and processes. Only `observe` and `execute` use it.
 
+mod host;
 mod lock;
 mod machine;
 mod processes;
@@ -8,26 +9,16 @@ mod root;
 
 use std::path::Path;
 
+pub use host::{Child, Host};
 pub use lock::Lock;
 pub use root::{Root, unless_missing};
 
-use crate::node::{FileError, Moment, Seen};
+use crate::node::FileError;
 
 pub struct System {
     pub root: Root,
     /// `None` under `--root`, where no program is run and no process is asked.
     pub host: Option<Box<dyn Host>>,
-}
-
-/// A running machine's programs and processes. Tests replace it.
-pub trait Host: Sync {
-    fn now(&self) -> Moment;
-
-    /// What a program prints. Absent if it is not installed.
-    fn output(&self, program: &str, arguments: &[&str]) -> Seen<String>;
-
-    /// When the process of a service started. Absent if it is not running.
-    fn started(&self, service: &str) -> Seen<Moment>;
 }
 
 impl System {

@@ -1,7 +1,7 @@
 //! When a service's process started, from /proc.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rustix::time::{ClockId, clock_gettime};
@@ -16,7 +16,8 @@ pub fn now() -> Moment {
     Moment { boot_id: boot_id.trim().to_owned(), ticks }
 }
 
-pub fn started(service: &str) -> Seen<Moment> {
+/// The start time of a service's process, and its folder in /proc.
+pub fn find(service: &str) -> Seen<(u64, PathBuf)> {
     let program = match service {
         "docker" => "dockerd",
         "cri-docker" => "cri-dockerd",
@@ -27,10 +28,10 @@ pub fn started(service: &str) -> Seen<Moment> {
     let oldest = fs::read_dir("/proc").map_err(FileError::to("list", "/proc")).map(|processes| {
         // Pods can run programs of the same name. Of the node's own, the oldest is the service.
         let started = processes.flatten().map(|entry| entry.path()).filter_map(|process| {
-            start_time(&process, program)
-                .filter(|_| namespace(&process).is_none_or(|found| Some(found) == own))
+            let ticks = start_time(&process, program)?;
+            namespace(&process).is_none_or(|found| Some(found) == own).then_some((ticks, process))
         });
-        started.min().map(|ticks| Moment { ticks, ..now() })
+        started.min()
     });
     oldest.into()
 }

@@ -1,18 +1,22 @@
 //! Finds and runs the node's programs.
 
-use std::os::unix::fs::PermissionsExt;
+use std::fs::File;
+use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
-use std::{env, io, thread};
+use std::process::{self, Command, Stdio};
+use std::{env, io};
 
-use crate::node::{FileError, Seen};
+use rustix::fs::{MemfdFlags, memfd_create};
+use rustix::process::{Pid, Signal, kill_process_group, set_parent_process_death_signal};
+
+use super::Child;
 
 /// Searched after PATH, which is short under sudo and cron.
 const USUAL_FOLDERS: [&str; 7] =
     ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/bin", "/opt/bin", "/snap/bin"];
-/// A program that hangs must not hang the run.
-const TIME_LIMIT: Duration = Duration::from_secs(20);
+/// Of longer output only the end is kept, which is where a failure shows.
+const MOST_OUTPUT: u64 = 4 << 20;
 
 fn is_program(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
@@ -28,26 +32,60 @@ fn find(program: &str) -> Option<PathBuf> {
         .find(|path| is_program(path))
 }
 
-pub fn output(program: &str, arguments: &[&str]) -> Seen<String> {
-    let Some(path) = find(program) else { return Seen::Absent };
-    let run = || {
-        let mut command = Command::new(&path);
-        command.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let (mut child, began) = (command.spawn()?, Instant::now());
-        // A version is short, so the pipe holds it until the program has ended.
-        while child.try_wait()?.is_none() {
-            if began.elapsed() > TIME_LIMIT {
-                child.kill().and_then(|()| child.wait())?;
-                return Err(io::Error::other(format!("no answer in {} seconds", TIME_LIMIT.as_secs())));
-            }
-            thread::sleep(Duration::from_millis(2));
+pub fn is_same(running: &Path, program: &str) -> bool {
+    let identity = |path: &Path| path.metadata().map(|file| (file.dev(), file.ino())).ok();
+    identity(running) == find(program).and_then(|path| identity(&path))
+}
+
+pub struct Program {
+    process: process::Child,
+    /// Files in memory, not pipes, which a daemon that the program starts could hold open.
+    output: [File; 2],
+}
+
+impl Program {
+    pub fn start(command: &[&str]) -> io::Result<Self> {
+        let (program, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
+        let missing = || io::Error::new(io::ErrorKind::NotFound, format!("{program} is not installed"));
+        let in_memory = || memfd_create("output", MemfdFlags::CLOEXEC).map(File::from);
+        let (mut command, output) =
+            (Command::new(find(program).ok_or_else(missing)?), [in_memory()?, in_memory()?]);
+        command
+            .args(arguments)
+            .stdin(Stdio::null())
+            .stdout(output[0].try_clone()?)
+            .stderr(output[1].try_clone()?);
+        command.process_group(0);
+        #[expect(unsafe_code, reason = "nothing else ends a child when kubejoin is killed outright")]
+        // SAFETY: the closure makes one system call, and neither allocates nor takes a lock.
+        unsafe {
+            command.pre_exec(|| Ok(set_parent_process_death_signal(Some(Signal::KILL))?));
         }
-        match child.wait_with_output()? {
-            output if output.status.success() => {
-                Ok(Some(String::from_utf8_lossy(&output.stdout).into_owned()))
-            }
-            output => Err(io::Error::other(output.status.to_string())),
+        Ok(Self { process: command.spawn()?, output })
+    }
+}
+
+impl Child for Program {
+    fn poll(&mut self) -> io::Result<Option<bool>> {
+        Ok(self.process.try_wait()?.map(|status| status.success()))
+    }
+
+    fn output(&self) -> [String; 2] {
+        self.output.each_ref().map(|file| {
+            let length = file.metadata().map_or(0, |file| file.len());
+            let mut bytes = vec![0; length.min(MOST_OUTPUT) as usize];
+            let read = file.read_at(&mut bytes, length.saturating_sub(MOST_OUTPUT)).unwrap_or(0);
+            String::from_utf8_lossy(&bytes[..read]).into_owned()
+        })
+    }
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        if matches!(self.process.try_wait(), Ok(None)) {
+            // Either fails only if it has ended meanwhile.
+            let _ = kill_process_group(Pid::from_child(&self.process), Signal::KILL);
+            let _ = self.process.wait();
         }
-    };
-    run().map_err(FileError::to("run", &path.to_string_lossy())).into()
+    }
 }

@@ -37,7 +37,7 @@ pub fn node_state(observed: &Observed, report: &mut Report) -> bool {
         }
         Membership::Interrupted if !is_joined && !evidence.is_empty() => {
             let message = format!("An earlier join left {evidence}, and kubeadm does not join over that.");
-            let help = "Stop the kubelet and delete the response's join_leftovers first. The role and the class do so.";
+            let help = "`kubejoin converge` cleans up first. By hand, stop the kubelet and delete the response's join_leftovers.";
             report.note(Code::InterruptedJoin, nowhere, message, help);
         }
         Membership::Worker if !is_joined => {

@@ -1,0 +1,139 @@
+//! `converge`: `apply`, and then all that it leaves to its caller.
+//!
+//! A join, a failure and a rollback each change what the node is, so it is observed and planned for again
+//! after them. The lock is held throughout.
+
+mod change;
+mod join;
+
+use super::outcome::Run;
+use super::{Options, Outcome, Response, apply};
+use crate::execute::{Executor, Failure, Progress, Status};
+use crate::finding::Report;
+use crate::observe::{KubeletService, Observed};
+use crate::plan::converge::{Planner, Policy};
+use crate::render::Rendered;
+use crate::request::{Layers, Request};
+use crate::resolve::Target;
+use crate::system::{Host, System};
+use crate::validate::{self, missing_request};
+
+#[derive(Clone, Default)]
+pub struct Converge {
+    pub policy: Policy,
+    /// Stop before a join, so that the caller creates a token only for a request that is accepted.
+    pub token_follows: bool,
+    /// The role's variables, given only where it has no request among them.
+    pub variables: Option<Vec<String>>,
+}
+
+pub fn converge(
+    layers: Option<Layers>,
+    options: Options<'_>,
+    asked: &Converge,
+    progress: &mut dyn Progress,
+    report: Report,
+) -> Response {
+    Response::of_node(report, |outcome, report| {
+        outcome.run = Some(Run::default());
+        let system = System::open_or_missing(options.root)?;
+        layers
+            .map_or(Ok(None), |layers| on_system(&system, layers, options, asked, progress, outcome, report))
+    })
+}
+
+fn on_system(
+    system: &System,
+    layers: Layers,
+    options: Options<'_>,
+    asked: &Converge,
+    progress: &mut dyn Progress,
+    outcome: &mut Outcome,
+    report: &mut Report,
+) -> Result<Option<(Target, Rendered)>, Failure> {
+    let mut request = Request::for_node(layers, report);
+    request.discovery.token_follows = asked.token_follows;
+    // What is started, restarted or deleted rests on what the node is, not on what a request says of it.
+    request.host_facts.joined = request.host_facts.joined.filter(|_| system.host.is_none());
+    missing_request::near_miss(asked.variables.as_deref().unwrap_or_default(), report);
+    let executor = Executor::lock(system, options.dry_run, progress)?;
+    let run = Run { request_digest: request.digest.clone(), ..Run::default() };
+    let mut converger =
+        Converger { system, request: &request, options, asked, executor, run, outcome, report };
+    let made = converger.converge();
+    let Converger { executor, run, outcome, .. } = converger;
+    let is_changed = executor.steps.iter().any(|step| step.is_change && step.status != Status::Skipped);
+    outcome.changed = is_changed || run.needs_token && options.dry_run;
+    outcome.run = Some(Run { steps: executor.steps, ..run });
+    made
+}
+
+struct Converger<'a> {
+    system: &'a System,
+    request: &'a Request,
+    options: Options<'a>,
+    asked: &'a Converge,
+    executor: Executor<'a>,
+    run: Run,
+    outcome: &'a mut Outcome,
+    report: &'a mut Report,
+}
+
+/// One look at a running node.
+struct Look {
+    observed: Observed,
+    service: KubeletService,
+}
+
+impl<'a> Converger<'a> {
+    fn converge(&mut self) -> Result<Option<(Target, Rendered)>, Failure> {
+        let observed = Observed::read(self.system, self.request);
+        *self.outcome = Outcome::of_node(&observed, self.request);
+        self.run.applied_request_digest =
+            observed.record()?.and_then(|record| record.owned.request_digest.clone());
+        let (observed, service) = match self.system.host.as_deref() {
+            Some(host) => {
+                let look = self
+                    .settle_join(Look { service: KubeletService::read(host, &observed)?, observed }, host)?;
+                (look.observed, Some(look.service))
+            }
+            None => (observed, None),
+        };
+        let planner = service.as_ref().map(|service| self.planner(&observed, service));
+        let needs_join = observed.facts.joined == Some(false) && self.asked.policy.join;
+        if let Some(service) = service.as_ref().filter(|_| needs_join) {
+            validate::programs::for_join(&observed, service, self.options.dry_run, self.report);
+        }
+        let is_steady = planner.as_ref().map(Planner::is_steady);
+        let Some((worker, mut rendered, planned)) =
+            apply::planned(self.request, &observed, is_steady, self.report)?
+        else {
+            return Ok(None);
+        };
+        if self.asked.variables.is_some() {
+            missing_request::removed_settings(&worker, &observed, self.report);
+        }
+        match (planner.zip(self.system.host.as_deref()), rendered.command.clone()) {
+            _ if self.report.refuses() => {}
+            (_, Some(_)) if self.asked.token_follows => {
+                (self.run.needs_token, rendered) = (true, Rendered::default())
+            }
+            (None, _) => apply::write(planned, &mut self.executor, self.options, self.outcome, self.report)?,
+            (Some((planner, host)), Some(command)) => self.join(&planner, planned, command, host)?,
+            (Some((planner, host)), None) => self.change(&planner, planned, host)?,
+        }
+        Ok(Some((worker.target, rendered)))
+    }
+
+    fn look(&self, host: &dyn Host) -> Result<Look, Failure> {
+        let observed = Observed::read(self.system, self.request);
+        Ok(Look { service: KubeletService::read(host, &observed)?, observed })
+    }
+
+    fn planner<'b>(&self, observed: &'b Observed, service: &'b KubeletService) -> Planner<'b>
+    where
+        'a: 'b,
+    {
+        Planner { observed, service, request: self.request, policy: self.asked.policy }
+    }
+}

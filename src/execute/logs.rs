@@ -1,0 +1,112 @@
+//! Finds the cause of a failure among what a program printed.
+
+use std::time::{Duration, SystemTime};
+
+use crate::node::Seen;
+use crate::system::Host;
+
+const LONGEST_CAUSE: usize = 1500;
+
+/// In seconds since 1970, as journalctl takes it.
+pub fn now() -> u64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
+}
+
+/// From the log of one start of a service. Where systemd gives starts no ID, from its log since `since`.
+pub fn fatal_line(host: &dyn Host, service: &str, invocation: Option<&str>, since: u64) -> Option<String> {
+    let chosen = match invocation.filter(|id| !id.is_empty()) {
+        Some(id) => vec![format!("_SYSTEMD_INVOCATION_ID={id}")],
+        None => vec![format!("--unit={service}"), format!("--since=@{since}")],
+    };
+    // A usage text or a stack trace can follow the cause.
+    let command = ["journalctl", "--output=cat", "--no-pager", "--lines=20000"]
+        .into_iter()
+        .chain(chosen.iter().map(String::as_str));
+    // The journal takes a moment to catch up with a program that has just died.
+    host.sleep(Duration::from_millis(300));
+    let Seen::Present(log) = host.ask(&command.collect::<Vec<_>>()) else { return None };
+    cause_in(&log)
+}
+
+fn cause_in(log: &str) -> Option<String> {
+    // klog begins a line with its severity and the date, and ends that header with `] `.
+    let severity = |line: &str| {
+        line.get(1..5).filter(|date| date.bytes().all(|byte| byte.is_ascii_digit())).and(line.chars().next())
+    };
+    let is_fatal = |line: &&str| {
+        severity(line) == Some('F')
+            || ["panic:", "fatal error:", "Error:", "containerd:"].iter().any(|start| line.starts_with(start))
+            || [
+                "command failed",
+                "Failed to run kubelet",
+                "Failed to start ContainerManager",
+                "Failed to listen and serve",
+                "level=fatal",
+            ]
+            .iter()
+            .any(|words| line.contains(words))
+    };
+    let lines = || {
+        log.lines()
+            .rev()
+            .filter(|line| !line.starts_with([' ', '\t']) && !line.is_empty() && !line.starts_with("-- "))
+    };
+    let line = lines()
+        .find(is_fatal)
+        .or_else(|| lines().find(|line| severity(line) == Some('E')))
+        .or_else(|| lines().next())?;
+    Some(shortened(severity(line).and(line.split_once("] ")).map_or(line, |(_, message)| message)))
+}
+
+/// kubeadm's error with its details, or else its last line.
+pub fn kubeadms_reason(printed: &str) -> String {
+    let is_noise = |line: &&str| {
+        line.is_empty()
+            || ["To see the stack trace", "[preflight] If you know"]
+                .iter()
+                .any(|start| line.starts_with(start))
+    };
+    let lines: Vec<&str> = printed.lines().map(str::trim).filter(|line| !is_noise(line)).collect();
+    let is_error = |line: &&str| line.starts_with("error") || line.starts_with("[ERROR");
+    let first = lines.iter().position(is_error).unwrap_or(lines.len().saturating_sub(1));
+    if lines.is_empty() { "it printed nothing".to_owned() } else { shortened(&lines[first..].join(" ")) }
+}
+
+/// It ends at a blank, since half a token would no longer be recognised and hidden.
+fn shortened(text: &str) -> String {
+    let start = &text[..text.floor_char_boundary(LONGEST_CAUSE)];
+    let whole_words =
+        if start.len() < text.len() { start.rsplit_once(' ').map_or("", |(words, _)| words) } else { text };
+    whole_words.trim_end_matches('.').to_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_fatal_line_wins_over_what_follows_it() {
+        let cases = [
+            (
+                "I0101 1 a.go:1] up\nE0101 1 run.go:72] \"command failed\" err=\"x\"\nE0101 1 b.go:2] late\n",
+                "\"command failed\" err=\"x\"",
+            ),
+            (
+                "F0101 1 server.go:1] unknown flag: --a\ngoroutine 1 [running]:\n\t/a.go:1\n",
+                "unknown flag: --a",
+            ),
+            ("Error: bad flag\nUsage:\n  kubelet [flags]\n", "Error: bad flag"),
+            ("E0101 1 b.go:2] only this\nI0101 1 a.go:1] up\n", "only this"),
+        ];
+        for (log, cause) in cases {
+            assert_eq!(cause_in(log).as_deref(), Some(cause));
+        }
+        assert_eq!(cause_in("-- No entries --\n"), None);
+    }
+
+    #[test]
+    fn kubeadms_reason_has_the_failed_checks() {
+        let printed = "[preflight] Running\nerror execution phase preflight: fatal:\n\t[ERROR Swap]: on\nTo see the stack trace, do so\n";
+        assert_eq!(kubeadms_reason(printed), "error execution phase preflight: fatal: [ERROR Swap]: on");
+    }
+}

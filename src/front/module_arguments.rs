@@ -1,0 +1,52 @@
+//! The arguments of an Ansible task that are not options of the request.
+
+use std::time::Duration;
+
+use super::cli::seconds;
+use crate::commands::Converge;
+use crate::finding::{Code, Place, Report};
+use crate::plan::converge::Policy;
+use crate::request::{Map, Value};
+
+/// Takes each argument that it reads out of the map, which leaves the request.
+pub struct Arguments<'a> {
+    pub given: &'a mut Map,
+    pub report: &'a mut Report,
+}
+
+impl Arguments<'_> {
+    /// `kind` ends the sentence "Give ...".
+    pub fn take<T>(&mut self, name: &str, kind: &str, parse: impl FnOnce(&Value) -> Option<T>) -> Option<T> {
+        let value = self.given.remove(name).filter(|value| !value.is_null() && value.word() != Some(""))?;
+        let parsed = parse(&value);
+        if parsed.is_none() {
+            let message = format!("{name} cannot be {}.", value.describe());
+            self.report.error(Code::InvalidOption, &Place::option(name), message, format!("Give {kind}."));
+        }
+        parsed
+    }
+
+    pub fn switch(&mut self, name: &str, usual: bool) -> bool {
+        self.take(name, "true or false", Value::boolean).unwrap_or(usual)
+    }
+
+    fn time(&mut self, name: &str, usual: Duration) -> Duration {
+        self.take(name, "a number of seconds", |value| seconds(value.word()?).ok()).unwrap_or(usual)
+    }
+
+    pub fn converge(&mut self) -> Converge {
+        let usual = Policy::default();
+        let policy = Policy {
+            join: self.switch("join", usual.join),
+            restart: self.switch("restart", usual.restart),
+            refresh: self.switch("refresh", usual.refresh),
+            retry: self.switch("retry", usual.retry),
+            join_timeout: self.time("join_timeout", usual.join_timeout),
+            health_timeout: self.time("health_timeout", usual.health_timeout),
+            health_period: self.time("health_period", usual.health_period),
+        };
+        let names = |value: &Value| value.items().iter().map(|name| name.text().map(str::to_owned)).collect();
+        let variables = self.take("_kubejoin_variables", "a list of names", names);
+        Converge { policy, token_follows: self.switch("token_follows", false), variables }
+    }
+}

@@ -1,0 +1,53 @@
+//! The kubelet as a running service. Only the commands that act on it ask, since this opens a socket.
+
+use std::time::Duration;
+
+use super::Observed;
+use super::versions::program_of;
+use crate::node::{FileError, KUBELET, Seen, UnitState};
+use crate::system::Host;
+use crate::types::Version;
+
+/// One missed answer on a busy machine must not cost a restart.
+const HEALTH_CHECKS: usize = 3;
+
+#[derive(Clone)]
+pub struct KubeletService {
+    pub unit: UnitState,
+    /// Whether it runs, and answers where its files say that it does.
+    pub is_up: bool,
+    pub uptime: Duration,
+    /// The running kubelet's version, if another one is installed.
+    pub outdated: Option<Version>,
+}
+
+impl KubeletService {
+    pub fn read(host: &dyn Host, observed: &Observed) -> Result<Self, FileError> {
+        let missing = || FileError::to("run", "systemctl")(std::io::Error::other("it is not installed"));
+        let unit = host.unit(KUBELET).known()?.ok_or_else(missing)?;
+        let answers = |url: String| {
+            (0..HEALTH_CHECKS).any(|check| {
+                host.sleep(Duration::from_secs(check.min(1) as u64));
+                host.answers(&url)
+            })
+        };
+        let is_up = unit.is_running()
+            && observed.join.credentials.is_some()
+            && observed.health_url().is_none_or(answers);
+        let uptime =
+            host.started(KUBELET).known()?.map(|started| host.now().since(&started)).unwrap_or_default();
+        let replaced = host.replaced_program(KUBELET, &program_of(&observed.files, KUBELET));
+        let running = match replaced.map(|program| host.ask(&[&program, "--version"])) {
+            Some(Seen::Present(text)) => text.trim().parse::<Version>().ok(),
+            _ => None,
+        };
+        let outdated = running
+            .filter(|running| observed.facts.kubelet_version.is_some_and(|installed| installed != *running));
+        Ok(Self { unit, is_up, uptime, outdated })
+    }
+
+    /// Whether it has been up for so long that no waiting is needed.
+    pub fn is_steady(&self, period: Duration) -> bool {
+        self.is_up && self.uptime >= period
+    }
+}

@@ -1,0 +1,100 @@
+//! The steps of a plan.
+
+use std::time::Duration;
+
+use super::{Action, FileChanges};
+use crate::node::KUBELET;
+use crate::record::{FailedChange, Restart};
+use crate::types::shell_line;
+
+pub enum Step {
+    /// Starts the kubelet of a join that was cut short, to see whether that join had worked.
+    StartKubelet,
+    /// Removes the marker of such a join, and its bootstrap credentials.
+    KeepJoin,
+    /// Stops the kubelet, and removes these files of a failed join and its marker.
+    CleanUp(Vec<String>),
+    /// One step, since the files and the record change together.
+    WriteFiles(Box<FileChanges>),
+    /// The same, for a rollback by `converge`.
+    RestoreFiles(Box<FileChanges>),
+    RefreshConfig(Vec<String>),
+    ReloadUnits,
+    Restart(Restart),
+    EnableKubelet,
+    Join {
+        command: Vec<String>,
+        time_limit: Duration,
+        down_limit: Duration,
+    },
+    AwaitHealth(HealthWait),
+    /// Notes in the record that the files are known to work, and removes the marker of a join.
+    RecordHealth(Option<FailedChange>),
+    RemoveJoinFile(String),
+    /// One that is due, and that the caller has switched off.
+    Skipped(Box<Step>),
+}
+
+#[derive(Clone)]
+pub struct HealthWait {
+    /// Without one, running counts as healthy.
+    pub url: Option<String>,
+    pub time_limit: Duration,
+    pub period: Duration,
+}
+
+impl HealthWait {
+    /// systemd starts a dead kubelet again every 10 seconds, so by now it has died three times.
+    pub fn down_limit(&self) -> Duration {
+        self.time_limit.min(Duration::from_secs(25))
+    }
+}
+
+impl Step {
+    /// Its name in a response, and what it does. `None` for one that only keeps a record, or prepares the next.
+    pub fn description(&self) -> Option<(&'static str, String)> {
+        Some(match self {
+            Self::StartKubelet => {
+                ("settle-join", "start the kubelet, and join again unless it stays healthy".into())
+            }
+            Self::KeepJoin => ("settle-join", "keep an interrupted join, which had succeeded".into()),
+            Self::CleanUp(files) => (
+                "clean-up",
+                format!("stop the kubelet and remove what a failed join left: {}", files.join(", ")),
+            ),
+            Self::WriteFiles(files) => ("write-files", changed_files(files)?),
+            Self::RestoreFiles(files) => ("roll-back", changed_files(files)?),
+            Self::RefreshConfig(command) => ("refresh-config", shell_line(command)),
+            Self::Restart(Restart { service, remove_while_stopped, .. }) => {
+                let removed = remove_while_stopped.iter().map(|path| format!(", without {path}"));
+                let name = if service == KUBELET { "restart-kubelet" } else { "restart-runtime" };
+                (name, format!("restart {service}{}", removed.collect::<String>()))
+            }
+            Self::EnableKubelet => ("enable-kubelet", "enable kubelet".into()),
+            Self::Join { command, .. } => ("join", shell_line(command)),
+            Self::AwaitHealth(wait) => {
+                ("await-health", format!("see the kubelet stay healthy for {} s", wait.period.as_secs()))
+            }
+            Self::RecordHealth(_) | Self::ReloadUnits => return None,
+            Self::RemoveJoinFile(path) => ("remove-join-file", format!("remove {path}")),
+            Self::Skipped(step) => step.description()?,
+        })
+    }
+
+    pub fn is_change(&self) -> bool {
+        !matches!(self, Self::AwaitHealth(_) | Self::Skipped(_)) && self.description().is_some()
+    }
+}
+
+fn changed_files(files: &FileChanges) -> Option<String> {
+    let verb = |action| match action {
+        Action::Create => "create",
+        Action::Update => "update",
+        Action::Remove => "remove",
+    };
+    let each: Vec<String> =
+        files.actions().map(|(path, action)| format!("{} {path}", verb(action))).collect();
+    files
+        .changes_anything
+        .then(|| if each.is_empty() { "update kubejoin's record".into() } else { each.join(", ") })
+}

@@ -1,0 +1,70 @@
+//! The programs and units that a join needs.
+
+use crate::finding::{Code, Finding, Place, Report, Severity};
+use crate::node::Seen;
+use crate::observe::{KubeletService, Observed};
+use crate::request::Request;
+
+/// A kubeadm that is slow or broken is not a missing one.
+pub fn version(request: &Request, observed: &Observed, report: &mut Report) {
+    if let Seen::Unreadable(error) = &observed.versions.kubeadm
+        && request.kubernetes_version.is_none()
+        && observed.facts.kubelet_version.is_none()
+    {
+        let help = "Run again when the machine is less busy, or give kubernetes_version.";
+        report.error(Code::MissingProgram, &Place::option("kubernetes_version"), error.to_string(), help);
+    }
+}
+
+/// A dry run only warns, since the same playbook or catalog may be about to install them.
+pub fn for_join(observed: &Observed, service: &KubeletService, is_dry_run: bool, report: &mut Report) {
+    const INSTALL: &str =
+        "Install kubeadm, the kubelet and a container runtime first. kubejoin installs no packages.";
+    let severity = if is_dry_run { Severity::Warning } else { Severity::Error };
+    let faults = [
+        (
+            matches!(observed.versions.kubeadm, Seen::Absent),
+            Code::MissingProgram,
+            "kubeadm was not found on PATH.",
+            INSTALL,
+        ),
+        (service.unit.is_missing, Code::MissingProgram, "systemd has no kubelet.service.", INSTALL),
+        (
+            service.unit.is_masked,
+            Code::KubeletUnit,
+            "kubelet.service is masked, so the join cannot start it.",
+            "Run `systemctl unmask kubelet`.",
+        ),
+    ];
+    for (_, code, message, help) in faults.into_iter().filter(|(holds, ..)| *holds) {
+        report.add(Finding::new(severity, code, &Place::default(), message.into(), help.into()));
+    }
+}
+
+pub fn running_kubelet(
+    observed: &Observed,
+    service: &KubeletService,
+    was_restarted: bool,
+    report: &mut Report,
+) {
+    if service.unit.is_masked {
+        let message = "kubelet.service is masked, so kubejoin neither starts nor restarts it.";
+        report.warn(
+            Code::KubeletUnhealthy,
+            &Place::default(),
+            message,
+            "Run `systemctl unmask kubelet` when it should run again.",
+        );
+    }
+    if let Some((running, installed)) =
+        service.outdated.zip(observed.facts.kubelet_version).filter(|_| !was_restarted)
+    {
+        let message = format!("The running kubelet is {running}, and the installed one is {installed}.");
+        report.warn(
+            Code::KubeletOutdated,
+            &Place::default(),
+            message,
+            "Finish the upgrade with `systemctl restart kubelet`.",
+        );
+    }
+}
