@@ -34,7 +34,7 @@ pub fn answer(input: &Input) -> Option<Answer> {
     let mut report = Report::default();
     // The arguments file is temporary, so its name and lines would help nobody.
     let response = match (Document { name: None, bytes: &input.bytes }).parse() {
-        Ok(node) => run(arguments(&node)?, report),
+        Ok(parsed) => run(arguments(&parsed)?, report),
         Err(unreadable) => {
             report.add(unreadable.finding(None));
             refusal(report)

@@ -70,8 +70,8 @@ impl<'a> Draft<'a> {
     }
 
     /// The value without any part that only its own tool can work out.
-    pub fn literal(&mut self, node: &Value, path: &str) -> Option<Value> {
-        let value = match &node.content {
+    pub fn literal(&mut self, input: &Value, path: &str) -> Option<Value> {
+        let value = match &input.content {
             Content::Null => return None,
             Content::List(items) => {
                 Content::List(items.iter().filter_map(|item| self.literal(item, path)).collect())
@@ -90,26 +90,26 @@ impl<'a> Draft<'a> {
                         .iter()
                         .any(|mark| text.contains(mark)) =>
             {
-                self.leave_out(&node.at(path), "its value is a template, a lookup or encrypted");
+                self.leave_out(&input.at(path), "its value is a template, a lookup or encrypted");
                 return None;
             }
             scalar => scalar.clone(),
         };
-        Some(node.with(value))
+        Some(input.with(value))
     }
 
     /// Sets an option from a value in any form that the option takes. Maps and taints add to what is there.
-    pub fn option(&mut self, name: &'static str, node: &Value, path: &str) {
-        let Some((option, node)) = RequestOption::find(name)
-            .zip(self.literal(node, path))
-            .filter(|(_, node)| node.word() != Some(""))
+    pub fn option(&mut self, name: &'static str, input: &Value, path: &str) {
+        let Some((option, input)) = RequestOption::find(name)
+            .zip(self.literal(input, path))
+            .filter(|(_, input)| input.word() != Some(""))
         else {
             return;
         };
         if option.secret {
-            node.text().inspect(|secret| self.report.secrets.remember(secret));
+            input.text().inspect(|secret| self.report.secrets.remember(secret));
         }
-        let node = Layers::canonical(option, node, self.report);
+        let input = Layers::canonical(option, input, self.report);
         let value = match (option.kind, option.setting) {
             _ if option.secret && !self.with_token => {
                 let message = "The bootstrap token is left out.";
@@ -121,12 +121,12 @@ impl<'a> Draft<'a> {
                 );
                 return;
             }
-            (Kind::Flags, _) => return self.flag_map(&node, path),
-            (_, Some(field::FEATURE_GATES)) => return self.field(field::FEATURE_GATES, &node, path),
-            (Kind::Map, _) if name == "kubelet_extra_config" => return self.config(&node, path),
-            (Kind::Boolean, _) => node.boolean().map_or_else(|| as_text(&node), Json::from),
-            (Kind::Taints, _) => node.taints(self.report).iter().map(Taint::short).collect(),
-            _ => as_text(&node),
+            (Kind::Flags, _) => return self.flag_map(&input, path),
+            (_, Some(field::FEATURE_GATES)) => return self.field(field::FEATURE_GATES, &input, path),
+            (Kind::Map, _) if name == "kubelet_extra_config" => return self.config(&input, path),
+            (Kind::Boolean, _) => input.boolean().map_or_else(|| as_text(&input), Json::from),
+            (Kind::Taints, _) => input.taints(self.report).iter().map(Taint::short).collect(),
+            _ => as_text(&input),
         };
         self.set(name, value);
     }
@@ -171,16 +171,16 @@ impl<'a> Draft<'a> {
     }
 
     /// One field by its dotted name. Text for a list or map is read in the syntax of the field's flag.
-    pub fn field(&mut self, name: &str, node: &Value, path: &str) {
-        let Some(node) = self.literal(node, path) else { return };
+    pub fn field(&mut self, name: &str, input: &Value, path: &str) {
+        let Some(input) = self.literal(input, path) else { return };
         let flag = Flag::for_field(name, Release::NEWEST);
         let is_compound = rows(FIELDS, name).iter().any(|field| {
             field.kind.item().or(field.kind.entry()).is_some() || field.kind == FieldKind::ObjectList
         });
-        if let Some((flag, text)) = flag.zip(node.word()).filter(|_| is_compound) {
-            return self.flag(flag.name, text, &node.at(path));
+        if let Some((flag, text)) = flag.zip(input.word()).filter(|_| is_compound) {
+            return self.flag(flag.name, text, &input.at(path));
         }
-        let nested = name.rsplit('.').fold(node, Value::under);
+        let nested = name.rsplit('.').fold(input, Value::under);
         self.config(&nested, path);
     }
 
@@ -242,12 +242,12 @@ impl<'a> Draft<'a> {
 }
 
 /// Every scalar as the text that was typed, so that 1.30 and 007 stay what they are.
-fn as_text(node: &Value) -> Json {
-    match &node.content {
+fn as_text(input: &Value) -> Json {
+    match &input.content {
         Content::List(items) => items.iter().map(as_text).collect(),
         Content::Map(entries) => {
             Json::Object(entries.iter().map(|(key, entry)| (key.clone(), as_text(entry))).collect())
         }
-        _ => node.text().map(Json::from).unwrap_or_default(),
+        _ => input.text().map(Json::from).unwrap_or_default(),
     }
 }

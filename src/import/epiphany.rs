@@ -17,14 +17,16 @@ pub fn document(kind: &str, document: &Value, draft: &mut Draft<'_>) -> bool {
 }
 
 fn settings(object: &Value, prefix: &str, is_node: bool, others: &mut Vec<String>, draft: &mut Draft<'_>) {
-    for (key, node) in object.entries().into_iter().flatten() {
+    for (key, input) in object.entries().into_iter().flatten() {
         let path = format!("{prefix}.{key}");
         match key.as_str() {
-            "version" => draft.option("kubernetes_version", node, &path),
-            "node_labels" if is_node => draft.option("node_labels", node, &path),
-            "enable_controller_attach_detach" => draft.option("enable_controller_attach_detach", node, &path),
-            "kubelet_custom_config" => draft.config(node, &path),
-            "advanced" => settings(node, &path, is_node, others, draft),
+            "version" => draft.option("kubernetes_version", input, &path),
+            "node_labels" if is_node => draft.option("node_labels", input, &path),
+            "enable_controller_attach_detach" => {
+                draft.option("enable_controller_attach_detach", input, &path)
+            }
+            "kubelet_custom_config" => draft.config(input, &path),
+            "advanced" => settings(input, &path, is_node, others, draft),
             _ => others.push(path),
         }
     }

@@ -54,12 +54,12 @@ impl Draft<'_> {
     }
 
     pub fn flag_map(&mut self, flags: &Value, path: &str) {
-        for (name, node) in flags.entries().into_iter().flatten() {
-            let at = node.at(format!("{path}.{name}"));
-            if node.items().is_empty() {
+        for (name, input) in flags.entries().into_iter().flatten() {
+            let at = input.at(format!("{path}.{name}"));
+            if input.items().is_empty() {
                 self.flag(name, "true", &at);
             }
-            for item in node.items() {
+            for item in input.items() {
                 match item.text() {
                     Some(text) => self.flag(name, text, &at),
                     None => self.leave_out(&at, "its value is not text"),

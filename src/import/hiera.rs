@@ -14,14 +14,14 @@ pub fn read(entries: &Map, draft: &mut Draft<'_>) {
         .iter()
         .filter(|(key, _)| key.starts_with(PREFIX))
         .partition(|(key, _)| key.starts_with(WORKER));
-    for (key, node) in main.into_iter().chain(worker) {
+    for (key, input) in main.into_iter().chain(worker) {
         let name = match key.strip_prefix(WORKER).or(key.strip_prefix(PREFIX)).unwrap_or(key) {
             "join_discovery_file" => "discovery_file",
             "node_label" => "node_name",
             name => name,
         };
         match RequestOption::find(name) {
-            Some(option) => draft.option(option.name, node, key),
+            Some(option) => draft.option(option.name, input, key),
             None => others.push(key.as_str()),
         }
     }

@@ -29,17 +29,17 @@ pub fn read(document: &Value, draft: &mut Draft<'_>) {
         return draft.leave_out(&spec.at("An InstanceGroup"), "its role is not Node");
     }
     let mut others = Vec::new();
-    for (key, node) in spec.entries().into_iter().flatten() {
+    for (key, input) in spec.entries().into_iter().flatten() {
         let path = format!("spec.{key}");
         match key.as_str() {
-            "kubernetesVersion" => draft.option("kubernetes_version", node, &path),
-            "containerRuntime" => draft.option("container_runtime", node, &path),
-            "taints" => draft.option("node_extra_taints", node, &path),
-            "nodeLabels" => draft.option("node_labels", node, &path),
+            "kubernetesVersion" => draft.option("kubernetes_version", input, &path),
+            "containerRuntime" => draft.option("container_runtime", input, &path),
+            "taints" => draft.option("node_extra_taints", input, &path),
+            "nodeLabels" => draft.option("node_labels", input, &path),
             "kubelet" => {
-                node.entries().into_iter().flatten().for_each(|(name, value)| kubelet(name, value, draft))
+                input.entries().into_iter().flatten().for_each(|(name, value)| kubelet(name, value, draft))
             }
-            "containerd" | "docker" => others.extend(runtime(node, &path, draft)),
+            "containerd" | "docker" => others.extend(runtime(input, &path, draft)),
             "role" => {}
             _ => others.push(path),
         }
@@ -47,7 +47,7 @@ pub fn read(document: &Value, draft: &mut Draft<'_>) {
     draft.pass_over(others.iter().map(String::as_str));
 }
 
-fn kubelet(name: &str, node: &Value, draft: &mut Draft<'_>) {
+fn kubelet(name: &str, input: &Value, draft: &mut Draft<'_>) {
     let path = format!("spec.kubelet.{name}");
     let fields = Field::below("").filter(|field| field.kind != FieldKind::Object).map(|field| field.path);
     let flag = || {
@@ -59,33 +59,33 @@ fn kubelet(name: &str, node: &Value, draft: &mut Draft<'_>) {
     let renamed =
         RENAMED.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, setting)| *setting);
     match (name, renamed.or_else(|| respelt(name, fields)).map(str::to_owned).or_else(flag)) {
-        ("taints", _) => draft.option("node_extra_taints", node, &path),
-        ("nodeLabels", _) => draft.option("node_labels", node, &path),
-        ("hostnameOverride", _) if node.word().is_some_and(|name| name.starts_with('@')) => {
-            draft.leave_out(&node.at(path), "kops works its value out on the node");
+        ("taints", _) => draft.option("node_extra_taints", input, &path),
+        ("nodeLabels", _) => draft.option("node_labels", input, &path),
+        ("hostnameOverride", _) if input.word().is_some_and(|name| name.starts_with('@')) => {
+            draft.leave_out(&input.at(path), "kops works its value out on the node");
         }
         (_, Some(flag)) if flag.starts_with("--") => {
-            match draft.literal(node, &path).as_ref().map(|node| node.text()) {
-                Some(Some(text)) => draft.flag(&flag, text, &node.at(path)),
-                Some(None) => draft.leave_out(&node.at(path), "its value is not text"),
+            match draft.literal(input, &path).as_ref().map(|input| input.text()) {
+                Some(Some(text)) => draft.flag(&flag, text, &input.at(path)),
+                Some(None) => draft.leave_out(&input.at(path), "its value is not text"),
                 None => {}
             }
         }
-        (_, Some(field)) => draft.field(&field, node, &path),
-        (_, None) => draft.leave_out(&node.at(path), "the kubelet has no such field or flag"),
+        (_, Some(field)) => draft.field(&field, input, &path),
+        (_, None) => draft.leave_out(&input.at(path), "the kubelet has no such field or flag"),
     }
 }
 
 /// Gives the keys that it does not know.
 fn runtime(settings: &Value, path: &str, draft: &mut Draft<'_>) -> Vec<String> {
     let mut others = Vec::new();
-    for (key, node) in settings.entries().into_iter().flatten() {
+    for (key, input) in settings.entries().into_iter().flatten() {
         let path = format!("{path}.{key}");
         let driver =
-            node.items().iter().find_map(|option| option.word()?.strip_prefix("native.cgroupdriver="));
+            input.items().iter().find_map(|option| option.word()?.strip_prefix("native.cgroupdriver="));
         match (key.as_str(), driver) {
-            ("sandboxImage", _) => draft.option("pause_image", node, &path),
-            ("execOpt", Some(driver)) => draft.field(field::CGROUP_DRIVER, &node.with_text(driver), &path),
+            ("sandboxImage", _) => draft.option("pause_image", input, &path),
+            ("execOpt", Some(driver)) => draft.field(field::CGROUP_DRIVER, &input.with_text(driver), &path),
             _ => others.push(path),
         }
     }

@@ -34,25 +34,25 @@ pub fn join(config: &Value, draft: &mut Draft<'_>) {
 }
 
 fn fields(object: &Value, prefix: &str, draft: &mut Draft<'_>) {
-    for (key, node) in object.entries().into_iter().flatten().filter(|(_, node)| !node.is_null()) {
+    for (key, input) in object.entries().into_iter().flatten().filter(|(_, input)| !input.is_null()) {
         let path = format!("{prefix}{key}");
-        let at = node.at(&path);
+        let at = input.at(&path);
         if let Some((_, option)) = OPTIONS.iter().find(|(field, _)| *field == path) {
-            draft.option(option, node, &path);
+            draft.option(option, input, &path);
             continue;
         }
         match path.as_str() {
             "apiVersion" | "kind" => {}
             "discovery" | "discovery.bootstrapToken" | "discovery.file" | "nodeRegistration" | "patches"
-                if node.entries().is_some() =>
+                if input.entries().is_some() =>
             {
-                fields(node, &format!("{path}."), draft);
+                fields(input, &format!("{path}."), draft);
             }
             "discovery.timeout" | "discoveryTimeout" => {
-                draft.option("timeouts", &node.clone().under("discovery"), &path);
+                draft.option("timeouts", &input.clone().under("discovery"), &path);
             }
             "discoveryTokenAPIServers" => {
-                let mut servers = node.items().iter();
+                let mut servers = input.items().iter();
                 servers.next().inspect(|first| draft.option("controller_address", first, &path));
                 servers.for_each(|server| {
                     draft.leave_out(
@@ -62,13 +62,13 @@ fn fields(object: &Value, prefix: &str, draft: &mut Draft<'_>) {
                 });
             }
             "nodeRegistration.kubeletExtraArgs" => {
-                let flags = draft.literal(node, &path);
+                let flags = draft.literal(input, &path);
                 flags
                     .iter()
                     .flat_map(Value::named_values)
                     .for_each(|(name, value)| draft.flag(name, value, &at));
             }
-            "controlPlane" | "apiEndpoint" if node.boolean() != Some(false) => {
+            "controlPlane" | "apiEndpoint" if input.boolean() != Some(false) => {
                 draft.leave_out(&at, "it is for a control-plane node, and kubejoin joins workers")
             }
             "controlPlane" => {}

@@ -68,33 +68,33 @@ pub fn knows(variable: &str) -> bool {
 }
 
 pub fn read(variables: &Map, draft: &mut Draft<'_>) {
-    let given = |name: &str| variables.get(name).filter(|node| !node.is_null());
+    let given = |name: &str| variables.get(name).filter(|input| !input.is_null());
     for (variable, target) in VARIABLES {
-        let Some(node) = given(variable) else { continue };
-        let (name, node) = match (variable, target.split_once(' ')) {
+        let Some(input) = given(variable) else { continue };
+        let (name, input) = match (variable, target.split_once(' ')) {
             ("kube_feature_gates", _)
                 if given("kubelet_feature_gates").is_some_and(|gates| !gates.items().is_empty()) =>
             {
-                draft.leave_out(&node.at(variable), "kubelet_feature_gates takes its place");
+                draft.leave_out(&input.at(variable), "kubelet_feature_gates takes its place");
                 continue;
             }
-            ("pod_infra_image_repo", _) => match node.word().zip(given(TAG).and_then(Value::word)) {
-                Some((repository, tag)) => (target, node.with_text(&format!("{repository}:{tag}"))),
+            ("pod_infra_image_repo", _) => match input.word().zip(given(TAG).and_then(Value::word)) {
+                Some((repository, tag)) => (target, input.with_text(&format!("{repository}:{tag}"))),
                 None => {
-                    draft.leave_out(&node.at(variable), &format!("{TAG} is not given"));
+                    draft.leave_out(&input.at(variable), &format!("{TAG} is not given"));
                     continue;
                 }
             },
             // Kubespray's own default is the two characters "".
-            ("kubelet_enforce_node_allocatable", _) if node.word() == Some("\"\"") => {
-                (target, node.with_text(""))
+            ("kubelet_enforce_node_allocatable", _) if input.word() == Some("\"\"") => {
+                (target, input.with_text(""))
             }
-            (_, Some((name, key))) => (name, node.clone().under(key)),
-            (_, None) => (target, node.clone()),
+            (_, Some((name, key))) => (name, input.clone().under(key)),
+            (_, None) => (target, input.clone()),
         };
         match RequestOption::find(name) {
-            Some(option) => draft.option(option.name, &node, variable),
-            None => draft.field(name, &node, variable),
+            Some(option) => draft.option(option.name, &input, variable),
+            None => draft.field(name, &input, variable),
         }
     }
     let is_used = |name: &str| knows(name) || name == TAG && given("pod_infra_image_repo").is_some();

@@ -45,8 +45,8 @@ fn file(document: &Document<'_>, draft: &mut Draft<'_>) {
         Ok(None) => {}
         Ok(Some(nodes)) => {
             // kubectl and kops print several objects as one list.
-            let nodes = nodes.iter().flat_map(|node| node.get("items").unwrap_or(node).items());
-            let unknown: Vec<&Value> = nodes.clone().filter(|node| !recognised(node, draft)).collect();
+            let nodes = nodes.iter().flat_map(|input| input.get("items").unwrap_or(input).items());
+            let unknown: Vec<&Value> = nodes.clone().filter(|input| !recognised(input, draft)).collect();
             if unknown.len() == nodes.count() {
                 let help = "Give a JoinConfiguration, a KubeletConfiguration, a kubelet flag file, puppetlabs-kubernetes Hiera data, or a kops, Epiphany or Kubespray file.";
                 draft.report.error(
@@ -57,10 +57,10 @@ fn file(document: &Document<'_>, draft: &mut Draft<'_>) {
                 );
                 return;
             }
-            for node in unknown {
-                let kind = node.get("kind").and_then(Value::word).unwrap_or("unknown");
+            for input in unknown {
+                let kind = input.get("kind").and_then(Value::word).unwrap_or("unknown");
                 draft.leave_out(
-                    &node.at(format!("A document of kind {kind}")),
+                    &input.at(format!("A document of kind {kind}")),
                     "it holds no worker settings that import knows",
                 );
             }
@@ -91,26 +91,27 @@ fn flag_file(text: &str, source: Option<Source>, draft: &mut Draft<'_>) -> bool 
     true
 }
 
-fn recognised(node: &Value, draft: &mut Draft<'_>) -> bool {
-    let Some(entries) = node.entries() else { return false };
-    match node.get("kind").and_then(Value::word) {
-        Some("JoinConfiguration") => kubeadm::join(node, draft),
-        Some("KubeletConfiguration") => draft.config(node, "KubeletConfiguration"),
-        Some("Cluster" | "InstanceGroup") if node.get("spec").is_some() => kops::read(node, draft),
-        Some(kind) => return epiphany::document(kind, node, draft),
-        None if node.get("kubejoin_version").is_some() => {
-            let contents = node
+fn recognised(input: &Value, draft: &mut Draft<'_>) -> bool {
+    let Some(entries) = input.entries() else { return false };
+    match input.get("kind").and_then(Value::word) {
+        Some("JoinConfiguration") => kubeadm::join(input, draft),
+        Some("KubeletConfiguration") => draft.config(input, "KubeletConfiguration"),
+        Some("Cluster" | "InstanceGroup") if input.get("spec").is_some() => kops::read(input, draft),
+        Some(kind) => return epiphany::document(kind, input, draft),
+        None if input.get("kubejoin_version").is_some() => {
+            let contents = input
                 .get("files")
                 .into_iter()
                 .flat_map(Value::items)
                 .filter_map(|file| file.get("content")?.text());
             contents.for_each(|content| file(&Document { name: None, bytes: content.as_bytes() }, draft));
-            node.get("kubernetes_version")
+            input
+                .get("kubernetes_version")
                 .inspect(|version| draft.option("kubernetes_version", version, "kubernetes_version"));
         }
         None if entries.keys().any(|key| key.starts_with(hiera::PREFIX)) => hiera::read(entries, draft),
         None if entries.keys().any(|key| kubespray::knows(key)) => kubespray::read(entries, draft),
-        None if draft::is_kubelet_patch(entries) => draft.config(node, "KubeletConfiguration"),
+        None if draft::is_kubelet_patch(entries) => draft.config(input, "KubeletConfiguration"),
         None => return false,
     }
     true

@@ -61,7 +61,7 @@ fn with_comments(new: &str, old: &[&str], indent: usize) -> String {
 fn edit(lines: &[&str], span: Range<usize>, old: &Value, wanted: &Json) -> Option<String> {
     let mut pending = wanted.as_object()?.clone();
     let line_of =
-        |(key, node): (&String, &Value)| Some((node.source.as_ref()?.line.checked_sub(1)?, key.clone()));
+        |(key, parsed): (&String, &Value)| Some((parsed.source.as_ref()?.line.checked_sub(1)?, key.clone()));
     let mut starts: Vec<(usize, String)> = old.entries()?.iter().map(line_of).collect::<Option<_>>()?;
     starts.sort_unstable();
     let first = starts.first()?.0;
@@ -80,12 +80,12 @@ fn edit(lines: &[&str], span: Range<usize>, old: &Value, wanted: &Json) -> Optio
         let end = start + 1 + lines.get(*start..next)?.iter().rposition(is_content)?;
         edited += &lines.get(done..*start)?.concat();
         done = end;
-        let node = old.entries()?.get(key)?;
+        let parsed = old.entries()?.get(key)?;
         edited += &match pending.remove(key) {
             None => String::new(),
-            Some(value) if same_value(&node.to_json(), &value) => lines[*start..end].concat(),
+            Some(value) if same_value(&parsed.to_json(), &value) => lines[*start..end].concat(),
             Some(value) => {
-                match edit(lines, start + 1..end, node, &value).filter(|inner| !inner.trim().is_empty()) {
+                match edit(lines, start + 1..end, parsed, &value).filter(|inner| !inner.trim().is_empty()) {
                     Some(inner) => format!("{}{inner}", lines[*start]),
                     None => with_comments(&entry(key, value), &lines[*start..end], indent),
                 }

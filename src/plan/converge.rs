@@ -88,10 +88,9 @@ impl Planner<'_> {
                 steps: [write].into_iter().chain(restarts).chain([Step::Skipped(join.into())]).collect(),
             };
         }
-        let enable = self.service.unit.is_disabled.then_some(Step::EnableKubelet);
         let reload = self.service.unit.needs_reload.then_some(Step::ReloadUnits);
         let before = self.clean_up().steps.into_iter().chain([write]).chain(reload);
-        Plan { steps: before.chain(restarts).chain(enable).chain([join]).collect() }
+        Plan { steps: before.chain(restarts).chain([Step::EnableKubelet, join]).collect() }
     }
 
     /// Only what was observed to be a failed join's is deleted.

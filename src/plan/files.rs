@@ -51,8 +51,8 @@ impl FileChanges {
 /// For a caller that does not check health: whether the kubelet has run on the recorded files for a while.
 pub fn has_run(observed: &Observed) -> Result<bool, FileError> {
     const LONG_ENOUGH: Duration = Duration::from_secs(60);
-    let Some(running) = &observed.running else { return Ok(true) };
-    let uptime = running.uptime_since(KUBELET, &Moment::default());
+    let uptime =
+        observed.running.as_ref().and_then(|running| running.uptime_since(KUBELET, &Moment::default()));
     Ok(!observed.has_restart_due()? && uptime.is_some_and(|uptime| uptime > LONG_ENOUGH))
 }
 
@@ -60,7 +60,9 @@ impl Wanted {
     /// `undo` is what `rollback` can undo while the files are replaced, and afterwards.
     pub fn planned(self, undo: [Option<Undo>; 2], observed: &Observed) -> Result<FileChanges, FileError> {
         let (found, restarts) = (observed.record()?, self.restarts(observed)?);
-        let since_healthy = self.since_healthy(found).filter(|_| observed.facts.joined == Some(true));
+        let since_healthy = self
+            .since_healthy(found)
+            .filter(|_| observed.facts.joined == Some(true) && observed.running.is_some());
         let Self { owned: [before, after], folders, changes, renews_record, kubelet_release, .. } = self;
         let nothing = Owned::default();
         let [was, is] = [found.map_or(&nothing, |record| &record.owned), &after]
@@ -144,7 +146,9 @@ impl Wanted {
                 .any(|change| change.path == file.path && !file.is_as_left(change.before.as_deref()))
         };
         let earlier = found.and_then(|record| record.since_healthy.clone());
-        self.added_to(earlier.filter(|earlier| !self.is_healthy && !earlier.files.iter().any(is_theirs)))
+        self.added_to(earlier.filter(|earlier| {
+            self.changes.is_empty() || !self.is_healthy && !earlier.files.iter().any(is_theirs)
+        }))
     }
 
     fn added_to(&self, earlier: Option<Undo>) -> Option<Undo> {

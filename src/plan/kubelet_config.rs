@@ -2,7 +2,6 @@
 
 use serde_json::Value as Json;
 
-use crate::node::yaml_edit;
 use crate::record::{Claim, Owned, Replaced, claims};
 use crate::resolve::{KubeletConfig, Worker};
 use crate::settings::Settings;
@@ -31,5 +30,5 @@ pub fn plan(file: &KubeletConfig, worker: &Worker, owned: &Owned) -> Option<(Str
         };
         claims.push(Claim { was_clusters, ..Claim::new(path, value, replaced) });
     }
-    Some((yaml_edit::rewritten(file.without_kubejoin.as_ref()?, &config), claims))
+    Some((file.with_fields(&config)?, claims))
 }

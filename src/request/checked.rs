@@ -82,20 +82,20 @@ impl Request {
         Self {
             digest: None,
             kubernetes_version: read
-                .node("kubernetes_version")
-                .and_then(|node| version(&node, "kubernetes_version", read)),
-            host_facts: read.map("host_facts").map(|node| host_facts(&node, read)).unwrap_or_default(),
+                .value("kubernetes_version")
+                .and_then(|input| version(&input, "kubernetes_version", read)),
+            host_facts: read.map("host_facts").map(|input| host_facts(&input, read)).unwrap_or_default(),
             api: api.and_then(|name| {
                 Some(Given { value: APIS.iter().find(|api| api.name == name.value)?, at: name.at })
             }),
             route: read
-                .with("kubelet_config_route", |node| Route::or_auto(word(node)?))
+                .with("kubelet_config_route", |input| Route::or_auto(word(input)?))
                 .and_then(|route| Some(Given { value: route.value?, at: route.at })),
             discovery: discovery(read),
             node_name: node_name(read),
             taints: read
-                .node("node_extra_taints")
-                .map(|node| taints::read(&node, read.report))
+                .value("node_extra_taints")
+                .map(|input| taints::read(&input, read.report))
                 .unwrap_or_default(),
             container_runtime: read.parsed("container_runtime"),
             cri_socket: read.parsed("cri_socket"),
@@ -108,15 +108,15 @@ impl Request {
             config_file: read.parsed("config_file"),
             patches_directory: read.parsed("patches_directory"),
             kubelet_config_dir: read.parsed("kubelet_config_dir"),
-            cluster_name: read.with("kubernetes_cluster_name", |node| word(node).map(str::to_owned)),
+            cluster_name: read.with("kubernetes_cluster_name", |input| word(input).map(str::to_owned)),
             ignore_preflight_errors: read.words("ignore_preflight_errors"),
             skip_phases: read.words("skip_phases_join"),
             ca_cert_path: read.with("ca_cert_path", ca_cert_path),
             image_pull_policy: read
-                .with("image_pull_policy", |node| reader::choice(node, PULL_POLICIES.iter().copied())),
-            timeouts: read.map("timeouts").map(|node| timeouts(&node, read)).unwrap_or_default(),
+                .with("image_pull_policy", |input| reader::choice(input, PULL_POLICIES.iter().copied())),
+            timeouts: read.map("timeouts").map(|input| timeouts(&input, read)).unwrap_or_default(),
             template: read
-                .with("template", |node| word(node).map(|_| node.text().unwrap_or_default().to_owned())),
+                .with("template", |input| word(input).map(|_| input.text().unwrap_or_default().to_owned())),
         }
     }
 }
@@ -150,19 +150,19 @@ fn path_or_default<'a>(given: Option<&'a Given<AbsolutePath>>, option: &str) -> 
     given.map_or(RequestOption::default_path(option), |given| &given.value)
 }
 
-fn api_name(node: &Value) -> Result<&'static str, Invalid> {
-    let name = word(node)?;
+fn api_name(input: &Value) -> Result<&'static str, Invalid> {
+    let name = word(input)?;
     reader::choice(
-        &node.with_text(name.strip_prefix(Api::GROUP).unwrap_or(name)),
+        &input.with_text(name.strip_prefix(Api::GROUP).unwrap_or(name)),
         APIS.iter().map(|api| api.name),
     )
 }
 
 /// YAML and JSON read 1.30 as the number 1.3, which as a release is far too old to be meant.
-fn version(node: &Value, path: &str, read: &mut Reader<'_>) -> Option<Given<Version>> {
-    let at = node.at(path);
-    let version: Version = read.accept(&at, parsed(node))?;
-    let padded = node
+fn version(input: &Value, path: &str, read: &mut Reader<'_>) -> Option<Given<Version>> {
+    let at = input.at(path);
+    let version: Version = read.accept(&at, parsed(input))?;
+    let padded = input
         .word()
         .filter(|word| word.len() == 3)
         .and_then(|word| format!("{word}0").parse::<Version>().ok());
@@ -176,7 +176,7 @@ fn version(node: &Value, path: &str, read: &mut Reader<'_>) -> Option<Given<Vers
 }
 
 fn node_name(read: &mut Reader<'_>) -> Option<Given<NodeName>> {
-    let given = read.with("node_name", |node| Ok((parsed::<NodeName>(node)?, word(node)?.to_owned())))?;
+    let given = read.with("node_name", |input| Ok((parsed::<NodeName>(input)?, word(input)?.to_owned())))?;
     let (name, typed) = &given.value;
     if **name != *typed {
         let message = format!("Node names are lower case, so {typed} is written {name}.");
@@ -185,8 +185,8 @@ fn node_name(read: &mut Reader<'_>) -> Option<Given<NodeName>> {
     Some(given.map(|(name, _)| name))
 }
 
-fn ca_cert_path(node: &Value) -> Result<AbsolutePath, Invalid> {
-    let path: AbsolutePath = parsed(node)?;
+fn ca_cert_path(input: &Value) -> Result<AbsolutePath, Invalid> {
+    let path: AbsolutePath = parsed(input)?;
     let refusal = || {
         Invalid::new("kubeadm refuses a CA certificate path that does not end in .crt.", "End it in .crt.")
     };
@@ -194,12 +194,12 @@ fn ca_cert_path(node: &Value) -> Result<AbsolutePath, Invalid> {
 }
 
 fn discovery(read: &mut Reader<'_>) -> Discovery {
-    let hashes = read.with("discovery_token_hash", |node| {
-        reader::words(node)?.into_iter().map(str::parse).collect::<Result<Vec<CaHash>, _>>()
+    let hashes = read.with("discovery_token_hash", |input| {
+        reader::words(input)?.into_iter().map(str::parse).collect::<Result<Vec<CaHash>, _>>()
     });
     let hashes = match (
         hashes.filter(|hashes| !hashes.value.is_empty()),
-        read.with("ca_cert", |node| CaHash::of_certificates(word(node)?)),
+        read.with("ca_cert", |input| CaHash::of_certificates(word(input)?)),
     ) {
         (Some(mut hashes), Some(pins)) => {
             if !pins.value.iter().any(|pin| hashes.value.contains(pin)) {
@@ -232,30 +232,30 @@ fn discovery(read: &mut Reader<'_>) -> Discovery {
 fn shortcuts(read: &mut Reader<'_>) -> Vec<(&'static str, Given<Value>)> {
     let mut shortcuts = Vec::new();
     for (name, setting) in OPTIONS.iter().filter_map(|option| Some((option.name, option.setting?))) {
-        let Some(node) = read.node(name) else { continue };
+        let Some(input) = read.value(name) else { continue };
         let text = match name {
-            "cgroup_driver" => parsed::<CgroupDriver>(&node).map(|driver| Some(driver.to_string())),
-            "cloud_config" => parsed::<AbsolutePath>(&node).map(|path| Some(path.to_string())),
-            "node_ip" => reader::words(&node).map(|addresses| Some(addresses.join(","))),
+            "cgroup_driver" => parsed::<CgroupDriver>(&input).map(|driver| Some(driver.to_string())),
+            "cloud_config" => parsed::<AbsolutePath>(&input).map(|path| Some(path.to_string())),
+            "node_ip" => reader::words(&input).map(|addresses| Some(addresses.join(","))),
             _ => Ok(None),
         };
-        let at = node.at(name);
+        let at = input.at(name);
         let Some(text) = read.accept(&at, text) else { continue };
-        let is_empty = text.as_deref() == Some("") || node.entries().is_some_and(BTreeMap::is_empty);
+        let is_empty = text.as_deref() == Some("") || input.entries().is_some_and(BTreeMap::is_empty);
         if !is_empty {
             shortcuts.push((
                 setting,
-                Given { value: text.map(|text| node.with(Content::Text(text))).unwrap_or(node), at },
+                Given { value: text.map(|text| input.with(Content::Text(text))).unwrap_or(input), at },
             ));
         }
     }
     shortcuts
 }
 
-fn timeouts(node: &Value, read: &mut Reader<'_>) -> BTreeMap<&'static str, Given<String>> {
+fn timeouts(input: &Value, read: &mut Reader<'_>) -> BTreeMap<&'static str, Given<String>> {
     let names = JOIN_FIELDS.iter().filter_map(|field| field.path.strip_prefix("timeouts."));
     let mut timeouts = BTreeMap::new();
-    for (key, entry) in node.entries().into_iter().flatten() {
+    for (key, entry) in input.entries().into_iter().flatten() {
         let at = entry.at(format!("timeouts.{key}"));
         let unknown = || {
             Invalid::new(
@@ -279,9 +279,9 @@ fn timeouts(node: &Value, read: &mut Reader<'_>) -> BTreeMap<&'static str, Given
     timeouts
 }
 
-fn host_facts(node: &Value, read: &mut Reader<'_>) -> HostFacts {
+fn host_facts(input: &Value, read: &mut Reader<'_>) -> HostFacts {
     let mut facts = HostFacts::default();
-    for (key, entry) in node.entries().into_iter().flatten().filter(|(_, entry)| entry.word() != Some("")) {
+    for (key, entry) in input.entries().into_iter().flatten().filter(|(_, entry)| entry.word() != Some("")) {
         let at = entry.at(format!("host_facts.{key}"));
         match key.as_str() {
             "kubernetes_version" => {

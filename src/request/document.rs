@@ -96,7 +96,7 @@ impl Document<'_> {
     /// Every document in the file that is not empty.
     pub fn parse_all(&self) -> Result<Vec<Value>, Unreadable> {
         parse(&self.text()?, self.name.as_ref(), Dialect::Request, &Budget::for_file)
-            .map(|found| found.into_iter().map(|(_, node)| node).collect())
+            .map(|found| found.into_iter().map(|(_, input)| input).collect())
     }
 
     /// Every document in the file that is not empty, as the kubelet and kubeadm read it.
@@ -117,10 +117,10 @@ impl Document<'_> {
                 "a second YAML document begins, and several documents are ambiguous",
                 "Put each layer in its own file. For kubeadm's or another tool's files, run `kubejoin import`.",
             )),
-            (Some((line, node)), _) if node.entries().is_none() => {
+            (Some((line, input)), _) if input.entries().is_none() => {
                 Err(Unreadable::new(line, "the input is not a map (a JSON object)", EXPECTED))
             }
-            (Some((_, node)), _) => Ok(node),
+            (Some((_, input)), _) => Ok(input),
         }
     }
 }
@@ -128,7 +128,7 @@ impl Document<'_> {
 /// JSON or YAML that stands inside a string.
 pub(super) fn embedded(text: &str) -> Option<Value> {
     let mut found = parse(text, None, Dialect::Request, &|| Budget::for_embedded(text)).ok()?;
-    found.pop().filter(|_| found.is_empty()).map(|(_, node)| node)
+    found.pop().filter(|_| found.is_empty()).map(|(_, input)| input)
 }
 
 /// Each document with its first line. JSON is tried first, since YAML lacks its surrogate escapes.
@@ -139,7 +139,7 @@ fn parse(
     budget: &dyn Fn() -> Budget,
 ) -> Result<Vec<(usize, Value)>, Unreadable> {
     match json::parse(text, file, dialect, budget()) {
-        Some(node) => Ok(vec![(1, node?)]),
+        Some(input) => Ok(vec![(1, input?)]),
         None => yaml::parse(text, file, dialect, budget()),
     }
 }

@@ -35,17 +35,17 @@ impl Layers {
         drop_omitted(&mut layer);
         let Content::Map(entries) = layer.content else { return };
         let mut seen = Vec::with_capacity(entries.len());
-        for (name, node) in entries {
-            let Some(option) = option_named(&name, &node, report) else { continue };
+        for (name, input) in entries {
+            let Some(option) = option_named(&name, &input, report) else { continue };
             let is_repeated = seen.contains(&option.name);
             seen.push(option.name);
             if is_repeated {
                 let message = format!("{} is given twice, in two spellings.", option.name);
-                report.error(Code::Conflict, &node.at(name), message, "Keep one of them.");
-            } else if node.is_null() || node.word() == Some("") {
+                report.error(Code::Conflict, &input.at(name), message, "Keep one of them.");
+            } else if input.is_null() || input.word() == Some("") {
                 self.options.remove(option.name);
             } else {
-                self.set(option, Self::canonical(option, node, report));
+                self.set(option, Self::canonical(option, input, report));
             }
         }
     }
@@ -69,39 +69,39 @@ impl Layers {
     }
 
     /// Turns every way of writing a map into a map, so that layers merge whichever way they were written.
-    pub fn canonical(option: &RequestOption, node: Value, report: &mut Report) -> Value {
+    pub fn canonical(option: &RequestOption, input: Value, report: &mut Report) -> Value {
         match option.kind {
-            Kind::Map => node
+            Kind::Map => input
                 .text()
-                .and_then(|text| node.parsed(text))
+                .and_then(|text| input.parsed(text))
                 .filter(|map| map.entries().is_some())
-                .unwrap_or(node),
+                .unwrap_or(input),
             Kind::Pairs
-                if node.entries().is_some_and(|entries| entries.keys().all(|key| key.trim() == key)) =>
+                if input.entries().is_some_and(|entries| entries.keys().all(|key| key.trim() == key)) =>
             {
-                node
+                input
             }
-            Kind::Pairs => map_forms::pairs(&node.unpacked(), option.name, report),
-            Kind::Flags => map_forms::flags(&node.unpacked(), option.name, report),
-            Kind::List | Kind::Taints if node.text().is_some() => node.unpacked().into_owned(),
-            _ => node,
+            Kind::Pairs => map_forms::pairs(&input.unpacked(), option.name, report),
+            Kind::Flags => map_forms::flags(&input.unpacked(), option.name, report),
+            Kind::List | Kind::Taints if input.text().is_some() => input.unpacked().into_owned(),
+            _ => input,
         }
     }
 
-    fn set(&mut self, option: &RequestOption, node: Value) {
+    fn set(&mut self, option: &RequestOption, input: Value) {
         let mut earlier = self.options.remove(option.name);
-        if let (Some(earlier), Some(later)) = (&mut earlier, node.entries()) {
+        if let (Some(earlier), Some(later)) = (&mut earlier, input.entries()) {
             match (option.kind, &mut earlier.content) {
                 (Kind::Taints, Content::List(list)) => earlier.content = Content::Map(taints::by_key(list)),
                 (Kind::Flags, Content::Map(flags)) => forget_other_spellings(flags, later),
                 _ => {}
             }
         }
-        self.options.extend(merged(earlier, node).map(|node| (option.name.to_owned(), node)));
+        self.options.extend(merged(earlier, input).map(|input| (option.name.to_owned(), input)));
     }
 }
 
-fn option_named(name: &str, node: &Value, report: &mut Report) -> Option<&'static RequestOption> {
+fn option_named(name: &str, input: &Value, report: &mut Report) -> Option<&'static RequestOption> {
     if let Some(option) = RequestOption::find(name) {
         return Some(option);
     }
@@ -109,7 +109,7 @@ fn option_named(name: &str, node: &Value, report: &mut Report) -> Option<&'stati
     if name.starts_with('.') || name.starts_with("x-") || name == "$schema" {
         return None;
     }
-    let at = node.at(name);
+    let at = input.at(name);
     let Some(right) = respelt(name, OPTIONS.iter().map(|option| option.name)) else {
         let help =
             suggest::for_name(name, Asked::Option(&mut OPTIONS.iter().map(|option| option.name)), report);
@@ -120,12 +120,12 @@ fn option_named(name: &str, node: &Value, report: &mut Report) -> Option<&'stati
     RequestOption::find(right)
 }
 
-fn drop_omitted(node: &mut Value) {
-    let keep = |node: &mut Value| {
-        drop_omitted(node);
-        !node.text().is_some_and(|text| text.starts_with(OMITTED))
+fn drop_omitted(input: &mut Value) {
+    let keep = |input: &mut Value| {
+        drop_omitted(input);
+        !input.text().is_some_and(|text| text.starts_with(OMITTED))
     };
-    match &mut node.content {
+    match &mut input.content {
         Content::List(items) => items.retain_mut(keep),
         Content::Map(entries) => entries.retain(|_, entry| keep(entry)),
         _ => {}
@@ -138,8 +138,8 @@ fn forget_other_spellings(earlier: &mut Map, later: &Map) {
     earlier.retain(|name, _| later.contains_key(name) || !given.contains(&folded(name)));
 }
 
-fn holds_null(node: &Value) -> bool {
-    node.is_null() || node.entries().is_some_and(|entries| entries.values().any(holds_null))
+fn holds_null(input: &Value) -> bool {
+    input.is_null() || input.entries().is_some_and(|entries| entries.values().any(holds_null))
 }
 
 fn merged(earlier: Option<Value>, later: Value) -> Option<Value> {
@@ -149,7 +149,7 @@ fn merged(earlier: Option<Value>, later: Value) -> Option<Value> {
     let Content::Map(changes) = later.content else {
         return (!later.is_null()).then_some(later);
     };
-    let unpacked = |node: Value| if node.text().is_some() { node.unpacked().into_owned() } else { node };
+    let unpacked = |input: Value| if input.text().is_some() { input.unpacked().into_owned() } else { input };
     let mut entries = match earlier.map(|earlier| unpacked(earlier).content) {
         Some(Content::Map(entries)) => entries,
         _ => Map::new(),
@@ -160,7 +160,7 @@ fn merged(earlier: Option<Value>, later: Value) -> Option<Value> {
         let earlier = entries.remove(&key);
         let merges = earlier.as_ref().is_some_and(|earlier| earlier.entries().is_some());
         let change = if merges { unpacked(change) } else { change };
-        entries.extend(merged(earlier, change).map(|node| (key, node)));
+        entries.extend(merged(earlier, change).map(|input| (key, input)));
     }
     (is_meant_empty || !entries.is_empty())
         .then_some(Value { content: Content::Map(entries), source: later.source })

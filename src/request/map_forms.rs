@@ -6,9 +6,9 @@ use super::{Content, Map, Value};
 use crate::finding::{Code, Report};
 
 /// A map, `a=1,b=2`, or a list of either.
-pub fn pairs(node: &Value, option: &str, report: &mut Report) -> Value {
+pub fn pairs(input: &Value, option: &str, report: &mut Report) -> Value {
     let mut found = Vec::new();
-    for item in node.items() {
+    for item in input.items() {
         if let Some(entries) = item.entries() {
             found.extend(entries.iter().map(|(key, value)| (key.trim(), value.clone())));
             continue;
@@ -49,14 +49,14 @@ pub fn pairs(node: &Value, option: &str, report: &mut Report) -> Value {
             _ => drop(entries.insert(key.to_owned(), value)),
         }
     }
-    node.with(Content::Map(entries))
+    input.with(Content::Map(entries))
 }
 
 /// A map from flag name to value. A repeated flag has a list of values, and one with no value an empty list.
-pub fn flags(node: &Value, option: &str, report: &mut Report) -> Value {
+pub fn flags(input: &Value, option: &str, report: &mut Report) -> Value {
     let mut flags = Map::new();
-    let is_list = node.entries().is_none();
-    for item in node.items() {
+    let is_list = input.entries().is_none();
+    for item in input.items() {
         match (&item.content, item.get("name").and_then(Value::word).filter(|_| is_list)) {
             (Content::Map(entries), Some(name))
                 if entries.keys().all(|key| key == "name" || key == "value") =>
@@ -84,7 +84,7 @@ pub fn flags(node: &Value, option: &str, report: &mut Report) -> Value {
             }
         }
     }
-    node.with(Content::Map(flags))
+    input.with(Content::Map(flags))
 }
 
 /// Splits before each `--` that follows white space. Other spaces stay, for the value's check to find.

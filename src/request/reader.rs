@@ -35,12 +35,12 @@ impl<'a> Reader<'a> {
         parsed.map_err(|invalid| self.report.invalid_option(at, invalid)).ok()
     }
 
-    pub fn node(&mut self, name: &str) -> Option<Value> {
-        let node = self.options.remove(name)?;
+    pub fn value(&mut self, name: &str) -> Option<Value> {
+        let input = self.options.remove(name)?;
         if name != "template" {
-            self.find_placeholders(&node, name);
+            self.find_placeholders(&input, name);
         }
-        Some(node)
+        Some(input)
     }
 
     /// An option that `join_command` may give too. Both may, if they agree.
@@ -49,11 +49,11 @@ impl<'a> Reader<'a> {
         name: &str,
         parse: impl Fn(&Value) -> Result<T, Invalid>,
     ) -> Option<Given<T>> {
-        let given = [(name, self.node(name)), ("join_command", self.from_command.remove(name))];
-        let [own, from_command] = given.map(|(path, node)| {
-            let node = node?;
-            let at = node.at(path);
-            Some(Given { value: self.accept(&at, parse(&node))?, at })
+        let given = [(name, self.value(name)), ("join_command", self.from_command.remove(name))];
+        let [own, from_command] = given.map(|(path, input)| {
+            let input = input?;
+            let at = input.at(path);
+            Some(Given { value: self.accept(&at, parse(&input))?, at })
         });
         if let Some((own, _)) =
             own.as_ref().zip(from_command.as_ref()).filter(|(own, other)| own.value != other.value)
@@ -74,27 +74,27 @@ impl<'a> Reader<'a> {
     }
 
     pub fn map(&mut self, name: &str) -> Option<Value> {
-        let node = self.node(name)?;
+        let input = self.value(name)?;
         let not_a_map = || {
-            Invalid::new(format!("{name} is a map, not {}.", node.describe()), "Give it as keys and values.")
+            Invalid::new(format!("{name} is a map, not {}.", input.describe()), "Give it as keys and values.")
         };
-        self.accept(&node.at(name), node.entries().map(drop).ok_or_else(not_a_map))?;
-        Some(node)
+        self.accept(&input.at(name), input.entries().map(drop).ok_or_else(not_a_map))?;
+        Some(input)
     }
 
     /// The words of a list option, together with those that `join_command` gives.
     pub fn words(&mut self, name: &str) -> Vec<Given<String>> {
         let mut found = Vec::new();
-        for (path, node) in [(name, self.node(name)), ("join_command", self.from_command.remove(name))] {
-            let Some(node) = node else { continue };
-            let words = self.accept(&node.at(path), words(&node)).unwrap_or_default();
-            found.extend(words.into_iter().map(|word| node.given(path, word.to_owned())));
+        for (path, input) in [(name, self.value(name)), ("join_command", self.from_command.remove(name))] {
+            let Some(input) = input else { continue };
+            let words = self.accept(&input.at(path), words(&input)).unwrap_or_default();
+            found.extend(words.into_iter().map(|word| input.given(path, word.to_owned())));
         }
         found
     }
 
-    fn find_placeholders(&mut self, node: &Value, path: &str) {
-        match &node.content {
+    fn find_placeholders(&mut self, input: &Value, path: &str) {
+        match &input.content {
             Content::List(items) => items.iter().for_each(|item| self.find_placeholders(item, path)),
             Content::Map(entries) => {
                 for (key, entry) in entries.iter().filter(|(_, entry)| holds_placeholder(entry)) {
@@ -104,13 +104,13 @@ impl<'a> Reader<'a> {
                     );
                 }
             }
-            _ if node.text().is_some_and(has_placeholder) => {
+            _ if input.text().is_some_and(has_placeholder) => {
                 // Free text can hold braces on purpose.
                 let is_free = path.starts_with("kubelet_extra_config") || path == "kubernetes_cluster_name";
                 self.report.add(Finding::new(
                     if is_free { Severity::Warning } else { Severity::Error },
                     Code::UnexpandedVariable,
-                    &node.at(path),
+                    &input.at(path),
                     "The value holds an unexpanded template variable such as {{ name }}.".into(),
                     "Run the file through its template engine first, or write the value itself.".into(),
                 ));
@@ -120,11 +120,11 @@ impl<'a> Reader<'a> {
     }
 }
 
-fn holds_placeholder(node: &Value) -> bool {
-    match &node.content {
+fn holds_placeholder(input: &Value) -> bool {
+    match &input.content {
         Content::List(items) => items.iter().any(holds_placeholder),
         Content::Map(entries) => entries.values().any(holds_placeholder),
-        _ => node.text().is_some_and(has_placeholder),
+        _ => input.text().is_some_and(has_placeholder),
     }
 }
 
@@ -136,15 +136,15 @@ fn has_placeholder(text: &str) -> bool {
     })
 }
 
-pub fn word(node: &Value) -> Result<&str, Invalid> {
-    node.word().ok_or_else(|| {
-        Invalid::new(format!("This takes one value, not {}.", node.describe()), "Give it as a string.")
+pub fn word(input: &Value) -> Result<&str, Invalid> {
+    input.word().ok_or_else(|| {
+        Invalid::new(format!("This takes one value, not {}.", input.describe()), "Give it as a string.")
     })
 }
 
-pub fn words(node: &Value) -> Result<Vec<&str>, Invalid> {
+pub fn words(input: &Value) -> Result<Vec<&str>, Invalid> {
     let items =
-        node.items().iter().filter(|item| !item.is_null()).map(word).collect::<Result<Vec<_>, _>>()?;
+        input.items().iter().filter(|item| !item.is_null()).map(word).collect::<Result<Vec<_>, _>>()?;
     Ok(items
         .into_iter()
         .flat_map(|item| item.split([',', '\n']))
@@ -153,25 +153,25 @@ pub fn words(node: &Value) -> Result<Vec<&str>, Invalid> {
         .collect())
 }
 
-pub fn parsed<T: FromStr<Err = Invalid>>(node: &Value) -> Result<T, Invalid> {
-    word(node)?.parse()
+pub fn parsed<T: FromStr<Err = Invalid>>(input: &Value) -> Result<T, Invalid> {
+    word(input)?.parse()
 }
 
-pub fn boolean(node: &Value) -> Result<bool, Invalid> {
-    node.boolean().ok_or_else(|| {
-        Invalid::new(format!("{} is neither true nor false.", node.describe()), "Write true or false.")
+pub fn boolean(input: &Value) -> Result<bool, Invalid> {
+    input.boolean().ok_or_else(|| {
+        Invalid::new(format!("{} is neither true nor false.", input.describe()), "Write true or false.")
     })
 }
 
 /// One of `choices`, in any letter case.
 pub fn choice(
-    node: &Value,
+    input: &Value,
     choices: impl Iterator<Item = &'static str> + Clone,
 ) -> Result<&'static str, Invalid> {
-    let word = word(node)?;
+    let word = word(input)?;
     choices.clone().find(|choice| choice.eq_ignore_ascii_case(word)).ok_or_else(|| {
         Invalid::new(
-            format!("{} is not one of the choices.", node.describe()),
+            format!("{} is not one of the choices.", input.describe()),
             format!("Use {}.", listed(choices, "or")),
         )
     })

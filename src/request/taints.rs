@@ -6,9 +6,9 @@ use crate::types::{Invalid, Taint, quoted};
 
 const OPTION: &str = "node_extra_taints";
 
-pub fn read(node: &Value, report: &mut Report) -> Vec<Given<Taint>> {
+pub fn read(input: &Value, report: &mut Report) -> Vec<Given<Taint>> {
     let mut found = Vec::new();
-    match node.entries().filter(|_| !is_one_taint(node)) {
+    match input.entries().filter(|_| !is_one_taint(input)) {
         Some(entries) => {
             for (key, entry) in entries {
                 found.extend(
@@ -17,7 +17,7 @@ pub fn read(node: &Value, report: &mut Report) -> Vec<Given<Taint>> {
             }
         }
         None => found.extend(
-            node.items().iter().enumerate().map(|(at, item)| (format!("{OPTION}[{at}]"), None, item)),
+            input.items().iter().enumerate().map(|(at, item)| (format!("{OPTION}[{at}]"), None, item)),
         ),
     }
     let mut taints = Vec::new();
@@ -59,8 +59,8 @@ pub fn by_key(list: &[Value]) -> Map {
     entries
 }
 
-fn is_one_taint(node: &Value) -> bool {
-    node.get("key").is_some() && node.get("effect").is_some()
+fn is_one_taint(input: &Value) -> bool {
+    input.get("key").is_some() && input.get("effect").is_some()
 }
 
 fn parse(item: &Value, key: Option<&str>) -> Vec<Result<Taint, Invalid>> {

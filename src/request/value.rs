@@ -77,7 +77,7 @@ impl Value {
 
     /// The value of a map's key, unless it is null.
     pub fn get(&self, key: &str) -> Option<&Self> {
-        self.entries()?.get(key).filter(|node| !node.is_null())
+        self.entries()?.get(key).filter(|input| !input.is_null())
     }
 
     /// A list's items, or any other value as the only item.
@@ -135,9 +135,9 @@ impl Value {
 
     /// `text` read as JSON or YAML that stands on this node's line.
     pub(super) fn parsed(&self, text: &str) -> Option<Self> {
-        let mut node = document::embedded(text)?;
-        node.set_source(self.source.as_ref());
-        Some(node)
+        let mut input = document::embedded(text)?;
+        input.set_source(self.source.as_ref());
+        Some(input)
     }
 
     pub fn set_source(&mut self, source: Option<&Source>) {
@@ -170,7 +170,7 @@ impl Value {
             },
             Content::List(items) => items.iter().map(Self::to_json).collect(),
             Content::Map(entries) => {
-                Json::Object(entries.iter().map(|(key, node)| (key.clone(), node.to_json())).collect())
+                Json::Object(entries.iter().map(|(key, input)| (key.clone(), input.to_json())).collect())
             }
         }
     }

@@ -33,13 +33,13 @@ pub fn parse(
             (Event::StreamEnd, _) => return Ok(documents),
             (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd, _) => {}
             (event, line) => documents
-                .extend(Some((line, reader.node(event, line, 0)?)).filter(|(_, node)| !node.is_null())),
+                .extend(Some((line, reader.value(event, line, 0)?)).filter(|(_, input)| !input.is_null())),
         }
     }
 }
 
 struct Anchored {
-    node: Value,
+    input: Value,
     size: Size,
     height: usize,
 }
@@ -115,7 +115,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn node(&mut self, event: Event<'a>, line: usize, depth: usize) -> Result<Value, Unreadable> {
+    fn value(&mut self, event: Event<'a>, line: usize, depth: usize) -> Result<Value, Unreadable> {
         let before = self.budget.spent;
         let outer_deepest = std::mem::replace(&mut self.deepest, depth);
         let text = if let Event::Scalar(text, ..) = &event { text.len() } else { 0 };
@@ -140,17 +140,18 @@ impl<'a> Reader<'a> {
                 "Give the plain value. Ansible decrypts !vault values itself when it calls the module.";
             return Err(Unreadable::new(line, "a YAML tag such as !vault cannot be read here", remedy));
         }
-        let node =
+        let input =
             Value { content: value, source: self.file.map(|file| Source { file: file.clone(), line }) };
         if anchor != 0 {
             let spent = self.budget.spent;
             let size = Size { values: spent.values - before.values, text: spent.text - before.text };
             // The anchor's copy takes memory too.
             self.budget.spend(size, depth, line)?;
-            self.anchors.insert(anchor, Anchored { node: node.clone(), size, height: self.deepest - depth });
+            self.anchors
+                .insert(anchor, Anchored { input: input.clone(), size, height: self.deepest - depth });
         }
         self.deepest = self.deepest.max(outer_deepest);
-        Ok(node)
+        Ok(input)
     }
 
     fn alias(&mut self, anchor: usize, line: usize, depth: usize) -> Result<Content, Unreadable> {
@@ -159,7 +160,7 @@ impl<'a> Reader<'a> {
             .ok_or_else(|| Unreadable::new(line, "an alias refers to itself", "Remove the alias."))?;
         self.deepest = depth + anchored.height;
         self.budget.spend(anchored.size, self.deepest, line)?;
-        Ok(anchored.node.content.clone())
+        Ok(anchored.input.content.clone())
     }
 
     fn list(&mut self, depth: usize) -> Result<Content, Unreadable> {
@@ -167,7 +168,7 @@ impl<'a> Reader<'a> {
         loop {
             match self.next()? {
                 (Event::SequenceEnd, _) => return Ok(Content::List(items)),
-                (event, line) => items.push(self.node(event, line, depth + 1)?),
+                (event, line) => items.push(self.value(event, line, depth + 1)?),
             }
         }
     }
@@ -180,14 +181,14 @@ impl<'a> Reader<'a> {
                 merged.extend(entries);
                 return Ok(Content::Map(merged));
             }
-            let key = self.node(event, line, depth + 1)?;
+            let key = self.value(event, line, depth + 1)?;
             let Some(name) = key.text() else {
                 let not_text = || Unreadable::new(line, "a key is not plain text", "Quote the key.");
                 return Err(self.unexpanded(line).unwrap_or_else(not_text));
             };
             let (event, value_line) = self.next()?;
             // A finding points at the key, which a nested value stands below.
-            let value = key.with(self.node(event, value_line, depth + 1)?.content);
+            let value = key.with(self.value(event, value_line, depth + 1)?.content);
             if self.dialect == Dialect::Request && !keys.insert(name.to_owned()) {
                 return Err(Unreadable::duplicate_key(line, name));
             }

@@ -6,30 +6,30 @@ use crate::catalog::FieldKind;
 use crate::request::Value;
 use crate::types::{Duration, Invalid, Quantity};
 
-pub fn wrong_type(node: &Value, kind: FieldKind) -> Invalid {
-    let remedy = match (kind, node.text()) {
+pub fn wrong_type(input: &Value, kind: FieldKind) -> Invalid {
+    let remedy = match (kind, input.text()) {
         (FieldKind::StringList | FieldKind::Int32List, Some(_)) => {
-            format!("Write a list: [{}].", node.describe())
+            format!("Write a list: [{}].", input.describe())
         }
         _ => format!("Give {}.", kind.description()),
     };
-    Invalid::new(format!("This takes {}, not {}.", kind.description(), node.describe()), remedy)
+    Invalid::new(format!("This takes {}, not {}.", kind.description(), input.describe()), remedy)
 }
 
 /// A value of any kind but a list, map or object.
-pub fn scalar(node: &Value, kind: FieldKind) -> Result<Json, Invalid> {
-    let wrong = || wrong_type(node, kind);
-    let word = node.word().ok_or_else(wrong)?;
-    let value = match (kind, node.integer()) {
-        (FieldKind::String | FieldKind::Timestamp, _) => node.text().map(Json::from),
-        (FieldKind::Bool, _) => node.boolean().map(Json::from),
+pub fn scalar(input: &Value, kind: FieldKind) -> Result<Json, Invalid> {
+    let wrong = || wrong_type(input, kind);
+    let word = input.word().ok_or_else(wrong)?;
+    let value = match (kind, input.integer()) {
+        (FieldKind::String | FieldKind::Timestamp, _) => input.text().map(Json::from),
+        (FieldKind::Bool, _) => input.boolean().map(Json::from),
         (FieldKind::Int32, whole) => whole.and_then(|whole| i32::try_from(whole).ok()).map(Json::from),
         (FieldKind::Uint32, whole) => whole.and_then(|whole| u32::try_from(whole).ok()).map(Json::from),
         (FieldKind::Int64, whole) => whole.map(Json::from),
         (FieldKind::Float | FieldKind::Nanoseconds | FieldKind::DurationOrNanoseconds, Some(whole)) => {
             Some(whole.into())
         }
-        (FieldKind::Float, None) => node.float().map(Json::from),
+        (FieldKind::Float, None) => input.float().map(Json::from),
         (FieldKind::Nanoseconds, None) => Some(word.parse::<Duration>()?.0.into()),
         (FieldKind::Duration | FieldKind::DurationOrNanoseconds, _) => {
             Some(word.parse::<Duration>().map(|_| word)?.into())

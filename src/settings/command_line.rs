@@ -17,7 +17,7 @@ pub fn flag_shapes<'a>(flags: impl Iterator<Item = (&'a str, &'a str)>, release:
         let name = &name.replace('_', "-");
         let syntax = Flag::presence(name, release).row().map_or(FlagSyntax::String, |flag| flag.syntax);
         let parsed = flag_text::parse(text, syntax, &Content::Null.into());
-        match (shapes.get_mut(name), parsed.map_or_else(|_| text.into(), |node| node.to_json())) {
+        match (shapes.get_mut(name), parsed.map_or_else(|_| text.into(), |input| input.to_json())) {
             (Some(Json::Object(entries)), Json::Object(more)) => entries.extend(more),
             (Some(Json::Array(items)), Json::Array(more)) if syntax != FlagSyntax::Taints => {
                 items.extend(more)

@@ -90,8 +90,8 @@ impl Reader<'_> {
     }
 
     /// Adds a setting for each field below `prefix`, which is empty or ends in a dot.
-    fn object(&mut self, node: &Value, prefix: &str, path: &str) {
-        for (key, entry) in node.entries().into_iter().flatten().filter(|(_, entry)| !entry.is_null()) {
+    fn object(&mut self, input: &Value, prefix: &str, path: &str) {
+        for (key, entry) in input.entries().into_iter().flatten().filter(|(_, entry)| !entry.is_null()) {
             let at = entry.at(format!("{path}.{key}"));
             match Settings::HEADER.iter().find(|(name, _)| prefix.is_empty() && name == key) {
                 Some((_, expected)) if entry.word() == Some(expected) => {}
@@ -113,18 +113,18 @@ impl Reader<'_> {
         }
     }
 
-    fn field(&mut self, name: &str, field: Option<&Field>, node: &Value, at: Place) {
+    fn field(&mut self, name: &str, field: Option<&Field>, input: &Value, at: Place) {
         let setting = match field.map(|field| field.kind) {
-            Some(FieldKind::Object) if node.unpacked().entries().is_some() => {
-                let node = node.unpacked();
+            Some(FieldKind::Object) if input.unpacked().entries().is_some() => {
+                let input = input.unpacked();
                 // Its mere presence switches tracing on.
-                if name != field::TRACING || node.entries().is_some_and(|entries| !entries.is_empty()) {
-                    return self.object(&node, &format!("{name}."), &at.path);
+                if name != field::TRACING || input.entries().is_some_and(|entries| !entries.is_empty()) {
+                    return self.object(&input, &format!("{name}."), &at.path);
                 }
-                Setting::field(node.to_json(), at)
+                Setting::field(input.to_json(), at)
             }
-            Some(kind) => self.setting(name, kind, node, at),
-            None => Setting::field(node.to_json(), at),
+            Some(kind) => self.setting(name, kind, input, at),
+            None => Setting::field(input.to_json(), at),
         };
         self.settings.add(name, setting, self.report);
     }
@@ -166,12 +166,12 @@ impl Reader<'_> {
     }
 
     /// A setting that travels as a field. A value of the wrong type is reported, and kept as given.
-    pub(super) fn setting(&mut self, name: &str, kind: FieldKind, node: &Value, at: Place) -> Setting {
-        let Some((entry_kind, node)) = kind.entry().map(|entry_kind| (entry_kind, node.unpacked())) else {
-            return Setting::field(self.value(name, kind, node, &at), at);
+    pub(super) fn setting(&mut self, name: &str, kind: FieldKind, input: &Value, at: Place) -> Setting {
+        let Some((entry_kind, input)) = kind.entry().map(|entry_kind| (entry_kind, input.unpacked())) else {
+            return Setting::field(self.value(name, kind, input, &at), at);
         };
-        let Some(entries) = node.entries() else {
-            return Setting::field(self.as_given(name, &node, coerce::wrong_type(&node, kind), &at), at);
+        let Some(entries) = input.entries() else {
+            return Setting::field(self.as_given(name, &input, coerce::wrong_type(&input, kind), &at), at);
         };
         let mut setting = Setting::field(Json::Object(serde_json::Map::new()), at);
         for (key, entry) in entries.iter().filter(|(_, entry)| !entry.is_null()) {
@@ -187,14 +187,14 @@ impl Reader<'_> {
         setting
     }
 
-    fn value(&mut self, name: &str, kind: FieldKind, node: &Value, at: &Place) -> Json {
+    fn value(&mut self, name: &str, kind: FieldKind, input: &Value, at: &Place) -> Json {
         if kind.item().is_none() && kind != FieldKind::ObjectList {
-            let value = coerce::scalar(node, kind).map(|value| self.trimmed(name, value));
-            return value.unwrap_or_else(|invalid| self.as_given(name, node, invalid, at));
+            let value = coerce::scalar(input, kind).map(|value| self.trimmed(name, value));
+            return value.unwrap_or_else(|invalid| self.as_given(name, input, invalid, at));
         }
-        let node = node.unpacked();
-        let Content::List(items) = &node.content else {
-            return self.as_given(name, &node, coerce::wrong_type(&node, kind), at);
+        let input = input.unpacked();
+        let Content::List(items) = &input.content else {
+            return self.as_given(name, &input, coerce::wrong_type(&input, kind), at);
         };
         let item = |(index, item): (usize, &Value)| {
             let at = item.at(format!("{at}[{index}]"));
@@ -215,9 +215,9 @@ impl Reader<'_> {
         if is_closed { text.trim().into() } else { value }
     }
 
-    fn list_object(&mut self, list: &str, node: &Value, at: &Place) -> Json {
-        let Some(entries) = node.entries() else {
-            return self.as_given(list, node, coerce::wrong_type(node, FieldKind::Object), at);
+    fn list_object(&mut self, list: &str, input: &Value, at: &Place) -> Json {
+        let Some(entries) = input.entries() else {
+            return self.as_given(list, input, coerce::wrong_type(input, FieldKind::Object), at);
         };
         let prefix = format!("{list}[].");
         let mut object = serde_json::Map::new();
@@ -234,11 +234,11 @@ impl Reader<'_> {
         object.into()
     }
 
-    pub(super) fn as_given(&mut self, name: &str, node: &Value, invalid: Invalid, at: &Place) -> Json {
+    pub(super) fn as_given(&mut self, name: &str, input: &Value, invalid: Invalid, at: &Place) -> Json {
         self.report
             .error(Code::WrongType, at, format!("{name}: {}", invalid.problem), invalid.remedy)
             .about(name);
-        node.to_json()
+        input.to_json()
     }
 
     /// kubeadm prints unset fields as zeros. As flags, or in some drop-ins, they would be real zeros.

@@ -16,7 +16,7 @@ pub fn parse(text: &str, syntax: FlagSyntax, origin: &Value) -> Result<Value, In
         )
     };
     let object = |entries: Vec<(&str, Value)>| {
-        origin.with(Content::Map(entries.into_iter().map(|(key, node)| (key.to_owned(), node)).collect()))
+        origin.with(Content::Map(entries.into_iter().map(|(key, input)| (key.to_owned(), input)).collect()))
     };
     let list = |items: Option<Vec<Value>>| {
         items.map(|items| origin.with(Content::List(items))).ok_or_else(malformed)

@@ -34,13 +34,13 @@ impl Settings {
 
 impl Reader<'_> {
     pub(super) fn arguments(&mut self, flags: &Value, path: &str) {
-        for (name, node) in flags.entries().into_iter().flatten() {
-            let at = node.at(format!("{path}.{name}"));
+        for (name, input) in flags.entries().into_iter().flatten() {
+            let at = input.at(format!("{path}.{name}"));
             let name = match Flag::find(name, self.release) {
                 Some(_) => name,
                 None => names::spelt(name, FLAGS.iter().map(|flag| flag.name), &at, self.report),
             };
-            self.flag(name, node, &at);
+            self.flag(name, input, &at);
             let field =
                 Flag::find(name, self.release).and_then(|flag| Field::find(flag.field?, self.release));
             if let Some(Field { path, .. }) = field {
@@ -59,7 +59,7 @@ impl Reader<'_> {
         }
     }
 
-    pub(super) fn flag(&mut self, name: &str, node: &Value, at: &Place) {
+    pub(super) fn flag(&mut self, name: &str, input: &Value, at: &Place) {
         let flag = self.look_up_flag(name, at);
         let syntax = flag.map_or(FlagSyntax::String, |flag| flag.syntax);
         let present = flag.filter(|flag| flag.releases.contains(self.release));
@@ -69,15 +69,15 @@ impl Reader<'_> {
             |field| field.path.to_owned(),
         );
         // A flag that is unknown, but allowed, may be a switch.
-        let syntax = if flag.is_none() && node.items().is_empty() { FlagSyntax::Bool } else { syntax };
+        let syntax = if flag.is_none() && input.items().is_empty() { FlagSyntax::Bool } else { syntax };
         // A number has the flag's own width until the field arrives.
         let typed =
             field.filter(|field| syntax != FlagSyntax::Int32 || field.releases.contains(self.release));
         let kind = typed.map_or_else(|| kind_without_field(syntax), |field| field.kind);
-        let values = match values(node, syntax) {
+        let values = match values(input, syntax) {
             Ok(values) => values,
             Err(invalid) => {
-                let setting = Setting::flag(self.as_given(&name, node, invalid, at), at.clone());
+                let setting = Setting::flag(self.as_given(&name, input, invalid, at), at.clone());
                 return self.settings.add(&name, setting, self.report);
             }
         };
@@ -128,18 +128,18 @@ impl Reader<'_> {
 }
 
 /// One value for each time that the flag is given, shaped like its field. The items of a list accumulate.
-fn values(node: &Value, syntax: FlagSyntax) -> Result<Vec<Value>, Invalid> {
+fn values(input: &Value, syntax: FlagSyntax) -> Result<Vec<Value>, Invalid> {
     let shaped = |item: &Value| match (item.word(), syntax) {
         (Some(text), _) => flag_text::parse(text, syntax, item),
         (None, FlagSyntax::Bool) if item.items().is_empty() => Ok(item.with_text("true")),
         (None, _) => Ok(item.clone()),
     };
-    let values = node.items().iter().map(shaped).collect::<Result<Vec<_>, _>>()?;
+    let values = input.items().iter().map(shaped).collect::<Result<Vec<_>, _>>()?;
     match syntax {
         FlagSyntax::List | FlagSyntax::Taints | FlagSyntax::ReservedMemory | FlagSyntax::Vmodule => {
-            Ok(vec![node.with(Content::List(values.iter().flat_map(Value::items).cloned().collect()))])
+            Ok(vec![input.with(Content::List(values.iter().flat_map(Value::items).cloned().collect()))])
         }
-        FlagSyntax::Bool if values.is_empty() => Ok(vec![node.with_text("true")]),
+        FlagSyntax::Bool if values.is_empty() => Ok(vec![input.with_text("true")]),
         _ if values.is_empty() => {
             Err(Invalid::new("The flag has no value.", format!("Give {}.", syntax.description())))
         }

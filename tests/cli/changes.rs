@@ -171,3 +171,25 @@ fn a_record_of_format_1_opens_whole() {
     node.rollback().accepted();
     assert_eq!([node.read(CONFIG), node.read(FLAGS)], [CLUSTER_CONFIG, KUBEADM_FLAGS]);
 }
+
+#[test]
+fn a_config_that_kubeadm_has_only_reordered_is_left_alone() {
+    let node = Node::joined("1.29.4");
+    node.apply("CONFIG: {podsPerCore: 4}").accepted();
+    node.write(CONFIG, &CLUSTER_CONFIG.replace("syncFrequency", "podsPerCore: 4\nsyncFrequency"));
+    assert_eq!(node.apply("CONFIG: {podsPerCore: 4}")["changed"], false);
+}
+
+#[test]
+fn a_record_of_format_1_becomes_format_2_with_all_that_it_held() {
+    let (node, old) = (Node::joined("1.29.4"), include_str!("../fixtures/record-format-1.json"));
+    node.apply("CONFIG: {maxPods: 57}, FLAGS: {v: 3}");
+    node.write(RECORD, old);
+    node.apply("CONFIG: {maxPods: 57}, FLAGS: {v: 3}").accepted();
+    let [old, new] =
+        [old, &node.read(RECORD)].map(|text| serde_json::from_str::<serde_json::Value>(text).unwrap());
+    assert_eq!(new["format"], 2);
+    for key in ["/owned/flags", "/owned/fields", "/owned/files", "/undo/files", "/restarts"] {
+        assert_eq!(new.pointer(key), old.pointer(key), "{key}");
+    }
+}

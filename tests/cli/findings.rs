@@ -194,7 +194,18 @@ fn every_code_has_a_case_and_an_explanation() {
         .chain([crate::templates::NOT_ISOLATED])
         .chain(OF_IMPORT.iter().map(|case| case.1))
         .chain(node_findings::CASES.iter().map(|case| case.finding));
-    let tested: BTreeSet<&str> = expected.filter_map(|finding| finding.rsplit(' ').next()).collect();
+    // These need a running machine, which only the crate's own tests can stand in for.
+    let of_converge = [
+        include_str!("../../src/commands/converge/tests/joins.rs"),
+        include_str!("../../src/commands/converge/tests/changes.rs"),
+    ];
+    let quoted = of_converge.into_iter().flat_map(|source| source.split('"'));
+    let of_converge = quoted
+        .filter_map(|text| text.split_once(": "))
+        .map(|(finding, _)| finding)
+        .filter(|finding| finding.starts_with("error ") || finding.starts_with("warning "));
+    let tested: BTreeSet<&str> =
+        expected.chain(of_converge).filter_map(|finding| finding.rsplit(' ').next()).collect();
     let schema: serde_json::Value = serde_json::from_str(&run(&["schema"], "").stdout).unwrap();
     let codes: BTreeSet<&str> =
         schema["x-findings"].as_object().unwrap().keys().map(String::as_str).collect();

@@ -3,6 +3,7 @@
 use super::{Converger, Look};
 use crate::execute::{Failure, Status};
 use crate::finding::{Code, Place, Report, Severity};
+use crate::node::KUBELET;
 use crate::plan::converge::Planner;
 use crate::plan::{self, FilePlan};
 use crate::record::FailedChange;
@@ -45,7 +46,13 @@ impl Converger<'_> {
                 }
             }
             Err(Failure::Step(Code::KubeletUnhealthy, cause)) if !planner.may_restart() => {
-                self.warn_unhealthy(cause)
+                // It may have been restarted since the change, but has not been healthy with it.
+                let is_unproven =
+                    planner.observed.record()?.is_some_and(|record| record.since_healthy.is_some());
+                if is_unproven && self.outcome.restart_required.is_empty() {
+                    self.outcome.restart_required.push(KUBELET.to_owned());
+                }
+                self.warn_unhealthy(cause);
             }
             Err(Failure::Step(code, cause))
                 if planner.may_restart() && !has_failed(self, ["refresh-config", "enable-kubelet"]) =>

@@ -9,7 +9,7 @@ mod join;
 use super::outcome::Run;
 use super::{Options, Outcome, Response, apply};
 use crate::execute::{Executor, Failure, Progress, Status};
-use crate::finding::Report;
+use crate::finding::{Code, Place, Report};
 use crate::observe::{KubeletService, Observed};
 use crate::plan::converge::{Planner, Policy};
 use crate::render::Rendered;
@@ -91,10 +91,9 @@ impl<'a> Converger<'a> {
         *self.outcome = Outcome::of_node(&observed, self.request);
         self.run.applied_request_digest =
             observed.record()?.and_then(|record| record.owned.request_digest.clone());
-        let (observed, service) = match self.system.host.as_deref() {
-            Some(host) => {
-                let look = self
-                    .settle_join(Look { service: KubeletService::read(host, &observed)?, observed }, host)?;
+        let (observed, service) = match self.service(&observed)?.zip(self.system.host.as_deref()) {
+            Some((service, host)) => {
+                let look = self.settle_join(Look { observed, service }, host)?;
                 (look.observed, Some(look.service))
             }
             None => (observed, None),
@@ -125,6 +124,24 @@ impl<'a> Converger<'a> {
         Ok(Some((worker.target, rendered)))
     }
 
+    /// `None` where only files are written: under `--root`, or with no systemd and nothing to ask of it.
+    fn service(&mut self, observed: &Observed) -> Result<Option<KubeletService>, Failure> {
+        let Policy { join, restart, .. } = self.asked.policy;
+        let is_needed = if observed.facts.joined == Some(true) { restart } else { join };
+        match self.system.host.as_deref().map(|host| KubeletService::read(host, observed)).transpose() {
+            Err(error) if !is_needed => {
+                self.report.note(
+                    Code::NotChecked,
+                    &Place::default(),
+                    error.to_string(),
+                    "Only the files are written.",
+                );
+                Ok(None)
+            }
+            service => Ok(service?),
+        }
+    }
+
     fn look(&self, host: &dyn Host) -> Result<Look, Failure> {
         let observed = Observed::read(self.system, self.request);
         Ok(Look { service: KubeletService::read(host, &observed)?, observed })
@@ -137,3 +154,6 @@ impl<'a> Converger<'a> {
         Planner { observed, service, request: self.request, policy: self.asked.policy }
     }
 }
+
+#[cfg(test)]
+mod tests;

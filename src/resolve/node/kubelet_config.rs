@@ -8,13 +8,16 @@ use crate::node::paths::CONFIG_FILE;
 use crate::node::{ConfigFile, FileError, Files, Seen, yaml_edit};
 use crate::record::{Claim, Keys, Owned, Replaced, claims};
 use crate::resolve::Worker;
-use crate::settings::{Settings, is_empty};
+use crate::settings::{Settings, is_empty, same_value};
 
 #[derive(Default)]
 pub struct KubeletConfig {
     /// The file with nothing of kubejoin's that could be taken back. `None` if it cannot be read.
     pub without_kubejoin: Option<String>,
-    /// The fields of that text.
+    text: String,
+    /// Whether nobody else has changed the file since kubejoin did.
+    is_untouched: bool,
+    /// The fields of `without_kubejoin`.
     pub others: Json,
     /// The cluster's own config, where it is known.
     pub cluster: Option<Json>,
@@ -62,9 +65,19 @@ impl KubeletConfig {
             held.iter().for_each(|claim| restore_empty_keys(&mut config.others, &claim.path, &original));
         }
         // While nobody else has touched the file, the original has all its layout and comments.
-        let start =
-            original.filter(|original| yaml_edit::rewritten(original, &found) == text).unwrap_or(&text);
-        Ok(Self { without_kubejoin: Some(yaml_edit::rewritten(start, &config.others)), held, ..config })
+        let untouched = original.filter(|original| yaml_edit::rewritten(original, &found) == text);
+        let without_kubejoin = Some(yaml_edit::rewritten(untouched.unwrap_or(&text), &config.others));
+        Ok(Self { without_kubejoin, is_untouched: untouched.is_some(), text, held, ..config })
+    }
+
+    /// The file's text with these fields. `None` if it cannot be read.
+    pub fn with_fields(&self, fields: &Json) -> Option<String> {
+        let is_same = yaml_edit::fields(&self.text).is_some_and(|found| same_value(&found, fields));
+        let without_kubejoin = self.without_kubejoin.as_ref()?;
+        Some(yaml_edit::rewritten(
+            if self.is_untouched && !is_same { without_kubejoin } else { &self.text },
+            fields,
+        ))
     }
 
     /// The claims on fields that the join patches into the config.
