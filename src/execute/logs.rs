@@ -62,14 +62,18 @@ fn cause_in(log: &str) -> Option<String> {
 pub fn kubeadms_reason(printed: &str) -> String {
     let is_noise = |line: &&str| {
         line.is_empty()
-            || ["To see the stack trace", "[preflight] If you know"]
+            || ["To see the stack trace", "[preflight] If you know", "[WARNING"]
                 .iter()
                 .any(|start| line.starts_with(start))
     };
     let lines: Vec<&str> = printed.lines().map(str::trim).filter(|line| !is_noise(line)).collect();
     let is_error = |line: &&str| line.starts_with("error") || line.starts_with("[ERROR");
     let first = lines.iter().position(is_error).unwrap_or(lines.len().saturating_sub(1));
-    if lines.is_empty() { "it printed nothing".to_owned() } else { shortened(&lines[first..].join(" ")) }
+    if lines.is_empty() {
+        "it printed nothing".to_owned()
+    } else {
+        shortened(lines[first..].join(" ").trim_start_matches("error: "))
+    }
 }
 
 /// It ends at a blank, since half a token would no longer be recognised and hidden.

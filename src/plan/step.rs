@@ -58,12 +58,17 @@ impl Step {
                 ("settle-join", "start the kubelet, and join again unless it stays healthy".into())
             }
             Self::KeepJoin => ("settle-join", "keep an interrupted join, which had succeeded".into()),
+            Self::CleanUp(files) if files.is_empty() => {
+                ("clean-up", "stop the kubelet after a failed join".into())
+            }
             Self::CleanUp(files) => (
                 "clean-up",
                 format!("stop the kubelet and remove what a failed join left: {}", files.join(", ")),
             ),
             Self::WriteFiles(files) => ("write-files", changed_files(files)?),
-            Self::RestoreFiles(files) => ("roll-back", changed_files(files)?),
+            Self::RestoreFiles(files) => {
+                ("roll-back", format!("go back to the last healthy files: {}", changed_files(files)?))
+            }
             Self::RefreshConfig(command) => ("refresh-config", shell_line(command)),
             Self::Restart(Restart { service, remove_while_stopped, .. }) => {
                 let removed = remove_while_stopped.iter().map(|path| format!(", without {path}"));
