@@ -18,7 +18,7 @@
         - needs-drain:cpuManagerPolicy
   tasks:
     - name: See what would change
-      kubejoin.kubeadm.worker_config:
+      kubejoin.kubeadm.worker_converge:
         request: "{{ worker_config }}"
       check_mode: true
       changed_when: false

@@ -21,6 +21,14 @@ TYPES = {
     "map": "raw",
 }
 
+REQUEST_OPTION = """\
+  request:
+    description:
+      - The other options as one dictionary, for a request that is kept in a variable.
+      - An option given beside it replaces the dictionary's.
+    type: dict
+"""
+
 
 def doc_fragment(options: list[Option]) -> str:
     body = "".join(_entry(option, option.description, _documented(option), indent=2) for option in options)
@@ -28,7 +36,7 @@ def doc_fragment(options: list[Option]) -> str:
         '"""The request\'s options. scripts/generate writes this file from `kubejoin schema`."""\n\n\n'
         "class ModuleDocFragment:\n"
         '    """Ansible\'s entry point."""\n\n'
-        f'    DOCUMENTATION = r"""\noptions:\n{body}"""\n'
+        f'    DOCUMENTATION = r"""\noptions:\n{REQUEST_OPTION}{body}"""\n'
     )
 
 

@@ -1,4 +1,4 @@
-"""What the documentation of all three modules shares."""
+"""What the documentation of the modules that run the binary shares."""
 
 
 class ModuleDocFragment:

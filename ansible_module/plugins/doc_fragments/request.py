@@ -6,6 +6,11 @@ class ModuleDocFragment:
 
     DOCUMENTATION = r"""
 options:
+  request:
+    description:
+      - The other options as one dictionary, for a request that is kept in a variable.
+      - An option given beside it replaces the dictionary's.
+    type: dict
   kubernetes_version:
     description: >-
       The node's Kubernetes version, as a release or a package spells it. Required unless it is

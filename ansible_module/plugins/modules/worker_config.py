@@ -8,17 +8,11 @@ author: The kubejoin authors
 description:
   - Checks the request against the node's Kubernetes release and writes the files that carry it.
     A refused request writes nothing.
-  - It neither joins nor restarts. The role C(kubejoin.kubeadm.worker) does both from this result.
+  - It neither joins nor restarts. M(kubejoin.kubeadm.worker_converge) does both.
   - Null and the empty string mean that an option is not given.
 extends_documentation_fragment:
   - kubejoin.kubeadm.common
   - kubejoin.kubeadm.request
-options:
-  request:
-    description:
-      - The other options as one dictionary, for a request that is kept in a variable.
-      - An option given beside it replaces the dictionary's.
-    type: dict
 seealso:
   - module: kubejoin.kubeadm.worker_info
   - module: kubejoin.kubeadm.worker_rollback

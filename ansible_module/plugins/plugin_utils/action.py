@@ -31,11 +31,15 @@ class BinaryAction(ActionBase):
         """Run the task."""
         result = super().run(tmp, task_vars)
         try:
-            return {**result, **self._run_binary(self._module_input())}
+            response = self._run_binary(self._module_input())
         except binary.BinaryError as error:
             return {**result, "failed": True, "msg": error.message}
         finally:
             self._remove_tmp_path(self._connection._shell.tmpdir)
+        # Ansible prints a warning without its host, and an equal text only once.
+        host = self._task.delegate_to or (task_vars or {})["inventory_hostname"]
+        warnings = [f"{host}: {warning}" for warning in response.get("warnings", [])]
+        return {**result, **response, "warnings": warnings}
 
     def arguments(self) -> Mapping[str, Any]:
         """Give the arguments that the binary is to read."""
@@ -86,6 +90,21 @@ class BinaryAction(ActionBase):
         if installed:
             return f"{installed} on the target", installed, []
         raise binary.missing(architecture, "the PATH of the controller or the target")
+
+
+class RequestAction(BinaryAction):
+    """A command that takes a request, as task arguments or as one dictionary."""
+
+    def arguments(self) -> Mapping[str, Any]:
+        """Lay the task's other arguments over `request`."""
+        arguments = dict(super().arguments())
+        request = arguments.pop("request", None) or {}
+        if not isinstance(request, Mapping):
+            raise AnsibleActionFail(
+                "request must be a dictionary of options. On ansible-core 2.14, a dictionary "
+                "that holds an unquoted date arrives as text: quote the date."
+            )
+        return {**request, **arguments}
 
 
 def _describe(outcome: Mapping[str, Any]) -> str:

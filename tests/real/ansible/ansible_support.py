@@ -9,6 +9,8 @@ from harness.machine import REPO, SYSTEM_PATH, run_offline
 
 EXAMPLES = ["feature-gates", "air-gapped", "swap", "rook-attach-detach", "systemd-cgroup"]
 MODULE = "kubejoin.kubeadm.worker_config"
+CONVERGE = "kubejoin.kubeadm.worker_converge"
+TOKEN = "kubejoin.kubeadm.worker_token"
 ROLE = "kubejoin.kubeadm.worker"
 
 SECRET = "s3cr3ts3cr3t0123"
@@ -19,6 +21,7 @@ REQUEST = {
     "discovery_token_hash": "sha256:" + "ab" * 32,
 }
 ANY_TOKEN = re.compile(r"\b[a-z0-9]{6}\.[a-z0-9]{16}\b")
+WARNING = re.compile(r"^\[WARNING\]: (.*?\[[a-z-]+\])$", re.MULTILINE | re.DOTALL)
 
 # No host has a Python, so a task that needs one fails.
 LOCAL = {"ansible_connection": "local", "ansible_python_interpreter": "/no/python"}
@@ -40,6 +43,19 @@ class Play:
         return {name.removeprefix(f"{ROLE} : "): result for name, result in lines}
 
     @property
+    def converged(self):
+        """The role's last call of worker_converge."""
+        return self.results["Converge the node"]
+
+    def steps(self, status):
+        return [step["name"] for step in self.converged["steps"] if step["status"] == status]
+
+    @property
+    def warnings(self):
+        """What Ansible printed as warnings. 2.14 folds them over several lines."""
+        return [" ".join(text.split()) for text in WARNING.findall(self.output)]
+
+    @property
     def changed(self):
         return int(re.findall(r" changed=(\d+)", self.output)[-1])
 
@@ -51,7 +67,7 @@ class Play:
 
 
 class Controller:
-    """An Ansible with the collection installed, and one local host."""
+    """An Ansible with the collection installed, and local hosts."""
 
     def __init__(self, programs, collections, home):
         self._programs, self._home = programs, home
@@ -61,11 +77,11 @@ class Controller:
         command = [self._programs / program, *arguments]
         return run_offline(command, env=self.environment | (env or {}), **{"cwd": self._home} | options)
 
-    def play(self, tasks, *arguments, env=None, check=True):
+    def play(self, tasks, *arguments, env=None, check=True, hosts="node"):
         """Run tasks, given as data or as YAML text."""
         (self._home / "tasks.yml").write_text(tasks if isinstance(tasks, str) else json.dumps(tasks))
         play = {
-            "hosts": "node",
+            "hosts": hosts,
             "gather_facts": False,
             "vars": LOCAL,
             "tasks": [{"import_tasks": "tasks.yml"}],
@@ -74,7 +90,8 @@ class Controller:
         record = self._home / "record"
         record.write_text("")
         settings = {"RECORD": record, "ANSIBLE_CALLBACK_PLUGINS": CALLBACKS} | (env or {})
-        done = self.run("ansible-playbook", "-i", "node,", "play.yml", *arguments, env=settings, check=check)
+        command = ["ansible-playbook", "-i", f"{hosts},", "play.yml", *arguments]
+        done = self.run(*command, env=settings, check=check)
         return Play(done.returncode, done.stdout + done.stderr, record.read_text())
 
 
@@ -89,6 +106,8 @@ RIG_PRELUDE = """
     }
     # role NAME [ARGUMENT...]: runs the role with the variables of /opt/NAME.json.
     role() { play "$1" /opt/role.json -e "@/opt/$1.json" "${@:2}"; }
+    # tokens: the names of the cluster's bootstrap tokens.
+    tokens() { rig-api /api/v1/namespaces/kube-system/secrets | jq -c '[.items[].metadata.name]'; }
 """
 
 
@@ -101,7 +120,7 @@ class Cluster:
 
     def run(self, script, *, version="1.34.3", roles=None, files=None, connection=LOCAL, **options):
         """`roles` gives the variables for each `role NAME` of the script."""
-        shared = {"worker_token_kubeconfig": "/rig/cp/admin.conf", "worker_health_period": 3}
+        shared = {"worker_token_kubeconfig": "/rig/cp/admin.conf", "worker_health_period": 2}
         inventory = {
             "all": {"vars": connection | shared},
             "control_plane": {"hosts": {"cp1": None}},
@@ -133,6 +152,13 @@ def succeeded(run, name):
     play = played(run, name)
     assert play.status == 0, play.output
     return play
+
+
+def script(path, body):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return path
 
 
 def path_with(folder):

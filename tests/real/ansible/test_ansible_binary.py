@@ -5,19 +5,12 @@ import shutil
 import subprocess
 
 import pytest
-from ansible_support import MODULE, REQUEST, Controller, path_with, tree
+from ansible_support import MODULE, REQUEST, Controller, path_with, script, tree
 
 from harness.machine import SYSTEM_PATH, cannot_run, need_programs
 
 NATIVE = os.uname().machine
 FOREIGN = "aarch64" if NATIVE == "x86_64" else "x86_64"
-
-
-def script(path, body):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"#!/bin/sh\n{body}\n")
-    path.chmod(0o755)
-    return path
 
 
 def pretend_architecture(folder, name):

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 
 import yaml
-from ansible_support import MODULE, REQUEST, ROLE, path_with
+from ansible_support import CONVERGE, MODULE, REQUEST, ROLE, TOKEN, path_with
 
 # Ansible documents these for every module.
 COMMON_RESULTS = {"changed", "failed", "msg", "diff", "warnings"}
@@ -17,12 +17,18 @@ def document(controller, kind, name):
 
 def test_ansible_doc_has_every_option_and_return_value(controller, binary, root):
     options = set(json.loads(subprocess.check_output([binary, "schema"]))["properties"])
-    result = controller.play([{"name": "run", MODULE: REQUEST | {"root": str(root)}}]).results["run"]
+    tasks = [{"name": name, name: REQUEST | {"root": str(root)}} for name in (MODULE, CONVERGE)]
+    results = controller.play(tasks).results
 
     module = document(controller, "module", MODULE)
     assert set(module["doc"]["options"]) == options | {"root", "request"}
-    assert set(module["return"]) == set(result) - COMMON_RESULTS
+    assert set(module["return"]) == set(results[MODULE]) - COMMON_RESULTS
     assert yaml.safe_load(module["examples"])
+
+    converge = document(controller, "module", CONVERGE)
+    assert set(converge["doc"]["options"]) > set(module["doc"]["options"])
+    assert set(converge["return"]) | set(module["return"]) == set(results[CONVERGE]) - COMMON_RESULTS
+    assert yaml.safe_load(converge["examples"])
 
     role = document(controller, "role", ROLE)["entry_points"]["main"]["options"]
     assert set(role["worker_config"]["options"]) == options
@@ -34,6 +40,7 @@ def test_ansible_doc_shows_the_other_plugins(controller):
     )
     assert "host_facts" in modules.stdout
     assert "restart_required" in modules.stdout
+    assert "join_command" in document(controller, "module", TOKEN)["return"]
     assert "fail" in document(controller, "filter", "kubejoin.kubeadm.render")["doc"]["options"]
 
 
@@ -43,8 +50,8 @@ def test_the_role_documents_its_defaults(repo):
     specs = yaml.safe_load((role / "meta/argument_specs.yml").read_text())["argument_specs"]["main"]
     manual = (repo / "docs/ansible.md").read_text()
 
-    assert {name: spec["default"] for name, spec in specs["options"].items()} == defaults
-    assert [name for name in defaults if f"| `{name}` |" not in manual] == []
+    assert {name: spec["default"] for name, spec in specs["options"].items() if "default" in spec} == defaults
+    assert [name for name in specs["options"] if f"| `{name}` |" not in manual] == []
 
 
 def test_the_manual_has_the_tested_quick_start(repo):

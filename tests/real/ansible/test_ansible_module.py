@@ -1,11 +1,12 @@
 """The modules and the filter under both Ansible versions."""
 
 import json
+import re
 import subprocess
 import textwrap
 
 import pytest
-from ansible_support import EXAMPLES, MODULE, REQUEST, ROLE, SECRET, tree
+from ansible_support import CONVERGE, EXAMPLES, MODULE, REQUEST, ROLE, SECRET, tree
 
 
 def render(binary, request):
@@ -181,6 +182,14 @@ def test_refusals_fail_and_warnings_show(controller, root):
     assert not tree(root)
 
 
+def test_an_equal_warning_shows_for_each_host(controller, root):
+    task = {CONVERGE: REQUEST | {"root": str(root), "node_name": "UPPER"}, "check_mode": True}
+
+    play = controller.play([task, task | {"delegate_to": "third"}], hosts="first,second")
+
+    assert sorted(re.findall(r"\[WARNING\]: (\w+): node_name", play.output)) == ["first", "second", "third"]
+
+
 def test_text_from_the_node_is_never_templated(controller, root):
     tasks = f"""
 - {MODULE}:
@@ -221,10 +230,3 @@ def test_argument_validation_shows_no_secret(controller, tmp_path):
     assert "unknown_option" in play.results["0"]["msg"]
     assert all("worker_config" in play.results[name]["msg"] for name in "012")
     assert SECRET not in play.output
-
-
-def test_the_role_says_when_kubeadm_is_missing(newest, tmp_path):
-    hide = {"PATH": str(tmp_path)}
-    play = newest.play([{"import_role": {"name": ROLE}, "environment": hide}], check=False)
-
-    assert "kubeadm was not found on node" in play.failure

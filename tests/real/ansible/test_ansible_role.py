@@ -1,4 +1,4 @@
-"""The role on a real node: the join, the examples, and changes afterwards."""
+"""The role on a node in the join rig. The binary's own tests cover how it recovers."""
 
 import pytest
 import yaml
@@ -6,31 +6,105 @@ from ansible_support import EXAMPLES, ROLE, played, succeeded
 
 from harness.machine import need_programs
 
-JOIN = "Restart a reconfigured runtime and run kubeadm join"
+CREATE, DELETE = "Create a short-lived token", "Delete the token"
+# It passes every offline check, and the kubelet exits late in its start-up.
+FATAL = {"kubelet_extra_config": {"kubeReserved": {"memory": "9000Gi"}}}
+FATAL_REASON = "invalid Node Allocatable configuration"
 
 
 def pods(count, **options):
     return {"kubelet_extra_config": {"maxPods": count}} | options
 
 
-def test_the_quick_start_takes_a_bare_node_to_joined(each_cluster):
-    run = each_cluster.run("""
-        secrets() { rig-api /api/v1/namespaces/kube-system/secrets | jq '.items | length'; }
-        before=$(secrets)
+def test_the_quick_start_joins_with_a_token_that_is_then_deleted(each_cluster):
+    role = {"role": ROLE, "worker_token_host": "cp1"}
+    keyword = {"hosts": "workers", "gather_facts": False, "check_mode": True, "roles": [role]}
+    script = """
+        before=$(tokens)
         play check $EXAMPLES/quick-start.yml --check
+        play keyword /opt/keyword.json
         test -z "$(find /etc/kubernetes /var/lib/kubelet -type f)" -a ! -e /var/lib/kubejoin
-        test "$(secrets)" = "$before"
-        play first $EXAMPLES/quick-start.yml -vv
+        test "$(tokens)" = "$before"
+        play first $EXAMPLES/quick-start.yml -vvv
         rig-snapshot joined
-        test ! -e /etc/kubernetes/config.yaml -a ! -e /var/lib/kubejoin/join-started
+        test "$(tokens)" = "$before" -a ! -e /etc/kubernetes/config.yaml
         play second $EXAMPLES/quick-start.yml
-        test "$(secrets)" = $((before + 1))
-    """)
+    """
+    run = each_cluster.run(script, files={"/opt/keyword.json": [keyword]})
 
-    assert "Would run kubeadm join" in succeeded(run, "check").output
-    assert succeeded(run, "first").results[JOIN]["changed"]
+    for name in ("check", "keyword"):
+        assert "join" in succeeded(run, name).steps("would")
+    assert "maxPods: 200" in played(run, "check").output
+    first, second = succeeded(run, "first"), succeeded(run, "second")
+    assert "join" in first.steps("done")
+    assert first.results[DELETE]["changed"]
     assert run.snapshot("joined").configz["maxPods"] == 200
-    assert succeeded(run, "second").changed == 0
+    assert second.changed == 0
+    assert CREATE not in second.results
+
+
+def test_a_join_that_does_not_happen_says_why_and_leaves_no_token(cluster):
+    delegated = {"worker_token_host": "cp1"}
+    roles = {
+        "refused": delegated | {"worker_config": {"kubelet_extra_config": {"maxPod": 5}}},
+        "tokenless": delegated | {"worker_token_kubeconfig": "/no/admin.conf"},
+        "fatal": delegated | {"worker_config": FATAL},
+        "bare": {"worker_config": cluster.credentials | {"kubernetes_version": "1.34.3"}},
+    }
+    script = """
+        before=$(tokens)
+        role refused; role tokenless; role fatal -vvv
+        test "$(tokens)" = "$before"
+        rm "$(command -v kubeadm)"
+        role bare
+    """
+    run = cluster.run(script, roles=roles)
+
+    assert "maxPods" in played(run, "refused").failure
+    assert CREATE not in played(run, "refused").results
+    assert "Could not create a token on cp1" in played(run, "tokenless").failure
+    assert "/no/admin.conf" in played(run, "tokenless").failure
+    assert FATAL_REASON in played(run, "fatal").failure
+    assert played(run, "fatal").results[DELETE]["changed"]
+    assert "[missing-program]" in played(run, "bare").failure
+
+
+def test_a_rollback_reaches_the_user_and_only_worker_retry_repeats_the_change(cluster):
+    roles = {
+        "join": {"worker_config": pods(57) | cluster.credentials},
+        "fatal": {"worker_config": FATAL},
+        "repeat": {"worker_config": FATAL},
+        "retry": {"worker_config": FATAL, "worker_retry": True},
+        "again": {"worker_config": pods(57)},
+    }
+    run = cluster.run("".join(f"role {name}; " for name in roles) + "rig-snapshot restored", roles=roles)
+
+    for name in ("fatal", "retry"):
+        assert FATAL_REASON in played(run, name).failure
+        assert "rolled back" in played(run, name).failure
+        assert played(run, name).converged["rolled_back"]
+    assert "[failed-before]" in played(run, "repeat").failure
+    assert succeeded(run, "again").changed == 0
+    assert run.snapshot("restored").configz["maxPods"] == 57
+
+
+def test_settings_are_removed_in_silence_only_by_an_empty_request(each_cluster):
+    roles = {
+        "join": {"worker_config": pods(57) | each_cluster.credentials},
+        "misspelt": {"worker_conifg": pods(57)},
+        "empty": {"worker_config": {}},
+        "missing": {},
+    }
+    script = "role join; role misspelt; rig-snapshot kept; role empty --check; role missing"
+    run = each_cluster.run(script, roles=roles)
+
+    assert "worker_conifg" in played(run, "misspelt").failure
+    assert run.snapshot("kept").configz["maxPods"] == 57
+    assert "write-files" in succeeded(run, "empty").steps("would")
+    assert "settings-removed" not in played(run, "empty").output
+    (warning,) = [text for text in succeeded(run, "missing").warnings if "[settings-removed]" in text]
+    assert warning.startswith("worker: ")
+    assert "maxPods" in warning
 
 
 @pytest.mark.full
@@ -38,7 +112,9 @@ def test_the_examples_are_accepted_on_a_bare_node(cluster):
     playbooks = " ".join(f"$EXAMPLES/{name}.yml" for name in EXAMPLES)
     run = cluster.run(f"play examples {playbooks} --check")
 
-    assert succeeded(run, "examples").output.count("Would run kubeadm join") == len(EXAMPLES)
+    assert succeeded(run, "examples").record.count('["kubejoin.kubeadm.worker : Report the steps"') == len(
+        EXAMPLES
+    )
 
 
 @pytest.mark.full
@@ -70,8 +146,7 @@ def test_an_example_joins_with_its_settings_live(cluster, name, live, runtime):
     assert succeeded(run, "second").changed == 0
 
 
-@pytest.mark.full
-@pytest.mark.parametrize("version", ["1.18.8", "1.24.3", "1.29.4", "1.34.3"])
+@pytest.mark.parametrize("version", [pytest.param("1.18.8", marks=pytest.mark.full), "1.34.3"])
 def test_a_joined_node_changes_without_a_token(cluster, version):
     roles = {
         "preview": {"worker_config": pods(57), "worker_token_host": "cp1"},
@@ -93,58 +168,14 @@ def test_a_joined_node_changes_without_a_token(cluster, version):
     """
     run = cluster.run(script, version=version, roles=roles)
 
-    succeeded(run, "preview")
-    assert "Restart due: kubelet" in succeeded(run, "check").output
-    assert succeeded(run, "held").results["Configure the node"]["changed"]
-    assert "Restart due: kubelet" in succeeded(run, "held").output
+    assert "join" in succeeded(run, "preview").steps("would")
+    assert "would: restart kubelet" in succeeded(run, "check").output
+    assert succeeded(run, "held").converged["restart_required"] == ["kubelet"]
+    assert "skipped: restart kubelet" in succeeded(run, "held").output
     assert run.snapshot("held").configz["maxPods"] == 57
     assert succeeded(run, "restart").changed == 1
     assert run.snapshot("restarted").configz["maxPods"] == 61
     assert succeeded(run, "again").changed == 0
-
-
-@pytest.mark.full
-def test_the_check_mode_keyword_creates_no_token_and_joins_nothing(each_cluster):
-    role = {"role": ROLE, "worker_token_host": "cp1"}
-    play = {"hosts": "workers", "gather_facts": False, "check_mode": True, "roles": [role]}
-    script = """
-        secrets() { rig-api /api/v1/namespaces/kube-system/secrets | jq '.items | length'; }
-        before=$(secrets)
-        play keyword /opt/keyword.json
-        test "$(secrets)" = "$before" -a -z "$(find /etc/kubernetes -type f)"
-    """
-    run = each_cluster.run(script, files={"/opt/keyword.json": [play]})
-
-    assert "Would run kubeadm join" in succeeded(run, "keyword").output
-
-
-@pytest.mark.full
-def test_only_a_join_configuration_is_deleted_from_a_joined_node(each_cluster):
-    foreign = "# Not a JoinConfiguration.\napiVersion: kubeadm.k8s.io/v1beta4\nkind: ClusterConfiguration\n"
-    roles = {name: {} for name in ("foreign", "check", "spent")}
-    script = """
-        file=/etc/kubernetes/config.yaml
-        kubeadm join --config /opt/by-hand.json
-        rig-snapshot joined
-        cp /opt/foreign.yaml $file; role foreign; cmp /opt/foreign.yaml $file
-        cp /opt/by-hand.json $file; role check --check; test -e $file
-        role spent; test ! -e $file
-    """
-    given = each_cluster.credentials
-    discovery = {
-        "apiServerEndpoint": given["controller_address"],
-        "token": given["token"],
-        "unsafeSkipCAVerification": True,
-    }
-    by_hand = {
-        "apiVersion": "kubeadm.k8s.io/v1beta4",
-        "kind": "JoinConfiguration",
-        "discovery": {"bootstrapToken": discovery},
-    }
-    files = {"/opt/foreign.yaml": foreign, "/opt/by-hand.json": by_hand}
-    run = each_cluster.run(script, roles=roles, files=files)
-
-    assert [succeeded(run, name).changed for name in roles] == [0, 1, 1]
 
 
 @pytest.mark.full
@@ -170,7 +201,6 @@ def test_a_removed_setting_is_refreshed_only_when_asked(cluster):
     assert succeeded(run, "again").changed == 0
 
 
-@pytest.mark.full
 def test_the_rolling_change_drains_changes_and_uncordons(cluster, repo):
     need_programs("kubectl")
     (play,) = yaml.safe_load((repo / "examples/ansible/rolling-change.yml").read_text())

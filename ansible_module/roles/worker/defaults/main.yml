@@ -1,6 +1,6 @@
 ---
 # meta/argument_specs.yml describes each variable.
-worker_config: {}
+# worker_config has no default, so that the role can tell a missing request from an empty one.
 
 worker_token_host: ""
 worker_token_ttl: 30m
@@ -8,6 +8,7 @@ worker_token_kubeconfig: /etc/kubernetes/admin.conf
 
 worker_restart: true
 worker_refresh: false
+worker_retry: false
 
 worker_join_timeout: 600
 worker_health_timeout: 120

@@ -4,12 +4,13 @@ argument_specs:
     short_description: Configure a Kubernetes worker, join it once, and restart what changed
     description:
       - The node needs kubeadm, the kubelet, a container runtime and systemd, but no Python.
-      - The response of M(kubejoin.kubeadm.worker_config) is left in C(worker_result).
+      - The response of M(kubejoin.kubeadm.worker_converge) is left in C(worker_result).
     author: The kubejoin authors
     options:
       worker_token_host:
         description:
           - A control-plane host, on which a token is created for each node that has not joined.
+          - The token is created once the request is accepted, and deleted after the join.
           - It supplies C(join_command). Leave it empty to give credentials in C(worker_config).
         type: str
         default: ""
@@ -31,6 +32,10 @@ argument_specs:
           - That fetches the cluster's kubelet config again, and drops hand edits.
         type: bool
         default: false
+      worker_retry:
+        description: Whether to try a change again that was rolled back on this node before.
+        type: bool
+        default: false
       worker_join_timeout:
         description: Seconds after which C(kubeadm join) is stopped.
         type: int
@@ -40,13 +45,15 @@ argument_specs:
         type: int
         default: 120
       worker_health_period:
-        description: Seconds for which it must then stay healthy, or stay up after a join.
+        description: Seconds for which it must then stay healthy.
         type: int
         default: 10
       worker_config:
-        description: The request. kubejoin checks the values.
+        description:
+          - The request. kubejoin checks the values.
+          - Without it the request is empty, but a run that removes settings warns, and a variable
+            with nearly this name is an error.
         type: dict
-        default: {}
         options:
           # scripts/generate writes everything below from `kubejoin schema`.
           kubernetes_version:

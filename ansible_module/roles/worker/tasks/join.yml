@@ -1,24 +1,31 @@
 ---
-- name: Report the join that check mode leaves out
-  ansible.builtin.debug:
-    msg: Would run {{ worker_result.command | join(' ') }}
-  changed_when: true
-  when: worker_node.check_mode
-
-- name: Restart a reconfigured runtime and run kubeadm join
-  ansible.builtin.script:
-    cmd: kubejoin-node.sh join {{ worker_result.command | map('quote') | join(' ') }}
-  environment: "{{ worker_script_environment }}"
-  vars:
-    worker_response: "{{ worker_result }}"
-  register: worker_join
-  changed_when: true
+- name: Create a short-lived token
+  kubejoin.kubeadm.worker_token:
+    kubeconfig: "{{ worker_token_kubeconfig }}"
+    ttl: "{{ worker_token_ttl }}"
+    description: kubejoin, for the join of {{ inventory_hostname }}
+  delegate_to: "{{ worker_token_host }}"
+  no_log: true
+  register: worker_token
+  # no_log would hide the reason.
   failed_when: false
-  when: not worker_node.check_mode
 
-- name: Report a failed join
+- name: Report why there is no token
   ansible.builtin.fail:
-    msg: |-
-      The join failed. Correct the cause and run the role again.
-      {{ worker_join.stdout | default(worker_join.msg) }}
-  when: worker_join is not skipped and worker_join.rc | default(1) != 0
+    msg: "Could not create a token on {{ worker_token_host }}: {{ worker_token.msg }}"
+  when: worker_token.id is not defined
+
+- name: Use the token once
+  block:
+    - name: Converge with the token
+      ansible.builtin.import_tasks: converge.yml
+      vars:
+        worker_has_token: true
+
+  always:
+    - name: Delete the token
+      kubejoin.kubeadm.worker_token:
+        state: absent
+        id: "{{ worker_token.id }}"
+        kubeconfig: "{{ worker_token_kubeconfig }}"
+      delegate_to: "{{ worker_token_host }}"

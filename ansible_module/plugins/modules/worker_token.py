@@ -1,0 +1,70 @@
+"""Documentation only: the action plugin of the same name runs kubeadm."""
+
+DOCUMENTATION = r"""
+module: worker_token
+short_description: Create or delete the bootstrap token for a worker's join
+version_added: 0.2.0
+author: The kubejoin authors
+description:
+  - Runs C(kubeadm token) on a control-plane host, which needs a POSIX shell but no Python.
+  - A task that creates a token must have C(no_log).
+options:
+  state:
+    description: C(present) creates a new token on every run. C(absent) deletes the one with this C(id).
+    type: str
+    choices: [present, absent]
+    default: present
+  kubeconfig:
+    description: The administrator's kubeconfig on that host.
+    type: str
+    default: /etc/kubernetes/admin.conf
+  ttl:
+    description: How long a new token lives.
+    type: str
+    default: 30m
+  description:
+    description: What C(kubeadm token list) says about a new token.
+    type: str
+    default: ""
+  id:
+    description: The public part of the token to delete. A token that is already gone is no error.
+    type: str
+attributes:
+  check_mode:
+    description: Creates and deletes nothing, and returns a join command that the cluster would reject.
+    support: full
+  diff_mode:
+    description: Shows what it changes.
+    support: none
+seealso:
+  - module: kubejoin.kubeadm.worker_converge
+"""
+
+EXAMPLES = r"""
+- name: Create a token
+  kubejoin.kubeadm.worker_token:
+  delegate_to: cp1
+  no_log: true
+  register: token
+
+- name: Join with it
+  kubejoin.kubeadm.worker_converge:
+    join_command: "{{ token.join_command }}"
+
+- name: Delete it
+  kubejoin.kubeadm.worker_token:
+    state: absent
+    id: "{{ token.id }}"
+  delegate_to: cp1
+"""
+
+RETURN = r"""
+join_command:
+  description: The line that C(kubeadm token create --print-join-command) prints.
+  returned: when a token was created
+  type: str
+id:
+  description: The six characters before the token's dot, which are no secret.
+  returned: when a token was created
+  type: str
+"""

@@ -1,0 +1,15 @@
+---
+- name: Converge the node
+  kubejoin.kubeadm.worker_converge:
+    request: "{{ worker_config if worker_has_config | bool else omit }}"
+    # Lets kubejoin find a misspelt worker_config, which would otherwise remove every setting.
+    _kubejoin_variables: "{{ omit if worker_has_config | bool else query('ansible.builtin.varnames', '^(?!worker_config$)') }}"
+    token_follows: "{{ worker_token_host is truthy and not worker_has_token }}"
+    join_command: "{{ worker_token.join_command if worker_has_token else omit }}"
+    restart: "{{ worker_restart | bool }}"
+    refresh: "{{ worker_refresh | bool }}"
+    retry: "{{ worker_retry | bool }}"
+    join_timeout: "{{ worker_join_timeout | int }}"
+    health_timeout: "{{ worker_health_timeout | int }}"
+    health_period: "{{ worker_health_period | int }}"
+  register: worker_result
