@@ -83,6 +83,10 @@ joined:
   description: Whether the node has joined a cluster.
   returned: success
   type: bool
+membership:
+  description: What the node is, one of C(bare), C(interrupted), C(worker), C(control_plane), C(unknown).
+  returned: success
+  type: str
 command:
   description: The command that joins the node. Null once it has joined.
   returned: success
