@@ -112,9 +112,7 @@ def test_the_examples_are_accepted_on_a_bare_node(cluster):
     playbooks = " ".join(f"$EXAMPLES/{name}.yml" for name in EXAMPLES)
     run = cluster.run(f"play examples {playbooks} --check")
 
-    assert succeeded(run, "examples").record.count('["kubejoin.kubeadm.worker : Report the steps"') == len(
-        EXAMPLES
-    )
+    assert succeeded(run, "examples").output.count("would: kubeadm join") == len(EXAMPLES)
 
 
 @pytest.mark.full
