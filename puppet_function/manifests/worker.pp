@@ -54,6 +54,7 @@
 # @param join False writes the files and leaves `kubeadm join` to you.
 # @param restart False restarts nothing on a joined node, and warns of what is due.
 # @param refresh True fetches the cluster's kubelet config again when a removed setting needs that. It drops hand edits.
+# @param retry True tries a change again that failed on this node before. It does so on every run, so take it out afterwards.
 # @param join_timeout Seconds allowed for `kubeadm join`.
 # @param health_timeout Seconds allowed for a new or restarted kubelet to become healthy.
 # @param health_period Seconds that it must then stay healthy.
@@ -106,6 +107,7 @@ class kubejoin::worker (
   Boolean $join = true,
   Boolean $restart = true,
   Boolean $refresh = false,
+  Boolean $retry = false,
   Integer[1] $join_timeout = 600,
   Integer[1] $health_timeout = 120,
   Integer[0] $health_period = 10,
@@ -182,6 +184,7 @@ class kubejoin::worker (
     join                   => $join,
     restart                => $restart,
     refresh_kubelet_config => $refresh,
+    retry                  => $retry,
     join_timeout           => $join_timeout,
     health_timeout         => $health_timeout,
     health_period          => $health_period,

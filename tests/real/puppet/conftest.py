@@ -3,7 +3,7 @@ import shutil
 import pytest
 from puppet_support import PATH, Puppet
 
-from harness.machine import need_programs
+from harness.machine import CACHE, need_path, need_programs
 
 
 @pytest.fixture(autouse=True)
@@ -25,6 +25,15 @@ def puppet(bare_puppet, repo, binary):
     shutil.copytree(repo / "puppet_function", bare_puppet.modules / "kubejoin", ignore=no_binaries)
     bare_puppet.env["KUBEJOIN_BIN"] = binary
     return bare_puppet
+
+
+@pytest.fixture(params=["installed", "8"])
+def each_puppet(puppet, request):
+    """The machine's Puppet, and then Puppet 8's agent, which words its events differently."""
+    if request.param == "8":
+        usr = need_path(CACHE / "puppet-8/usr")
+        puppet.program = ("ruby", "-I", usr / "lib/ruby/vendor_ruby", usr / "bin/puppet")
+    return puppet
 
 
 @pytest.fixture

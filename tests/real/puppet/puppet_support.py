@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+import yaml
+
 from harness.machine import SYSTEM_PATH, run_offline
 from harness.rig import TOKEN
 
@@ -42,12 +44,19 @@ def hiera_config(data_file):
     return json.dumps({"version": 5, "hierarchy": [level | {"path": data_file.name}]})
 
 
+def events(report):
+    """The events of Kubejoin_worker[node] in a report, as {property: (status, message)}."""
+    resource = yaml.load(report, yaml.BaseLoader)["resource_statuses"]["Kubejoin_worker[node]"]
+    return {event["property"]: (event["status"], event["message"]) for event in resource["events"]}
+
+
 @dataclass
 class Puppet:
     """A Puppet whose settings, state and reports are all below `home`."""
 
     home: Path
     env: dict
+    program: tuple = ("puppet",)
 
     @property
     def modules(self):
@@ -56,7 +65,7 @@ class Puppet:
     def run(self, *arguments, check=True):
         folders = [f"--{name}={self.home / name}" for name in ("confdir", "codedir", "vardir", "ssldir")]
         folders += [f"--{name}={self.home}/vardir/{name}" for name in ("logdir", "rundir", "publicdir")]
-        command = ["puppet", *arguments, *folders, f"--modulepath={self.modules}", "--color=false"]
+        command = [*self.program, *arguments, *folders, f"--modulepath={self.modules}", "--color=false"]
         return run_offline(command, env=self.env, check=check, cwd=self.home)
 
     def apply(self, manifest, *flags, expect=CHANGED, hiera=None):
@@ -69,17 +78,51 @@ class Puppet:
         assert done.returncode == expect, done.stdout + done.stderr
         return done.stdout + done.stderr
 
+    def agent(self, manifest, *flags, expect=CHANGED):
+        """Runs the real agent with no server, on a catalog compiled here. Returns all that it printed."""
+        (self.home / "site.pp").write_text(manifest)
+        compile_only = [
+            "--certname=node",
+            "--manifest=site.pp",
+            "--render-as=rich_data_json",
+            "--log_level=err",
+        ]
+        catalog = self.home / "client/catalog/node.json"
+        catalog.parent.mkdir(parents=True, exist_ok=True)
+        catalog.write_text(self.run("catalog", "compile", *compile_only).stdout)
+        self._certify()
+        options = ["--onetime", "--no-daemonize", "--verbose", "--detailed-exitcodes", "--certname=node"]
+        options += ["--use_cached_catalog", f"--client_datadir={self.home}/client", "--server=localhost"]
+        options += ["--no-report", "--certificate_revocation=false", f"--libdir={self.modules}/kubejoin/lib"]
+        done = self.run("agent", *options, *flags, check=False)
+        assert done.returncode == expect, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    def _certify(self):
+        """The agent will not start without a certificate, so it gets one that is its own CA."""
+        key, certificate = self.home / "ssldir/private_keys/node.pem", self.home / "ssldir/certs/node.pem"
+        if not certificate.exists():
+            for file in key, certificate:
+                file.parent.mkdir(parents=True, exist_ok=True)
+            request = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=node"]
+            run_offline([*request, "-keyout", key, "-out", certificate])
+            certificate.with_name("ca.pem").write_text(certificate.read_text())
+
+    def events(self):
+        return events((self.home / "vardir/state/last_run_report.yaml").read_text())
+
     def reports(self):
         return "".join(path.read_text() for path in (self.home / "vardir/reports").rglob("*.yaml"))
 
 
-# `converge NAME STATUS [FLAG...]` applies /opt/site.pp with the Hiera data NAME, and logs to NAME.log.
+# `converge NAME STATUS [FLAG...]` applies /opt/site.pp with the Hiera data NAME, into NAME.log and NAME.yaml.
 _NODE_PRELUDE = """
     converge() {
       local status=0
       cp "/opt/steps/$1.json" /opt/data.json
       puppet apply --detailed-exitcodes --color=false --show_diff --hiera_config=/opt/hiera.yaml \\
-        --reports=store --reportdir=/rig/out/reports "${@:3}" /opt/site.pp &>"$1.log" || status=$?
+        --reports=store --reportdir=/rig/out/reports --lastrunreport="/rig/out/$1.yaml" \\
+        "${@:3}" /opt/site.pp &>"$1.log" || status=$?
       cat "$1.log"
       ((status == $2))
     }

@@ -71,7 +71,7 @@ def test_no_token_reaches_a_diff_log_report_or_command_line(puppet, binary, root
         )
     assert "-maxPods: 57\n+maxPods: 58" in log
     assert "maxPods: 58" in puppet.reports()
-    assert "apply" in (tmp_path / "calls").read_text()
+    assert "converge" in (tmp_path / "calls").read_text()
     assert SECRET not in log + puppet.reports() + (tmp_path / "calls").read_text()
 
 

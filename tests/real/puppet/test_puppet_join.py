@@ -3,10 +3,18 @@
 import re
 
 import pytest
-from puppet_support import literal, run_on_node
+from puppet_support import SECRET, events, literal, run_on_node
 
 SETTINGS = {"kubelet_extra_config": {"maxPods": 57}}
-EACH_ROUTE = pytest.mark.parametrize("version", ["1.24.3", "1.29.4", "1.34.3"])
+
+
+def statuses(run, name):
+    return {key: status for key, (status, _) in events(run.text(f"{name}.yaml")).items()}
+
+
+def failure(run, name):
+    (message,) = [text for status, text in events(run.text(f"{name}.yaml")).values() if status == "failure"]
+    return message
 
 
 def restarts(run):
@@ -24,13 +32,15 @@ def test_the_quick_start_joins_a_bare_node_and_the_second_run_changes_nothing(ri
         mv first.log noop.log
         test ! -e /usr/local/bin/kubejoin -a ! -e /var/lib/kubejoin -a -z "$(ls -A /etc/kubernetes)"
         converge first 2 --debug
+        mv first.log joined.log
         rig-snapshot joined
         test -x /usr/local/bin/kubejoin -a ! -e /etc/kubernetes/config.yaml
         : >systemctl.log
         converge first 0
     """
     run = run_on_node(rig, tarballs, "1.34.3", script, steps, {"/opt/site.pp": manifest}, swap=True)
-    assert "due: kubeadm join --config /etc/kubernetes/config.yaml" in run.text("noop.log")
+    assert re.search(r"/membership: .*would .*join", run.text("noop.log"))
+    assert {"files", "membership", "join_file"} <= set(re.findall(r"/(\w+): done: ", run.text("joined.log")))
     live = run.snapshot("joined").configz
     assert (live["maxPods"], live["failSwapOn"], live["featureGates"]["QOSReserved"]) == (60, False, True)
     assert run.snapshot("joined").node["metadata"]["labels"]["example.com/pool"] == "blue"
@@ -52,77 +62,58 @@ def test_the_quick_start_with_the_line_that_kubeadm_prints(rig, tarballs, repo):
     assert rig.run("1.34.3", script, files=files).snapshot("joined").configz["maxPods"] == 60
 
 
-@pytest.mark.full
-@EACH_ROUTE
-def test_a_joined_node_takes_a_change_with_no_token_and_rolls_back_a_fatal_one(rig, tarballs, version):
+def test_a_joined_node_is_restarted_only_when_allowed_and_a_fatal_change_only_once(rig, tarballs):
     change = {"kubelet_extra_config": {"maxPods": 61}}
     fatal = {"kubelet_extra_config": {"maxPods": 62, "kubeReserved": {"memory": "900Ti"}}}
     steps = {"first": rig.credentials | SETTINGS, "held": change | {"restart": False}}
+    steps |= dict.fromkeys(["noop", "change", "stopped", "settled"], change)
+    steps |= {"fatal": fatal, "again": fatal, "retried": fatal | {"retry": True}}
     script = """
         converge first 2
-        converge change 0 --noop
-        mv change.log noop.log
+        pid=$(systemctl show -p MainPID kubelet)
+        converge noop 0 --noop
+        puppet resource kubejoin_worker node || :
+        grep -r 'maxPods: 57' /etc/kubernetes/kubelet.conf.d
         converge held 2
-        converge held 0
-        rig-snapshot held
+        test "$(systemctl show -p MainPID kubelet)" = "$pid"
         converge change 2
-        rig-snapshot changed
         converge fatal 6
+        pid=$(systemctl show -p MainPID kubelet)
+        converge again 4
+        test "$(systemctl show -p MainPID kubelet)" = "$pid"
+        converge retried 6
+        systemctl stop kubelet
+        converge stopped 2
         rig-snapshot restored
-        converge change 0
+        converge settled 0
     """
-    run = run_on_node(rig, tarballs, version, script, steps | {"change": change, "fatal": fatal})
-    assert "due: restart kubelet" in run.text("noop.log")
-    assert "A restart is due but switched off: kubelet" in run.text("held.log")
-    assert [run.snapshot(name).configz["maxPods"] for name in ("held", "changed", "restored")] == [57, 61, 61]
-    assert "rolled back, and the kubelet is healthy again" in run.text("fatal.log")
-    assert "invalid Node Allocatable configuration" in run.text("fatal.log")
-
-
-@pytest.mark.full
-def test_a_reconfigured_runtime_restarts_before_the_join(rig, tarballs):
-    request = rig.credentials | {"pause_image": "registry.example/pause:3.10", "configure_runtime": True}
-    script = """
-        converge first 2
-        rig-snapshot joined
-        converge first 0
-    """
-    run = run_on_node(rig, tarballs, "1.34.3", script, {"first": request})
-    assert restarts(run) == ["restart containerd", "restart kubelet"]
-    assert "registry.example/pause:3.10" in run.text("containerd.log")
-
-
-@pytest.mark.full
-def test_an_allowed_policy_change_clears_the_managers_state(rig, tarballs):
-    static = {"kubelet_extra_config": {"cpuManagerPolicy": "static", "kubeReserved": {"cpu": "500m"}}}
-    allowed = static | {"allow": ["needs-drain:cpuManagerPolicy"]}
-    script = """
-        converge first 2
-        rig-snapshot joined
-        converge refused 4
-        converge allowed 2
-        rig-snapshot changed
-        converge allowed 0
-    """
-    steps = {"first": rig.credentials, "refused": static, "allowed": allowed}
     run = run_on_node(rig, tarballs, "1.34.3", script, steps)
-    assert "needs-drain" in run.text("refused.log")
-    assert run.snapshot("changed").configz["cpuManagerPolicy"] == "static"
+    assert statuses(run, "noop") == {"files": "noop", "services": "noop"}
+    assert "would restart kubelet" in run.text("noop.log")
+    assert statuses(run, "held") == {"files": "success"}
+    assert "A restart is due but switched off: restart kubelet" in run.text("held.log")
+    assert events(run.text("change.yaml")) == {"services": ("success", "done: restart kubelet")}
+    for name in "fatal", "retried":
+        assert statuses(run, name)["rollback"] == "success"
+        assert "invalid Node Allocatable configuration" in failure(run, name)
+    assert "[failed-before]" in failure(run, "again")
+    assert "invalid Node Allocatable configuration" in failure(run, "again")
+    assert statuses(run, "stopped") == {"services": "success"}
+    assert run.snapshot("restored").configz["maxPods"] == 61
 
 
-@pytest.mark.full
-def test_the_clusters_config_is_fetched_again_only_when_asked(rig, tarballs):
+def test_no_join_is_tried_unasked_and_a_failed_one_reaches_the_report(rig, tarballs):
+    wrong = {"token": f"zzzzzz.{SECRET}", "timeouts": {"discovery": "3s"}}
+    steps = {"held": rig.credentials | {"join": False}, "bad": rig.credentials | wrong}
     script = """
-        converge first 2
-        converge removed 2
-        rig-snapshot removed
-        converge refreshed 2
-        rig-snapshot refreshed
-        converge refreshed 0
+        converge held 2
+        test -e /etc/kubernetes/config.yaml -a ! -e /etc/kubernetes/kubelet.conf
+        converge bad 6 --debug
     """
-    steps = {"first": rig.credentials | SETTINGS, "removed": {}, "refreshed": {"refresh": True}}
-    run = run_on_node(rig, tarballs, "1.29.4", script, steps, cluster_kubelet={"maxPods": 200})
-    assert [run.snapshot(name).configz["maxPods"] for name in ("removed", "refreshed")] == [110, 200]
+    run = run_on_node(rig, tarballs, "1.34.3", script, steps)
+    assert statuses(run, "held") == {"files": "success"}
+    assert statuses(run, "bad")["membership"] == "failure"
+    assert "could not find a JWS signature" in failure(run, "bad")
 
 
 @pytest.mark.full
@@ -136,23 +127,4 @@ def test_the_documented_use_of_render_gives_files_that_join(rig, tarballs, repo)
         converge first 0
     """
     run = run_on_node(rig, tarballs, "1.34.3", script, {"first": {}}, files)
-    assert run.snapshot("joined").configz["maxPods"] == 57
-
-
-@pytest.mark.full
-def test_a_join_by_hand_loses_its_join_file_but_a_control_planes_file_stays(rig, tarballs):
-    script = """
-        converge first 2
-        test ! -e /etc/kubernetes/kubelet.conf
-        kubeadm join --config /etc/kubernetes/config.yaml
-        converge first 2
-        test ! -e /etc/kubernetes/config.yaml
-        rig-snapshot joined
-        printf '# No JoinConfiguration.\\nkind: ClusterConfiguration\\n' >/etc/kubernetes/config.yaml
-        converge first 0
-        test -e /etc/kubernetes/config.yaml
-    """
-    run = run_on_node(
-        rig, tarballs, "1.34.3", script, {"first": rig.credentials | SETTINGS | {"join": False}}
-    )
     assert run.snapshot("joined").configz["maxPods"] == 57

@@ -43,7 +43,6 @@ def test_reference_is_current_and_has_every_option(puppet, offline, binary):
             assert set(re.findall(r"'([^']+)'", entry[1])) == set(option["x-choices"]), name
 
 
-@pytest.mark.full
 def test_noop_tells_the_truth_before_the_binary_is_installed(bare_puppet, tarballs, root, tmp_path):
     bare_puppet.run("module", "install", tarballs.puppet, "--ignore-dependencies")
     installed = tmp_path / "kubejoin"
@@ -55,7 +54,7 @@ def test_noop_tells_the_truth_before_the_binary_is_installed(bare_puppet, tarbal
     assert not list(bare_puppet.home.glob("vardir/kubejoin*"))
 
     done = bare_puppet.apply("include kubejoin::worker", hiera=hiera)
-    (due,) = re.findall(r"'due: (.*)', should be", planned)
+    (due,) = re.findall(r"/files: .*would (.*) \(noop\)", planned)
     assert "50-kubejoin.conf" in due
     assert f"done: {due}" in done
     assert "(noop)" not in bare_puppet.apply("include kubejoin::worker", "--noop", hiera=hiera, expect=0)
@@ -63,7 +62,7 @@ def test_noop_tells_the_truth_before_the_binary_is_installed(bare_puppet, tarbal
     installed.write_text("#!/bin/sh\necho kubejoin 0.0.1\n")
     outdated = bare_puppet.apply("include kubejoin::worker", "--noop", hiera=hiera, expect=0)
     assert "content: current_value" in outdated
-    assert "due:" not in outdated
+    assert "would" not in outdated
 
 
 @pytest.mark.full

@@ -74,6 +74,6 @@ def test_the_functions_the_fact_and_the_class_work_through_a_server(rig, tarball
     }
     assert run.text("fact") == "true"
     assert "kubejoin: node_name: " in run.text("server.log")
-    assert "due: kubeadm join" in run.text("noop.log")
+    assert "/membership: current_value 'due'" in run.text("noop.log")
     assert run.snapshot("joined").configz["maxPods"] == 57
     assert SECRET not in run.log + run.text("server.log") + run.text("reports.yaml")

@@ -1,10 +1,11 @@
 # frozen_string_literal: true
 
+require_relative '../../puppet_x/kubejoin/outcome'
 require_relative '../../puppet_x/kubejoin/step'
 
 Puppet::Type.newtype(:kubejoin_worker) do
   @doc = <<-DOC
-    @summary Carries out what `kubejoin apply` asks for. Declare the class `kubejoin::worker` instead.
+    @summary Runs `kubejoin converge` and reports its steps. Declare the class `kubejoin::worker` instead.
     @api private
   DOC
 
@@ -15,16 +16,17 @@ Puppet::Type.newtype(:kubejoin_worker) do
   end
   newparam(:binary) { desc 'The path at which a file resource installs the binary.' }
   newparam(:root) { desc 'A folder to write below, in place of /.' }
-  newparam(:join) { desc 'Whether to run `kubeadm join`.' }
+  newparam(:join) { desc 'Whether to join a node that has not joined.' }
   newparam(:restart) { desc "Whether to restart a joined node's services." }
-  newparam(:refresh_kubelet_config) { desc 'Whether to run `refresh_command`.' }
+  newparam(:refresh_kubelet_config) { desc 'Whether the kubelet config may be fetched again.' }
+  newparam(:retry) { desc 'Whether to try a change that failed before.' }
   newparam(:join_timeout) { desc 'Seconds allowed for kubeadm.' }
   newparam(:health_timeout) { desc 'Seconds allowed for the kubelet to become healthy.' }
   newparam(:health_period) { desc 'Seconds that it must then stay healthy.' }
 
   # Puppet syncs properties in this order.
-  %i[recovery files kubelet_config services membership join_file].each do |step|
-    newproperty(step, parent: PuppetX::Kubejoin::Step) { defaultto PuppetX::Kubejoin::Step::DONE }
+  PuppetX::Kubejoin::Outcome::PROPERTIES.each_key do |property|
+    newproperty(property, parent: PuppetX::Kubejoin::Step) { defaultto 'done' }
   end
 
   autorequire(:file) { [self[:binary]].compact }

@@ -21,8 +21,12 @@ module PuppetX
         def check(response)
           return response if response.fetch('ok')
 
-          errors = response.fetch('findings').select { |finding| finding['severity'] == 'error' }
-          raise Error, "kubejoin refused the request:\n#{errors.map { |error| "  #{describe(error)}\n" }.join}"
+          raise Error, "kubejoin refused the request:\n#{errors(response).map { |error| "  #{error}\n" }.join}"
+        end
+
+        # @return [Array<String>]
+        def errors(response)
+          response.fetch('findings').select { |finding| finding['severity'] == 'error' }.map { |error| describe(error) }
         end
 
         private

@@ -5,34 +5,40 @@ require_relative '../kubejoin'
 
 module PuppetX
   module Kubejoin
-    # One step of converging a node. As a property, each gets its own event in reports and under --noop.
+    # Reports some steps of `converge`. As a property, it gets its own event in reports and under --noop.
     class Step < Puppet::Property
-      DONE = 'done'
-
       def retrieve
-        provider.due(name) || DONE
+        self.should = provider.goal
+        provider.due?(name) ? 'due' : should
       end
 
-      # Puppet goes on to the next property after a failure, but each step needs the ones before it.
-      def insync?(current)
-        current == DONE || provider.failed?
+      # The real run starts here. `retrieve` also serves `puppet resource`, and must change nothing.
+      # `sync` is too late: a run with nothing due still checks health, and may then act or fail.
+      def insync?(_current)
+        !provider.outcome.change(name) && !provider.outcome.failure(name)
       end
 
       def sync
-        provider.perform(name)
+        failure = provider.outcome.failure(name)
+        raise Error, failure if failure
       end
 
-      def change_to_s(current, _desired)
-        "done: #{current}"
+      # Puppet calls a change corrective when this is false: here, when the last run had the same goal.
+      def insync_values?(last_goal, _current)
+        last_goal != [should]
       end
 
-      def is_to_s(current) # rubocop:disable Naming/PredicateName
-        "'due: #{current}'"
+      def change_to_s(_current, _desired)
+        provider.outcome.change(name)
       end
 
-      # The desired value never varies, so Puppet would call every change corrective.
-      def idempotent?
-        false
+      def is_to_s(_current) # rubocop:disable Naming/PredicateName
+        "'due'"
+      end
+
+      # Before 8.9, a noop event prints this in place of `change_to_s`.
+      def should_to_s(_desired)
+        noop ? "'done': #{provider.outcome.change(name)}" : "'done'"
       end
     end
   end

@@ -2,39 +2,59 @@
 
 require 'tempfile'
 require_relative '../../../puppet_x/kubejoin/binary'
+require_relative '../../../puppet_x/kubejoin/outcome'
+require_relative '../../../puppet_x/kubejoin/request'
 require_relative '../../../puppet_x/kubejoin/staging'
-require_relative '../../../puppet_x/kubejoin/worker'
 
 Puppet::Type.type(:kubejoin_worker).provide(:kubejoin) do
-  desc 'Asks the kubejoin binary what is due, and does it with kubeadm and systemctl.'
+  desc 'Runs `kubejoin converge`: first as a dry run, and then, unless under --noop, for real.'
 
-  def due(step)
-    @due ||= plan
-    @due.fetch(step)
+  # What the catalog asks for, without credentials. The agent keeps it, to tell drift from an intended change.
+  def goal
+    [plan.fetch('request_digest'), *switches].join(' ')
   end
 
-  def perform(step)
-    @failed = true
-    @worker.public_send("sync_#{step}")
-    @failed = false
+  def due?(property)
+    PuppetX::Kubejoin::Outcome.new(plan).change(property)
   end
 
-  def failed?
-    @failed
+  def outcome
+    return @outcome if @outcome
+
+    # Puppet goes on to the next property after an exception, which must not start a second run.
+    @outcome = PuppetX::Kubejoin::Outcome.new('ok' => true)
+    response = resource.noop? ? plan : converge
+    PuppetX::Kubejoin::Findings.log(response, resource)
+    @outcome = PuppetX::Kubejoin::Outcome.new(response).tap { |result| warn_of(result.withheld_restarts) }
   end
 
   private
 
   def plan
-    @worker = PuppetX::Kubejoin::Worker.new(resource, PuppetX::Kubejoin::Binary.find { installed_binary })
-    check_kubeadm
-    check_rivals
-    show_diff if Puppet[:show_diff]
-    withheld = @worker.withheld_restarts
-    resource.warning("A restart is due but switched off: #{withheld.join(', ')}") if withheld.any? && !resource[:root]
-    @worker.due
+    @plan ||= converge('--dry-run', '--diff').tap do |response|
+      PuppetX::Kubejoin::Findings.log(response, resource) unless response['ok']
+      PuppetX::Kubejoin::Findings.check(response)
+      check_rivals(response)
+      show_diff(response) if Puppet[:show_diff]
+    end
+  end
+
+  def converge(*flags)
+    @request ||= PuppetX::Kubejoin::Request.encode(resource[:request])
+    binary = PuppetX::Kubejoin::Binary.find { installed_binary }
+    binary.call('converge', '--output', 'json', *flags, *switches, *valued_flags, input: @request)
   ensure
     @staging&.discard
+  end
+
+  def switches
+    { '--no-join' => !resource[:join], '--no-restart' => !resource[:restart],
+      '--refresh' => resource[:refresh_kubelet_config], '--retry' => resource[:retry] }.select { |_, on| on }.keys
+  end
+
+  def valued_flags
+    given = %i[root join_timeout health_timeout health_period].select { |name| resource[name] }
+    given.map { |name| "--#{name.to_s.tr('_', '-')}=#{resource[name]}" }
   end
 
   def installed_binary
@@ -45,17 +65,13 @@ Puppet::Type.type(:kubejoin_worker).provide(:kubejoin) do
     @staging.path
   end
 
-  # Under --noop the same catalog may be about to install it.
-  def check_kubeadm
-    return if !@worker.join? || Puppet::Util.which(@worker.response['command'].first)
-
-    message = 'kubeadm is not on PATH. Install kubeadm and the kubelet before kubejoin::worker, which does not.'
-    resource.noop? ? resource.warning(message) : raise(PuppetX::Kubejoin::Error, message)
+  def warn_of(restarts)
+    resource.warning("A restart is due but switched off: #{restarts.join(', ')}") if restarts.any? && !resource[:root]
   end
 
   # Two owners of one file would undo each other on every run.
-  def check_rivals
-    paths = @worker.response['files'].map { |file| file['path'] } << @worker.response['join_file']
+  def check_rivals(response)
+    paths = response['files'].map { |file| file['path'] } << response['join_file']
     rival = paths.map { |path| resource.catalog.resource(:file, path) }.find { |file| file && file[:ensure] != :absent }
     return unless rival
 
@@ -64,8 +80,8 @@ Puppet::Type.type(:kubejoin_worker).provide(:kubejoin) do
           'With puppetlabs-kubernetes, set kubernetes::worker to false.'
   end
 
-  def show_diff
-    @worker.response.fetch('diff', []).each do |diff|
+  def show_diff(response)
+    response.fetch('diff', []).each do |diff|
       Tempfile.create do |before|
         Tempfile.create do |after|
           File.write(before, diff['before'])
