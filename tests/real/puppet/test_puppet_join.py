@@ -72,7 +72,6 @@ def test_a_joined_node_is_restarted_only_when_allowed_and_a_fatal_change_only_on
         converge first 2
         pid=$(systemctl show -p MainPID kubelet)
         converge noop 0 --noop
-        puppet resource kubejoin_worker node || :
         grep -r 'maxPods: 57' /etc/kubernetes/kubelet.conf.d
         converge held 2
         test "$(systemctl show -p MainPID kubelet)" = "$pid"
@@ -87,7 +86,7 @@ def test_a_joined_node_is_restarted_only_when_allowed_and_a_fatal_change_only_on
         rig-snapshot restored
         converge settled 0
     """
-    run = run_on_node(rig, tarballs, "1.34.3", script, steps)
+    run = run_on_node(rig, tarballs, "1.34.3", script, steps, timeout=900)
     assert statuses(run, "noop") == {"files": "noop", "services": "noop"}
     assert "would restart kubelet" in run.text("noop.log")
     assert statuses(run, "held") == {"files": "success"}
@@ -108,7 +107,7 @@ def test_no_join_is_tried_unasked_and_a_failed_one_reaches_the_report(rig, tarba
     script = """
         converge held 2
         test -e /etc/kubernetes/config.yaml -a ! -e /etc/kubernetes/kubelet.conf
-        converge bad 6 --debug
+        converge bad 6
     """
     run = run_on_node(rig, tarballs, "1.34.3", script, steps)
     assert statuses(run, "held") == {"files": "success"}

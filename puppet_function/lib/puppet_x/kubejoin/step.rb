@@ -12,7 +12,7 @@ module PuppetX
         provider.due?(name) ? 'due' : should
       end
 
-      # The real run starts here. `retrieve` also serves `puppet resource`, and must change nothing.
+      # The real run starts here. Puppet expects `retrieve` to change nothing, and
       # `sync` is too late: a run with nothing due still checks health, and may then act or fail.
       def insync?(_current)
         !provider.outcome.change(name) && !provider.outcome.failure(name)
