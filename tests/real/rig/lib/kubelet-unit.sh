@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The kubelet's command line, as systemd builds it from the stock 10-kubeadm.conf.
+# The kubelet's command line, as systemd builds it from the stock units in tests/real/units.
 
 # env_value NAME FILE...: NAME's last value by EnvironmentFile= rules, which
 # expand nothing and treat quotes as special only before any unquoted text.

@@ -24,9 +24,10 @@ build_root() {
     mount -t tmpfs -o mode=755 tmpfs "$new/$dir"
   done
 
-  mkdir -p "$new"/rig/{k8s,out,old,cp/pki} "$new"/dev/{pts,shm}
+  mkdir -p "$new"/rig/{k8s,out,old,cp/pki} "$new"/{dev/{pts,shm},usr/lib/systemd/system}
   cp -r "$2"/{bin,lib} "$new/rig"
   cp "$2/containerd.toml" "$new/etc/containerd/config.toml"
+  cp -r "$2/../units/." "$new/usr/lib/systemd/system"
   mount --bind -o ro "$3" "$new/rig/k8s"
   cp -a "$4/." "$new/rig/tree"
   mount --bind "$5" "$new/rig/out"
