@@ -9,12 +9,14 @@ from types import SimpleNamespace
 import pytest
 
 from harness.machine import CACHE, REPO, need_path, run_offline
+from harness.node import NODE_RELEASE, Node, booted
 from harness.rig import Rig
 from harness.worker import Worker
 
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="also run the long tests")
+    parser.addoption("--node", type=Path, metavar="WORK_DIR", help="use a real node that is already up")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -101,6 +103,16 @@ def rig(tmp_path_factory):
 @pytest.fixture(scope="session")
 def worker(rig, binary):
     return Worker(rig, binary)
+
+
+@pytest.fixture(scope="module")
+def node(request, k8s, tmp_path_factory):
+    """One boot for each file, so that an emulated machine does not slow the other files down."""
+    if work := request.config.getoption("--node"):
+        yield Node(work.resolve())
+    else:
+        with booted(k8s(NODE_RELEASE), tmp_path_factory.mktemp("node")) as machine:
+            yield machine
 
 
 @pytest.fixture(scope="session")

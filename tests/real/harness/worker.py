@@ -34,5 +34,13 @@ def codes(response, severity):
     return [finding["code"] for finding in response["findings"] if finding["severity"] == severity]
 
 
+def messages(response, severity):
+    return "\n".join(item["message"] for item in response["findings"] if item["severity"] == severity)
+
+
+def steps(response, status):
+    return [step["name"] for step in response["steps"] if step["status"] == status]
+
+
 def live(snapshot, *fields):
     return tuple(snapshot.configz.get(field) for field in fields)

@@ -1,0 +1,146 @@
+"""`converge`, the role and the class under a real systemd, with pods. All share one boot."""
+
+import pytest
+
+from harness.front_ends import Class, Command, Role
+from harness.node import NODE_RELEASE, eventually
+from harness.worker import codes, kubelet, messages, steps
+
+HELD_PORT = 10260
+FIRST = kubelet(maxPods=57, podsPerCore=40)
+CHANGED = kubelet(maxPods=61)
+# It passes every check: only the kubelet finds out that the port is taken.
+FATAL = kubelet(maxPods=70, port=HELD_PORT)
+FATAL_LINE = f"{HELD_PORT}: bind: address already in use"
+
+
+def hold_port(node):
+    node.run(f"""
+        systemctl is-active port-holder ||
+          systemd-run --unit=port-holder socat TCP-LISTEN:{HELD_PORT},fork,reuseaddr /dev/null
+    """)
+
+
+def process(node):
+    """Differs after any restart of the kubelet."""
+    unit = node.unit()
+    assert unit["SubState"] == "running"
+    return unit["MainPID"], unit["InvocationID"]
+
+
+def crash_loop(node, flag):
+    """Have systemd restart a kubelet that stops at someone else's unknown flag."""
+    node.put("/etc/default/kubelet", f"KUBELET_EXTRA_ARGS={flag}\n")
+    node.run("systemctl restart kubelet")
+    eventually(lambda: node.unit()["SubState"] == "auto-restart", "the kubelet has died")
+
+
+@pytest.fixture(scope="module")
+def command(node, binary):
+    return Command(node, binary)
+
+
+@pytest.fixture(scope="module")
+def role(node, ansible_newest, tarballs, k8s, tmp_path_factory):
+    return Role(node, ansible_newest, tarballs.ansible, k8s(NODE_RELEASE), tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(scope="module")
+def puppet_class(node, tarballs):
+    return Class(node, tarballs.puppet)
+
+
+@pytest.fixture
+def joined(node, command):
+    """A healthy worker that runs CHANGED, whatever the last test left."""
+    node.run("systemctl unmask kubelet; echo KUBELET_EXTRA_ARGS= >/etc/default/kubelet")
+    outcome = command.converge(CHANGED, join=True, retry=True)
+    assert outcome.ok, outcome
+
+
+@pytest.mark.parametrize("name", ["command", "role", pytest.param("puppet_class", marks=pytest.mark.full)])
+def test_the_life_of_a_worker(node, request, name):
+    converge = request.getfixturevalue(name).converge
+    node.reset()
+
+    join = converge(FIRST, join=True)
+    assert (join.ok, join.changed) == (True, True), join
+    assert (node.configz()["maxPods"], node.configz()["podsPerCore"]) == (57, 40)
+    node.run("test ! -e /etc/kubernetes/config.yaml")
+    node.start_pod("first")
+    pods = node.pod_processes()
+
+    change = converge(CHANGED)
+    assert (change.ok, change.changed) == (True, True), change
+    settings = node.configz()
+    assert (settings["maxPods"], settings.get("podsPerCore")) == (61, None)
+
+    hold_port(node)
+    fatal = converge(FATAL)
+    assert not fatal.ok, fatal
+    assert FATAL_LINE in fatal.output
+    assert node.configz() == settings
+    restored = process(node)
+
+    repeat = converge(FATAL)
+    assert not repeat.ok, repeat
+    assert "failed-before" in repeat.output
+    assert FATAL_LINE in repeat.output
+    assert process(node) == restored
+
+    again = converge(CHANGED)
+    assert (again.ok, again.changed) == (True, False), again
+    assert process(node) == restored
+    assert node.pod_processes() == pods
+
+    node.reboot()
+    assert node.configz() == settings
+    rebooted = converge(CHANGED)
+    assert (rebooted.ok, rebooted.changed) == (True, False), rebooted
+
+
+@pytest.mark.usefixtures("joined")
+class TestTheCommandOnAJoinedNode:
+    def test_a_stopped_kubelet_is_started_only_where_restarts_are_allowed(self, node, command):
+        node.run("systemctl stop kubelet")
+        withheld = command.converge(CHANGED, restart=False)
+        assert (withheld.ok, withheld.changed, withheld.response["in_sync"]) == (True, False, False), withheld
+        assert codes(withheld.response, "warning") == ["kubelet-unhealthy"]
+        assert node.unit()["ActiveState"] == "inactive"
+
+        started = command.converge(CHANGED)
+        assert (started.ok, started.changed, started.response["in_sync"]) == (True, True, True), started
+        assert node.configz()["maxPods"] == 61
+
+    def test_a_crash_looping_kubelet_fails_the_run_with_this_starts_line_only(self, node, command):
+        crash_loop(node, "--earlier-mistake")
+        crash_loop(node, "--present-mistake")
+        journal = node.run("journalctl -u kubelet -n 30 -o cat").stdout
+        assert "unknown flag: --earlier-mistake" in journal
+
+        looping = command.converge(CHANGED)
+        assert (looping.status, codes(looping.response, "error")) == (3, ["kubelet-unhealthy"]), looping
+        assert "unknown flag: --present-mistake" in messages(looping.response, "error")
+        assert "earlier-mistake" not in looping.output
+        assert not looping.response["rolled_back"]
+
+        node.put("/etc/default/kubelet", "KUBELET_EXTRA_ARGS=\n")
+        mended = command.converge(CHANGED)
+        assert (mended.ok, mended.response["in_sync"]) == (True, True), mended
+
+    def test_a_masked_unit_is_left_alone_with_a_warning(self, node, command):
+        node.run("systemctl mask --now kubelet")
+        masked = command.converge(CHANGED)
+        assert (masked.ok, masked.changed, masked.response["in_sync"]) == (True, False, False), masked
+        assert "kubelet-unhealthy" in codes(masked.response, "warning")
+        assert "masked" in messages(masked.response, "warning")
+        unit = node.unit()
+        assert (unit["LoadState"], unit["MainPID"]) == ("masked", "0")
+
+    def test_a_label_restarts_nothing(self, node, command):
+        before = process(node)
+        labelled = command.converge(CHANGED | {"node_labels": {"example.com/pool": "blue"}})
+        assert (labelled.ok, labelled.changed) == (True, True), labelled
+        assert steps(labelled.response, "done") == ["write-files"]
+        assert labelled.response["restart_required"] == []
+        assert process(node) == before
