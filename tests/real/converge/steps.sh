@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# The steps of test_converge.py's scripts. Each NAME keeps its files in the working directory.
+
+# shellcheck source=../rig/lib/common.sh
+source /rig/lib/common.sh
+mkdir /opt/watched
+ln -s /opt/converge/watched /opt/watched/kubeadm
+ln -s /opt/converge/watched /opt/watched/systemctl
+wrapper=()
+
+# converge NAME REQUEST [FLAG...]: a failure is recorded, for the test to judge.
+converge() {
+  local status=0
+  : >"$1.calls"
+  # shellcheck disable=SC2016 # for the inner shell
+  CALLS=$PWD/$1.calls PATH=/opt/watched:$PATH "${wrapper[@]}" sh -c 'echo $$ >"$CALLS.pid" && exec "$@"' sh \
+    kubejoin converge --output json --health-period 2 "${@:3}" "/opt/requests/$2.json" \
+    >"$1.json" 2>"$1.stderr" || status=$?
+  echo $status >"$1.status"
+  retry 5 no_kubeadm || :
+  running_kubeadm >"$1.kubeadm" || :
+}
+
+running_kubeadm() { pgrep --list-full --runstates R,S,D,T --exact kubeadm; }
+no_kubeadm() { ! running_kubeadm; }
+
+# kill_at_call PATTERN NAME REQUEST [FLAG...]: `watched` describes the pattern.
+kill_at_call() { KILL_AT=$1 converge "${@:2}"; }
+
+# kill_at_second_rename NAME REQUEST: with one file replaced, and the others not.
+kill_at_second_rename() {
+  local wrapper=(strace -o /dev/null -e 'inject=rename,renameat,renameat2:signal=KILL:when=2')
+  converge "$@"
+}
+
+# kill_at_removal PATH NAME REQUEST
+kill_at_removal() {
+  local wrapper=(strace -o /dev/null -P "$1" -e 'inject=unlink,unlinkat:signal=KILL')
+  converge "${@:2}"
+}
+
+# finish NAME REQUEST [FLAG...]: the next run, what the node then runs, and what a further run would do.
+finish() {
+  converge "$1.next" "${@:2}"
+  rig-snapshot "$1" || :
+  grep -rlF "$TOKEN" /etc/kubernetes /var/lib/kubejoin >"$1.with-token" || :
+  converge "$1.again" "${@:2}" --dry-run
+}
+
+# A bare node again, with the kubelet disabled as the RPM leaves it.
+reset_node() {
+  kubeadm reset --force --cri-socket unix:///run/containerd/containerd.sock &>>reset.log
+  rig-api /api/v1/nodes -X DELETE -o /dev/null
+  systemctl disable --now kubelet
+  rm -rf /var/lib/kubejoin /etc/kubernetes/*
+}
