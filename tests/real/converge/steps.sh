@@ -17,8 +17,7 @@ converge() {
     kubejoin converge --output json --health-period 2 "${@:3}" "/opt/requests/$2.json" \
     >"$1.json" 2>"$1.stderr" || status=$?
   echo $status >"$1.status"
-  retry 5 no_kubeadm || :
-  running_kubeadm >"$1.kubeadm" || :
+  { retry 5 no_kubeadm || running_kubeadm || :; } >"$1.kubeadm"
 }
 
 running_kubeadm() { pgrep --list-full --runstates R,S,D,T --exact kubeadm; }
