@@ -67,3 +67,21 @@ cross_linker() {
   command -v "$architecture-linux-gnu-gcc" >/dev/null ||
     debian_packages "gcc-${architecture/_/-}-linux-gnu" "libc6-dev-$libc-cross"
 }
+
+# Debian 12 has Puppet 7. The agent of Debian 13 runs on the same Ruby, so it is only unpacked.
+puppet_8() {
+  [[ ! -d $CACHE/puppet-8 ]] || return 0
+  step "unpacking Puppet 8"
+  local work mirror
+  work=$(mktemp -d)
+  mkdir -p "$work"/{lists/partial,cache}
+  # shellcheck disable=SC2016
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p)
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >"$work/sources.list"
+  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=-
+    -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o APT::Sandbox::User=root)
+  (cd "$work" && "${apt[@]}" update && "${apt[@]}" download puppet-agent/trixie &&
+    dpkg -x puppet-agent*.deb agent && mv agent "$CACHE/puppet-8")
+  rm -rf "$work"
+  [[ -d $CACHE/puppet-8 ]]
+}

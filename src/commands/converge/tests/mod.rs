@@ -1,0 +1,6 @@
+//! Each path of `converge`, against a fake machine. tests/real confirms them with the real programs.
+
+mod changes;
+mod fake_host;
+mod joins;
+mod node;

@@ -1,0 +1,98 @@
+//! Runs `converge` on a fake machine, and reads its answer.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
+
+use serde_json::Value as Json;
+
+use super::fake_host::FakeHost;
+use crate::commands::converge::{Converge, on_system};
+use crate::commands::{Options, Response};
+use crate::execute::Silent;
+use crate::finding::Report;
+use crate::request::{Document, Layers};
+use crate::system::{Host, Root, System};
+
+pub const TOKEN: &str = "token: abcdef.0123456789abcdef, controller_address: 192.0.2.1, \
+    discovery_token_hash: abababababababababababababababababababababababababababababababab";
+
+pub struct Node {
+    folder: tempfile::TempDir,
+    pub host: FakeHost,
+    pub asked: Converge,
+    pub dry_run: bool,
+}
+
+#[derive(Debug)]
+pub struct Answer {
+    pub json: Json,
+    pub status: u8,
+    pub commands: Vec<String>,
+}
+
+pub fn pods(count: impl std::fmt::Display) -> String {
+    format!("kubelet_extra_config: {{maxPods: {count}}}")
+}
+
+impl Node {
+    pub fn bare() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        Self { host: FakeHost::new(folder.path()), folder, asked: Converge::default(), dry_run: false }
+    }
+
+    /// Joined with maxPods 50, and healthy for an hour.
+    pub fn joined() -> Self {
+        let node = Self::bare();
+        assert_eq!(node.run(&format!("{TOKEN}, {}", pods(50))).status, 0);
+        node.host.sleep(Duration::from_secs(3600));
+        node
+    }
+
+    /// `request` is the inside of a YAML flow map.
+    pub fn run(&self, request: &str) -> Answer {
+        let root = Root::new(Some(self.folder.path())).unwrap();
+        let (system, mut report) =
+            (System { root, host: Some(Box::new(self.host.clone())) }, Report::default());
+        let layers =
+            Layers::read(&[Document { name: None, bytes: format!("{{{request}}}").as_bytes() }], &mut report);
+        let options = Options { dry_run: self.dry_run, ..Options::default() };
+        self.host.state().commands.clear();
+        let response = Response::of_node(report, |outcome, report| {
+            on_system(&system, layers.unwrap(), options, &self.asked, &mut Silent, outcome, report)
+        });
+        let json = serde_json::to_value(&response).unwrap();
+        assert!(!json.to_string().contains("0123456789abcdef"), "{json}");
+        Answer { json, status: response.exit_status(), commands: self.host.state().commands.clone() }
+    }
+
+    /// Whether the run got as far as the point where it is killed.
+    pub fn run_killed(&self, request: &str, point: (usize, bool)) -> bool {
+        self.host.state().killed_at = Some(point);
+        let was_killed = catch_unwind(AssertUnwindSafe(|| self.run(request))).is_err();
+        self.host.state().killed_at = None;
+        was_killed
+    }
+}
+
+impl Answer {
+    /// `steps` is such as `write-files join:failed`, where no status means done. `finding` is
+    /// `severity code: words`, or empty for no error or warning.
+    #[track_caller]
+    pub fn expect(self, status: u8, steps: &str, finding: &str) -> Self {
+        let text = |value: &Json| value.as_str().unwrap().to_owned();
+        let step =
+            |step: &Json| format!("{}:{}", text(&step["name"]), text(&step["status"])).replace(":done", "");
+        let found: Vec<String> = self.json["steps"].as_array().unwrap().iter().map(step).collect();
+        assert_eq!((self.status, found.join(" ")), (status, steps.to_owned()), "{:#}", self.json["findings"]);
+        let mut findings = self.json["findings"].as_array().unwrap().iter();
+        let is_expected = match finding.split_once(": ") {
+            Some((kind, words)) => findings.any(|found| {
+                format!("{} {}", text(&found["severity"]), text(&found["code"])) == kind
+                    && format!("{} {}", text(&found["message"]), text(&found["help"])).contains(words)
+            }),
+            None => findings.all(|found| found["severity"] == "note"),
+        };
+        assert!(is_expected, "expected {finding:?} in {:#}", self.json["findings"]);
+        self
+    }
+}
