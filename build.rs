@@ -35,7 +35,18 @@ fn names(table: &str, prefix: &str) -> Result<String> {
     let text = fs::read_to_string(format!("{DATA}/{table}.tsv"))?;
     let names = rows(&text).skip(1).filter_map(|row| row.split('\t').next());
     // Two spellings of one gate share a constant.
-    let constants: BTreeMap<_, _> = names.map(|name| (name.to_shouty_snake_case(), name)).collect();
+    let constants: BTreeMap<_, _> = names
+        .map(|name| {
+            (
+                name.replace("IPs", "Ips")
+                    .replace("IPv", "Ipv")
+                    .replace("CPUs", "Cpus")
+                    .replace("QoS", "Qos")
+                    .to_shouty_snake_case(),
+                name,
+            )
+        })
+        .collect();
     let line = |(constant, name)| format!("pub const {constant}: &str = \"{prefix}{name}\";\n");
     Ok(constants.into_iter().map(line).collect())
 }

@@ -38,6 +38,24 @@ pub enum Behaviour {
     LimitedSwapNeedsCgroupV2,
     /// `--node-ip` takes an IPv4 and an IPv6 address together.
     DualStackNodeIp,
+    /// Preflight checks IPv4 forwarding whatever the endpoint, not only where that is an IPv4 address.
+    ForwardingAlwaysChecked,
+    /// Preflight checks that bridged traffic is filtered.
+    BridgeFilteringChecked,
+    /// The cgroup controllers that SystemVerification wants are known.
+    PreflightChecksControllers,
+    /// A reserved CPU only has to be below the number of CPUs, instead of online.
+    ReservedCpusJudgedByCount,
+    /// An unknown key in a credential provider config stops the kubelet.
+    ProviderConfigIsStrict,
+    /// The credential provider config may be a folder of files.
+    ProviderConfigMayBeFolder,
+    /// Two credential providers may not share a name.
+    ProviderNamesAreUnique,
+    /// A provider's `tokenAttributes` need a `cacheType`.
+    ProviderCacheTypeRequired,
+    /// With user namespaces on and a user `kubelet`, the kubelet needs the program `getsubids`.
+    NeedsGetsubids,
 }
 
 struct Span {

@@ -12,6 +12,7 @@ mod behaviour;
 mod fields;
 mod flags;
 mod gates;
+pub mod kernel;
 mod kubeadm;
 mod names;
 mod release;

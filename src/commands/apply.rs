@@ -2,15 +2,15 @@
 
 use super::{Options, Outcome, Response};
 use crate::execute::{Executor, Failure, Progress};
-use crate::finding::Report;
+use crate::finding::{Code, Place, Report};
 use crate::node::FileError;
 use crate::observe::Observed;
-use crate::plan::{self, FilePlan};
+use crate::plan::{self, FilePlan, HostChanges};
 use crate::render::{self, Rendered};
 use crate::request::{Layers, Request};
 use crate::resolve::Worker;
 use crate::system::System;
-use crate::validate;
+use crate::validate::{self, Allocatable};
 
 pub fn apply(
     layers: Option<Layers>,
@@ -45,7 +45,8 @@ pub(super) fn planned(
     validate::programs::version(request, observed, report);
     let Some(worker) = Worker::resolve_on(request, observed, report)? else { return Ok(None) };
     validate::on_node(&worker, observed, report)?;
-    let rendered = render::files(&worker, report);
+    let rendered =
+        Rendered { allocatable: Allocatable::of(&worker, Some(observed)), ..render::files(&worker, report) };
     let plan =
         worker.node.as_ref().map(|node| plan::apply(&worker, node, &rendered, observed, is_steady, report));
     Ok(plan.transpose()?.map(|plan| (worker, rendered, plan)))
@@ -57,9 +58,21 @@ pub(super) fn write(
     executor: &mut Executor<'_>,
     options: Options<'_>,
     outcome: &mut Outcome,
-    report: &Report,
+    report: &mut Report,
 ) -> Result<(), Failure> {
     if !report.refuses() {
+        if planned.host != HostChanges::default() {
+            let help = format!(
+                "`kubejoin converge` or a reboot does that, and so does `{}`.",
+                planned.host.commands().join(" && ")
+            );
+            report.note(
+                Code::HostChange,
+                &Place::option("configure_host"),
+                "What configure_host provides is not in effect yet.",
+                help,
+            );
+        }
         let written = outcome.with_files(&planned, options.diff.then_some(&report.secrets));
         executor.run(&planned.into_plan())?;
         *outcome = written;

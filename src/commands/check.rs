@@ -4,6 +4,7 @@ use super::Response;
 use super::render::rendered;
 use crate::catalog::{Behaviour, Release};
 use crate::finding::{Code, Finding, Given, Place, Report, Severity};
+use crate::render::Rendered;
 use crate::request::{Layers, Request};
 use crate::types::{Route, Version};
 
@@ -27,7 +28,7 @@ pub fn check(
         (request, _) => Response::new(request.and_then(|request| rendered(&request, &mut report)), report),
     };
     // Its output goes to CI logs, where the token must not.
-    response.rendered = Default::default();
+    response.rendered = Rendered { allocatable: response.rendered.allocatable, ..Rendered::default() };
     response
 }
 

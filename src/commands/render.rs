@@ -5,7 +5,7 @@ use crate::finding::Report;
 use crate::render::{self, Rendered};
 use crate::request::{Layers, Request};
 use crate::resolve::{Target, Worker};
-use crate::validate;
+use crate::validate::{self, Allocatable};
 
 /// `layers` is `None` where a file could not be read, which `report` then says.
 pub fn render(layers: Option<Layers>, mut report: Report) -> Response {
@@ -16,5 +16,8 @@ pub fn render(layers: Option<Layers>, mut report: Report) -> Response {
 pub(super) fn rendered(request: &Request, report: &mut Report) -> Option<(Target, Rendered)> {
     let worker = Worker::resolve(request, report)?;
     validate::worker(&worker, None, report);
-    Some((worker.target, render::files(&worker, report)))
+    Some((
+        worker.target,
+        Rendered { allocatable: Allocatable::of(&worker, None), ..render::files(&worker, report) },
+    ))
 }

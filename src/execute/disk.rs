@@ -148,3 +148,8 @@ pub fn remove(root: &Root, path: &str) -> Result<(), FileError> {
     };
     remove().map_err(FileError::to("remove", path))
 }
+
+/// For a file of the kernel's, which cannot be replaced.
+pub fn write_in_place(root: &Root, path: &str, content: &str) -> Result<(), FileError> {
+    root.resolve(path).and_then(|real| fs::write(real, content)).map_err(FileError::to("write", path))
+}

@@ -13,8 +13,8 @@ pub use progress::{Progress, Silent, Status, StepReport};
 
 use crate::finding::{Code, Finding, Place, Severity};
 use crate::node::paths::{BOOTSTRAP_KUBECONFIG, JOIN_MARKER};
-use crate::node::{FileError, KUBELET};
-use crate::plan::{Plan, Step};
+use crate::node::{FileError, KUBELET, sysctl};
+use crate::plan::{HostChanges, Plan, Step};
 use crate::record::{Record, Restart};
 use crate::system::{Host, Lock, System};
 use crate::types::shell_line;
@@ -107,6 +107,13 @@ impl<'a> Executor<'a> {
                 self.remove(files.iter().map(String::as_str).chain([JOIN_MARKER]))
             }
             Step::WriteFiles(changes) | Step::RestoreFiles(changes) => Ok(self.write_files(changes)?),
+            Step::PrepareHost(HostChanges { module, sysctls, reloads_units }) => {
+                module.iter().try_for_each(|module| self.command(&["modprobe", module]))?;
+                sysctls.iter().try_for_each(|(key, value)| {
+                    disk::write_in_place(&self.system.root, &sysctl::path(key), value)
+                })?;
+                if *reloads_units { self.carry_out(&Step::ReloadUnits) } else { Ok(()) }
+            }
             Step::RefreshConfig(command) => {
                 self.command(&command.iter().map(String::as_str).collect::<Vec<_>>())?;
                 Ok(self.record_refresh()?)

@@ -93,6 +93,15 @@ codes! {
     ZeroBecomesDefault, "zero-becomes-default", ByCode, "The kubelet reads this zero or empty value as unset, and uses its default.";
     ReplacesClusterMap, "replaces-cluster-map", ByCode, "A map given as a flag replaces the cluster's whole map.";
 
+    Sized, "sized", ByCode, "What `reserve`, a percentage or a subnet came to on this machine.";
+    ExceedsMachine, "exceeds-machine", ByCode, "A setting asks for more than the machine has, or for CPUs or NUMA nodes that it lacks.";
+    Sysctl, "sysctl", ByCode, "A sysctl does not have the value that kubeadm or the kubelet needs, now or after a reboot.";
+    UnsupportedKernel, "unsupported-kernel", ByCode, "The kernel is too old, or lacks a cgroup controller.";
+    MissingCgroup, "missing-cgroup", ByCode, "A cgroup that a setting names does not exist, or lacks a controller.";
+    InvalidNodeFile, "invalid-node-file", ByCode, "A file that a setting names, or that the kubelet keeps, does not hold what the kubelet needs.";
+    NodeIdentity, "node-identity", ByCode, "The node's address, name or certificate does not fit the machine.";
+    HostChange, "host-change", ByCode, "`configure_host` has written files that are not in effect yet.";
+    Advice, "advice", ByCode, "A setting works, but needs something more or does less than it seems to.";
     SwapEnabled, "swap-enabled", ByCode, "The node has swap, and the kubelet is set to fail on it.";
     CgroupV1, "cgroup-v1", ByCode, "The node has cgroup v1, and the kubelet is set to fail on it.";
     CgroupDriverMismatch, "cgroup-driver-mismatch", ByCode, "The kubelet and the container runtime have different cgroup drivers.";

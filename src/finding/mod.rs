@@ -105,8 +105,18 @@ pub struct Finding {
     /// The names by which `allow` can refer to it, besides its path.
     #[serde(skip)]
     names: Vec<String>,
+    /// What a warning would stop, unless a later task fixes its cause first.
+    #[serde(skip)]
+    stops: Option<Stops>,
     #[serde(skip)]
     can_be_allowed: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stops {
+    Join,
+    /// Any start of the kubelet, so a join too.
+    Kubelet,
 }
 
 impl Finding {
@@ -120,6 +130,7 @@ impl Finding {
             source: at.source.clone(),
             from_version: None,
             names: Vec::new(),
+            stops: None,
             can_be_allowed: code.can_be_allowed(),
         }
     }
@@ -127,6 +138,11 @@ impl Finding {
     /// Keeps this error an error, even if `allow` waives others with its code.
     pub fn never_allow(&mut self) -> &mut Self {
         self.can_be_allowed = false;
+        self
+    }
+
+    pub fn stops(&mut self, what: Stops) -> &mut Self {
+        self.stops = Some(what);
         self
     }
 

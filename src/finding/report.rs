@@ -1,6 +1,6 @@
 //! Gathers the findings of one run, and settles their severity.
 
-use super::{Code, Finding, Place, Severity, same_name};
+use super::{Code, Finding, Place, Severity, Stops, same_name};
 use crate::types::{Invalid, Secrets};
 
 /// Far more than anyone reads.
@@ -54,6 +54,17 @@ impl Report {
         let at = self.findings.len();
         self.findings.push(finding);
         &mut self.findings[at]
+    }
+
+    pub fn find(&mut self, code: Code) -> Option<&mut Finding> {
+        self.findings.iter_mut().find(|finding| finding.code == code)
+    }
+
+    /// No later task comes between the checks and a start that this run makes, so what would stop it is an error.
+    pub fn before_start(&mut self, is_join: bool) {
+        let would_stop =
+            |finding: &&mut Finding| finding.stops.is_some_and(|stops| is_join || stops == Stops::Kubelet);
+        self.findings.iter_mut().filter(would_stop).for_each(|finding| finding.severity = Severity::Error);
     }
 
     /// Whether further findings are dropped, and the request refused for having too many.

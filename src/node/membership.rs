@@ -1,6 +1,8 @@
 //! Whether a node belongs to a cluster, which decides what kubejoin may do to it.
 
 use serde::Serialize;
+use x509_cert::Certificate;
+use x509_cert::time::Time;
 
 use super::FileError;
 use crate::types::certificates;
@@ -39,10 +41,18 @@ pub struct Credentials {
 }
 
 impl JoinState {
+    fn certificate(&self) -> Option<Certificate> {
+        certificates(self.credentials.as_ref()?.certificate.as_ref()?).next()?
+    }
+
+    /// When the node's certificate expires.
+    pub fn expiry(&self) -> Option<Time> {
+        Some(self.certificate()?.tbs_certificate().validity().not_after)
+    }
+
     /// The name that the node's certificate was issued to.
     pub fn certified_name(&self) -> Option<String> {
-        let pem = self.credentials.as_ref()?.certificate.as_ref()?;
-        let subject = certificates(pem).next()??.tbs_certificate().subject().to_string();
+        let subject = self.certificate()?.tbs_certificate().subject().to_string();
         subject.split(',').find_map(|part| part.strip_prefix("CN=system:node:")).map(str::to_owned)
     }
 }

@@ -1,7 +1,9 @@
 //! What a node is made of, as data: its files, its membership and its kubelet. Nothing here does I/O.
 
-mod cgroups;
+pub mod cgroups;
+pub mod credential_providers;
 mod files;
+pub mod hardware;
 mod join_file;
 mod kubeconfig;
 mod kubelet;
@@ -10,6 +12,8 @@ mod moment;
 pub mod paths;
 mod seen;
 mod snapshot;
+pub mod swap;
+pub mod sysctl;
 mod unit_state;
 pub mod yaml_edit;
 

@@ -14,6 +14,26 @@ pub const INSTANCE_CONFIG: &str = "/var/lib/kubelet/instance-config.yaml";
 pub const CPU_MANAGER_STATE: &str = "cpu_manager_state";
 pub const MEMORY_MANAGER_STATE: &str = "memory_manager_state";
 
+pub const KERNEL_RELEASE: &str = "/proc/sys/kernel/osrelease";
+pub const RESOLV_CONF: &str = "/etc/resolv.conf";
+/// Where systemd-resolved lists the servers behind its stub.
+pub const UPSTREAM_RESOLV_CONF: &str = "/run/systemd/resolve/resolv.conf";
+pub const USERS: &str = "/etc/passwd";
+/// Along the PATH that systemd gives a service.
+pub const GETSUBIDS: [&str; 5] = [
+    "/usr/local/sbin/getsubids",
+    "/usr/local/bin/getsubids",
+    "/usr/sbin/getsubids",
+    "/usr/bin/getsubids",
+    "/bin/getsubids",
+];
+
+/// What `configure_host` writes.
+pub const SYSCTL_FILE: &str = "/etc/sysctl.d/90-kubejoin.conf";
+pub const MODULES_FILE: &str = "/etc/modules-load.d/kubejoin.conf";
+pub const CGROUPS_FILE: &str = "/etc/systemd/system/kubelet.service.d/50-kubejoin-cgroups.conf";
+pub const HOST_FILES: [&str; 3] = [SYSCTL_FILE, MODULES_FILE, CGROUPS_FILE];
+
 pub const RECORD_FOLDER: &str = "/var/lib/kubejoin";
 pub const RECORD: &str = "/var/lib/kubejoin/record.json";
 /// Exists from just before `kubeadm join` until the kubelet has been healthy after it.

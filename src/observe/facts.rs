@@ -1,9 +1,11 @@
 //! Fills in the `host_facts` that a request does not give.
 
 use super::Versions;
-use crate::node::{FileError, Files, JoinState, Kubelet, Membership, cgroup_version};
+use super::versions::of_runtime;
+use crate::node::{FileError, Files, JoinState, Kubelet, Membership, cgroup_version, hardware};
 use crate::request::Request;
 use crate::runtime::RuntimeFiles;
+use crate::system::Host;
 use crate::types::{HostFacts, Runtime};
 
 /// A fact that cannot be read is left out, and the second value says why.
@@ -13,6 +15,7 @@ pub fn read(
     versions: &Versions,
     join: &JoinState,
     kubelet: Option<&Kubelet>,
+    host: Option<&dyn Host>,
 ) -> (HostFacts, Vec<FileError>) {
     let (given, files, mut unread) = (request.host_facts.clone(), runtimes.files, Vec::new());
     let joined =
@@ -32,6 +35,18 @@ pub fn read(
     if let Some(config) = facts.container_runtime.map(|runtime| runtimes.config(runtime)) {
         facts.runtime_cgroup_driver = facts.runtime_cgroup_driver.or(config.cgroup_driver);
         facts.runtime_pause_image = facts.runtime_pause_image.or(config.pause_image);
+    }
+    if let Some(runtime) = facts.container_runtime.filter(|_| facts.runtime_version.is_none()) {
+        facts.runtime_version = fact(None, of_runtime(runtime, versions, files, host).known(), &mut unread);
+    }
+    if fact(None, hardware::is_running(files).map(Some), &mut unread) == Some(true) {
+        facts.hostname =
+            fact(facts.hostname, hardware::one_line(files, hardware::HOST_NAME).known(), &mut unread);
+        facts.cpus = fact(facts.cpus, hardware::list(files, hardware::ONLINE_CPUS).known(), &mut unread);
+        facts.memory = fact(facts.memory, hardware::memory(files).known(), &mut unread);
+        facts.numa_nodes =
+            fact(facts.numa_nodes, hardware::list(files, hardware::NUMA_NODES).known(), &mut unread);
+        facts.addresses = fact(facts.addresses, hardware::addresses(files), &mut unread);
     }
     (facts, unread)
 }

@@ -1,6 +1,7 @@
 //! The only reader of the node. It looks once, and every later stage works from the `Observed` value.
 
 mod facts;
+mod machine;
 mod membership;
 mod named_files;
 mod reader;
@@ -22,7 +23,7 @@ use crate::request::Request;
 use crate::runtime::RuntimeFiles;
 use crate::settings::Base;
 use crate::system::System;
-use crate::types::HostFacts;
+use crate::types::{HostFacts, Quantity};
 
 pub struct Observed {
     /// What the request's `host_facts` give, and for the rest what was found.
@@ -36,6 +37,8 @@ pub struct Observed {
     /// `None` under `--root`.
     pub running: Option<Running>,
     pub time: SystemTime,
+    /// The size of the file system under each folder that could be the kubelet's `--root-dir`.
+    pub disks: BTreeMap<String, Seen<Quantity>>,
     /// Every file that was looked at, and each that the request could change.
     pub files: Snapshot,
 }
@@ -55,7 +58,7 @@ impl Observed {
         let join = membership::read(&files, request);
         let kubelet = Kubelet::read(&files);
         let runtimes = RuntimeFiles { files: &files, is_live: host.is_some(), versions: &versions.runtimes };
-        let (facts, unread) = facts::read(request, &runtimes, &versions, &join, kubelet.as_ref().ok());
+        let (facts, unread) = facts::read(request, &runtimes, &versions, &join, kubelet.as_ref().ok(), host);
         let record = files.bytes(RECORD).map(|bytes| Record::parse(&bytes));
         let usable = match &record {
             Seen::Present(Ok(record)) => Some(record),
@@ -63,7 +66,8 @@ impl Observed {
         };
         files.metadata(RECORD_FOLDER);
         runtimes.read_all();
-        named_files::read(&files, request, &facts, usable);
+        let settings = named_files::read(&files, request, &facts, usable);
+        let disks = machine::read(&files, &settings, facts.cgroup_version, host);
         let running = host.map(|host| {
             let due =
                 usable.iter().flat_map(|record| &record.restarts).map(|restart| restart.service.as_str());
@@ -71,7 +75,18 @@ impl Observed {
             Running { now: host.now(), started: started.collect() }
         });
         let files = files.into_snapshot();
-        Self { facts, unread, versions, join, kubelet, record, running, time: SystemTime::now(), files }
+        Self {
+            facts,
+            unread,
+            versions,
+            join,
+            kubelet,
+            record,
+            running,
+            time: SystemTime::now(),
+            disks,
+            files,
+        }
     }
 
     pub fn kubelet(&self) -> Result<&Kubelet, FileError> {

@@ -9,15 +9,21 @@ use crate::finding::Report;
 use crate::node::paths::{
     self, CONFIG_FILE, CPU_MANAGER_STATE, FLAGS_FILE, INSTANCE_CONFIG, MEMORY_MANAGER_STATE,
 };
-use crate::node::{self, Files, Kubelet, PlannedFiles};
+use crate::node::{self, ConfigFile, Files, Kubelet, PlannedFiles, yaml_edit};
 use crate::record::{Record, Replaced};
-use crate::request::Request;
+use crate::request::{Request, Value};
 use crate::settings::Settings;
 use crate::types::HostFacts;
 
 pub const HOST_NAME_FILES: [&str; 2] = ["/proc/sys/kernel/hostname", "/etc/hostname"];
 
-pub fn read(files: &dyn Files, request: &Request, facts: &HostFacts, record: Option<&Record>) {
+/// Gives the settings of every source, since any of them may turn out to be the one that counts.
+pub fn read(
+    files: &dyn Files,
+    request: &Request,
+    facts: &HostFacts,
+    record: Option<&Record>,
+) -> Vec<Settings> {
     let version = facts.kubelet_version.or(request.kubernetes_version.as_ref().map(|given| given.value));
     let release = version.or(facts.kubernetes_version).map_or(Release::NEWEST, |version| version.release);
     let asked = Settings::of_request(request, release, &mut Report::default());
@@ -45,26 +51,42 @@ pub fn read(files: &dyn Files, request: &Request, facts: &HostFacts, record: Opt
         values.map(|value| paths::absolute(value, "/")).collect()
     };
 
+    let mut config_files: Vec<ConfigFile> = kubelets.iter().map(|kubelet| kubelet.config.clone()).collect();
     let mut to_read = values_of(flag::CONFIG);
     for folder in values_of(flag::CONFIG_DIR).iter().map(String::as_str).chain([request.drop_in_folder()]) {
-        drop(node::drop_ins(files, folder));
+        config_files.extend(node::drop_ins(files, folder).into_iter().flatten());
         to_read.insert(paths::drop_in_in(folder));
     }
-    drop(node::patches(files, request.patches_folder()));
+    config_files.extend(node::patches(files, request.patches_folder()).into_iter().flatten());
     for folder in values_of(flag::ROOT_DIR).iter().map(String::as_str).chain([""]) {
         to_read.extend([CPU_MANAGER_STATE, MEMORY_MANAGER_STATE].map(|name| paths::state_file(folder, name)));
     }
     let owned = record.iter().flat_map(|record| record.owned.files.iter().chain(&record.owned.join_file));
     to_read.extend(owned.chain(undos.flat_map(|undo| &undo.files).map(|file| &file.path)).cloned());
     to_read.insert(paths::patch_in(request.patches_folder()));
-    let fixed =
-        [CONFIG_FILE, FLAGS_FILE, INSTANCE_CONFIG, request.join_file()].into_iter().chain(HOST_NAME_FILES);
+    let fixed = [CONFIG_FILE, FLAGS_FILE, INSTANCE_CONFIG, request.join_file()]
+        .into_iter()
+        .chain(HOST_NAME_FILES)
+        .chain(paths::HOST_FILES);
     to_read.iter().map(String::as_str).chain(fixed).for_each(|path| _ = files.bytes(path));
 
-    let pointed_at = asked.values().filter_map(|setting| setting.value.as_str());
+    let original =
+        record.and_then(|record| record.owned.original_config.as_deref()).and_then(yaml_edit::fields);
+    let configs =
+        original.as_ref().map(Value::from).into_iter().chain(request.cluster_kubelet_config.clone());
+    let settings: Vec<Settings> = (kubelets
+        .iter()
+        .map(|kubelet| Settings::of_arguments(&kubelet.arguments, release, &mut Report::default())))
+    .chain(config_files.iter().filter_map(|file| Settings::of_file(file, release)))
+    .chain(configs.map(|config| Settings::of_config(&config, "", release)))
+    .chain([asked])
+    .collect();
+    let pointed_at =
+        settings.iter().flat_map(|settings| settings.values()).filter_map(|setting| setting.value.as_str());
     let discovery = request.discovery.file.iter().map(|file| &*file.value);
     pointed_at
         .chain(discovery)
         .filter(|path| path.starts_with('/'))
         .for_each(|path| _ = files.metadata(path));
+    settings
 }

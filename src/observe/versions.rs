@@ -6,7 +6,7 @@ use crate::node::{FileError, Files, KUBELET, Seen, paths};
 use crate::runtime::RuntimeVersions;
 use crate::system::Host;
 use crate::systemd::Service;
-use crate::types::{HostFacts, Version};
+use crate::types::{HostFacts, Runtime, RuntimeVersion, Version};
 
 pub struct Versions {
     pub kubeadm: Seen<Version>,
@@ -30,10 +30,32 @@ impl Versions {
             kubeadm: kubernetes("kubeadm", given.kubernetes_version, kubeadm),
             kubelet: kubernetes(KUBELET, given.kubelet_version, kubelet),
             runtimes: RuntimeVersions {
-                containerd: containerd.parsed(|text| numbers(&text).ok_or_else(|| no_version("containerd"))),
+                containerd: match given
+                    .runtime_version
+                    .filter(|_| given.container_runtime.is_none_or(|runtime| runtime == Runtime::Containerd))
+                {
+                    Some(version) => Seen::Present(version),
+                    None => containerd.parsed(|text| text.parse().map_err(|_| no_version("containerd"))),
+                },
             },
         }
     }
+}
+
+/// For Docker it is cri-dockerd's, since that is what the kubelet talks to.
+pub fn of_runtime(
+    runtime: Runtime,
+    versions: &Versions,
+    files: &dyn Files,
+    host: Option<&dyn Host>,
+) -> Seen<RuntimeVersion> {
+    let (program, package) = match runtime {
+        Runtime::Containerd => return versions.runtimes.containerd.clone(),
+        Runtime::Crio => ("crio", "cri-o"),
+        Runtime::Docker => ("cri-dockerd", "cri-dockerd"),
+    };
+    let text = host.map_or_else(|| packaged(files, &[package]), |host| host.ask(&[program, "--version"]));
+    text.parsed(|text| text.parse().map_err(|_| no_version(program)))
 }
 
 fn no_version(program: &str) -> FileError {
@@ -70,16 +92,6 @@ pub fn program_of(files: &dyn Files, name: &'static str) -> String {
         _ => None,
     }
     .unwrap_or_else(|| name.to_owned())
-}
-
-/// Major, minor and patch, from a package's version or a line such as `containerd PACKAGE v1.7.27 REVISION`.
-fn numbers(text: &str) -> Option<[u32; 3]> {
-    text.split_whitespace().find_map(|word| {
-        let after_epoch = word.rsplit(':').next()?.trim_start_matches('v');
-        let mut numbers =
-            after_epoch.split(|letter: char| !letter.is_ascii_digit()).map(|part| part.parse().ok());
-        Some([numbers.next()??, numbers.next()??, numbers.next()??])
-    })
 }
 
 /// The version of whichever of these Debian packages is installed.

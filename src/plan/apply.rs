@@ -2,10 +2,10 @@
 
 use super::change::Change;
 use super::files::{Wanted, has_run};
-use super::{FilePlan, kubeadm_flags, kubelet_config, order, runtime, summary};
-use crate::catalog::field;
+use super::{FilePlan, host, kubeadm_flags, kubelet_config, order, runtime, summary};
+use crate::catalog::{field, flag};
 use crate::finding::{Code, Place, Report, listed};
-use crate::node::paths::{CONFIG_FILE, FLAGS_FILE};
+use crate::node::paths::{CGROUPS_FILE, CONFIG_FILE, FLAGS_FILE, MODULES_FILE, SYSCTL_FILE};
 use crate::node::{ConfigFile, FileError, Files, KUBELET, Kubelet, PlannedFiles, is_written_by_kubejoin};
 use crate::observe::Observed;
 use crate::record::{Keys, Owned};
@@ -59,11 +59,19 @@ pub fn apply(
     }
     let [before, after] = [observed.kubelet()?, &planner.kubelet_after(&wanted.changes)?]
         .map(|kubelet| summary::at_restart(kubelet, worker.target.kubelet));
-    wanted.restarts_kubelet = is_steady.is_none() || before != after;
+    wanted.restarts_kubelet = is_steady.is_none()
+        || before != after
+        || wanted.changes.iter().any(|change| change.path == CGROUPS_FILE);
     let outcome_digest = summary::outcome_digest(&after, worker, &observed.files)?;
     let undo = wanted.undo(observed.record()?).filter(|_| worker.is_joined());
     let files = wanted.planned([undo.clone(), undo], observed)?;
-    Ok(FilePlan { files, health_url: worker.effective().health_url(), refresh_command, outcome_digest })
+    Ok(FilePlan {
+        host: host::changes(worker, &files, observed)?,
+        files,
+        health_url: worker.effective().health_url(),
+        refresh_command,
+        outcome_digest,
+    })
 }
 
 struct Planner<'a> {
@@ -75,7 +83,10 @@ struct Planner<'a> {
 impl Planner<'_> {
     fn own_files(&self, rendered: &Rendered, kept: &[String]) -> Result<Vec<Change>, FileError> {
         let files = &self.observed.files;
-        let reader = |path: &str| (path.ends_with(".conf") && self.worker.is_joined()).then_some(KUBELET);
+        let reader = |path: &str| {
+            let is_kubelets = path.ends_with(".conf") && ![SYSCTL_FILE, MODULES_FILE].contains(&path);
+            (is_kubelets && self.worker.is_joined()).then_some(KUBELET)
+        };
         let mut changes = Vec::new();
         // The join file names the others, so it comes after them.
         for file in rendered.files.iter().rev() {
@@ -90,6 +101,7 @@ impl Planner<'_> {
         for path in self.node.own_files.iter().filter(|path| !kept.contains(path)) {
             changes.extend(Change::to(files, path, None, Some(Mode::FILE), reader(path))?);
         }
+        changes.iter_mut().for_each(|change| change.daemon_reload = change.path == CGROUPS_FILE);
         Ok(changes)
     }
 
@@ -117,7 +129,7 @@ impl Planner<'_> {
         let (worker, files, [before, after]) = (self.worker, &self.observed.files, &mut wanted.owned);
         let moved = self.moved_socket()?;
         let (flags_text, flag_claims) =
-            kubeadm_flags::plan(flags, worker, moved.as_ref().map(|[_, new]| new), report);
+            kubeadm_flags::plan(flags, worker, moved.as_ref().map(|[_, new]| new), self.lost_name(), report);
         let mut read_by_kubelet: Vec<Change> =
             wanted.changes.extract_if(.., |change| change.service.as_deref() == Some(KUBELET)).collect();
         if let Some((text, claims)) = kubelet_config::plan(config, worker, before) {
@@ -146,6 +158,14 @@ impl Planner<'_> {
         )
     }
 
+    /// The node's name, if the request gives it and the host no longer goes by it.
+    fn lost_name(&self) -> Option<&str> {
+        let (worker, name) = (self.worker, &*self.worker.registration.name.as_ref()?.value);
+        let flag = worker.base.flags.get(flag::HOSTNAME_OVERRIDE).and_then(|flag| flag.value.as_str());
+        let used = flag.or(worker.facts.hostname.as_deref())?;
+        (!used.eq_ignore_ascii_case(name) && self.observed.join.certified_name()? == name).then_some(name)
+    }
+
     /// The old and the new socket, if the node moves to another runtime.
     fn moved_socket(&self) -> Result<Option<[Socket; 2]>, FileError> {
         let Some(new) = &self.worker.registration.socket else { return Ok(None) };
@@ -170,6 +190,7 @@ impl Planner<'_> {
         let [before, after] = bases.each_ref().map(|base| base.effective(release));
         let drain = Drain { before, after, request: &worker.settings };
         let state_files = drain.check(files, report)?;
+        worker.facts.cpus.iter().for_each(|online| drain.resized(files, online, &state_files, report));
         if let Some([old, new]) = moved {
             drain.socket_moved(&old, &new, report);
         } else if let Some((old, new)) = worker.facts.runtime_cgroup_driver.zip(worker.cgroup_driver())

@@ -58,6 +58,12 @@ impl Planner<'_> {
         self.policy.restart && !self.service.unit.is_masked
     }
 
+    /// A kubelet that has only just started may answer yet.
+    pub fn is_down(&self) -> bool {
+        !(self.service.is_up
+            || self.service.unit.is_running() && self.service.uptime < self.policy.health_period)
+    }
+
     /// The steps that show whether a join which was cut short had worked. `None` if there is no doubt.
     ///
     /// A kubelet that is merely stopped must not cost the node its credentials, and one that is still
@@ -81,15 +87,15 @@ impl Planner<'_> {
         let down_limit = self.health(None).down_limit();
         let join = Step::Join { command, time_limit: self.policy.join_timeout, down_limit };
         let restarts = planned.files.restarts.clone().into_iter().map(Step::Restart);
-        let write = Step::WriteFiles(planned.files.into());
+        let write = [Step::WriteFiles(planned.files.into()), Step::PrepareHost(planned.host)];
         if !self.policy.join {
             let restarts = restarts.map(|step| skipped_unless(self.policy.restart, step));
             return Plan {
-                steps: [write].into_iter().chain(restarts).chain([Step::Skipped(join.into())]).collect(),
+                steps: write.into_iter().chain(restarts).chain([Step::Skipped(join.into())]).collect(),
             };
         }
         let reload = self.service.unit.needs_reload.then_some(Step::ReloadUnits);
-        let before = self.clean_up().steps.into_iter().chain([write]).chain(reload);
+        let before = self.clean_up().steps.into_iter().chain(write).chain(reload);
         Plan { steps: before.chain(restarts).chain([Step::EnableKubelet, join]).collect() }
     }
 
@@ -135,11 +141,10 @@ impl Planner<'_> {
         let refresh = planned
             .refresh_command
             .map(|command| skipped_unless(self.policy.refresh, Step::RefreshConfig(command)));
-        // A kubelet that has only just started may answer yet.
-        let is_down =
-            !(self.service.is_up || unit.is_running() && self.service.uptime < self.policy.health_period);
         let is_unproven = record.is_some_and(|record| record.since_healthy.is_some());
-        if matches!(refresh, Some(Step::RefreshConfig(_))) || is_down && (self.may_restart() || is_unproven) {
+        if matches!(refresh, Some(Step::RefreshConfig(_)))
+            || self.is_down() && (self.may_restart() || is_unproven)
+        {
             restarts::require(&mut due, KUBELET, false, &[]);
         }
         let is_proof = due.is_empty() || self.may_restart();
@@ -154,7 +159,7 @@ impl Planner<'_> {
         let proven = is_proof.then(|| Step::RecordHealth(failed.filter(|_| due.is_empty())));
         let enable = (unit.is_disabled && self.may_restart()).then_some(Step::EnableKubelet);
 
-        let mut steps = vec![Step::WriteFiles(planned.files.into())];
+        let mut steps = vec![Step::WriteFiles(planned.files.into()), Step::PrepareHost(planned.host)];
         steps.extend(
             self.spent_join_file()
                 .into_iter()

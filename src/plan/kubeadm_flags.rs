@@ -14,11 +14,13 @@ use crate::types::{Socket, quoted};
 const NEVER_CLAIMED: [&str; 2] =
     [flag::bare(flag::HOSTNAME_OVERRIDE), flag::bare(flag::CONTAINER_RUNTIME_ENDPOINT)];
 
-/// The file's new text, and the claims on it. `socket` is a runtime that the node moves to.
+/// The file's new text, and the claims on it. `socket` is a runtime that the node moves to, and
+/// `name` one that the kubelet has to be told.
 pub fn plan(
     file: &KubeadmFlags,
     worker: &Worker,
     socket: Option<&Socket>,
+    name: Option<&str>,
     report: &mut Report,
 ) -> (Option<String>, Vec<Claim>) {
     let (release, held) = (worker.target.kubelet, claims::by_path(&file.held));
@@ -57,6 +59,9 @@ pub fn plan(
     }
     if let Some(socket) = socket {
         move_to(socket, release, &mut flags);
+    }
+    if let Some(name) = name {
+        flags[flag::bare(flag::HOSTNAME_OVERRIDE)] = name.into();
     }
     (file.rewritten(&flags), claims)
 }

@@ -4,6 +4,7 @@ mod apply;
 mod change;
 pub mod converge;
 mod files;
+mod host;
 mod kubeadm_flags;
 mod kubelet_config;
 mod order;
@@ -15,6 +16,7 @@ mod summary;
 pub use apply::apply;
 pub use change::{Action, Change, Diff};
 pub use files::FileChanges;
+pub use host::HostChanges;
 pub use rollback::{rollback, rollback_to_healthy};
 pub use step::{HealthWait, Step};
 
@@ -29,6 +31,7 @@ pub struct Plan {
 /// The changes to a node's files, which `apply` and `rollback` stop at and `converge` goes on from.
 pub struct FilePlan {
     pub files: FileChanges,
+    pub host: HostChanges,
     /// Where the kubelet answers once they are made.
     pub health_url: Option<String>,
     pub refresh_command: Option<Vec<String>>,

@@ -1,8 +1,8 @@
 //! Plans putting back what the last changing `apply` replaced.
 
-use super::FilePlan;
 use super::change::Change;
 use super::files::{Wanted, add_missing, has_run};
+use super::{FilePlan, HostChanges};
 use crate::catalog::Release;
 use crate::finding::{Code, Place, Report};
 use crate::node::{FileError, Kubelet, PlannedFiles};
@@ -111,6 +111,7 @@ fn restore(
     let files = wanted.planned([Some(undo.clone()), None], observed)?;
     Ok(FilePlan {
         files,
+        host: HostChanges::default(),
         health_url: base.effective(release).health_url(),
         refresh_command: None,
         outcome_digest: String::new(),

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Action, FileChanges};
+use super::{Action, FileChanges, HostChanges};
 use crate::node::KUBELET;
 use crate::record::{FailedChange, Restart};
 use crate::types::shell_line;
@@ -18,6 +18,7 @@ pub enum Step {
     WriteFiles(Box<FileChanges>),
     /// The same, for a rollback by `converge`.
     RestoreFiles(Box<FileChanges>),
+    PrepareHost(HostChanges),
     RefreshConfig(Vec<String>),
     ReloadUnits,
     Restart(Restart),
@@ -68,6 +69,9 @@ impl Step {
             Self::WriteFiles(files) => ("write-files", changed_files(files)?),
             Self::RestoreFiles(files) => {
                 ("roll-back", format!("go back to the last healthy files: {}", changed_files(files)?))
+            }
+            Self::PrepareHost(changes) => {
+                ("prepare-host", Some(changes.commands().join(", ")).filter(|detail| !detail.is_empty())?)
             }
             Self::RefreshConfig(command) => ("refresh-config", shell_line(command)),
             Self::Restart(Restart { service, remove_while_stopped, .. }) => {

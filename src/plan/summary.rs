@@ -7,7 +7,7 @@ use crate::node::{ConfigFile, FileError, FileKind, Files, Kubelet, Seen};
 use crate::resolve::Worker;
 use crate::settings::Settings;
 use crate::systemd::Argument;
-use crate::types::sha256;
+use crate::types::{HostFacts, sha256};
 
 /// The kubelet uses these only when it creates its Node.
 const FIELDS_OF_REGISTRATION: [&str; 2] = [field::REGISTER_WITH_TAINTS, field::PROVIDER_ID];
@@ -56,12 +56,13 @@ pub fn outcome_digest(kubelet: &Json, worker: &Worker, files: &dyn Files) -> Res
             file.map(|file| (file.kind == FileKind::Regular).then(|| (file.modified_parts(), file.mode))),
         );
     }
-    let mut facts = worker.facts.clone();
+    // Addresses come and go with pods and services.
+    let mut facts = HostFacts { addresses: None, ..worker.facts.clone() };
     // What kubejoin sets in the runtime counts as it will be, whether it has been written yet or not.
     if worker.configure_runtime.is_some() {
         facts.runtime_cgroup_driver = worker.cgroup_driver().or(facts.runtime_cgroup_driver);
         facts.runtime_pause_image =
             worker.runtime_pause_image().map(|image| image.value.to_string()).or(facts.runtime_pause_image);
     }
-    Ok(sha256(json!([kubelet, facts, named]).to_string().as_bytes()))
+    Ok(sha256(json!([kubelet, facts, named, worker.provided_sysctls()]).to_string().as_bytes()))
 }

@@ -1,6 +1,7 @@
 //! From a `Worker` to files. It reads nothing and writes nothing.
 
 mod engine;
+mod host;
 mod sandbox;
 mod template;
 mod variables;
@@ -16,6 +17,7 @@ use crate::finding::Report;
 use crate::node::BANNER;
 use crate::resolve::Worker;
 use crate::settings::Settings;
+use crate::validate::Allocatable;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -23,6 +25,9 @@ pub enum Role {
     JoinConfiguration,
     KubeletPatch,
     KubeletDropIn,
+    Sysctls,
+    KernelModules,
+    KubeletUnitDropIn,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +67,8 @@ pub struct Rendered {
     pub files: Vec<File>,
     pub directories: Vec<Directory>,
     pub command: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub allocatable: Option<Allocatable>,
 }
 
 /// A user's template is judged here, since only its output can be.
@@ -86,6 +93,7 @@ pub fn files(worker: &Worker, report: &mut Report) -> Rendered {
     }
     rendered.files.extend(kubelet_file(Role::KubeletPatch, paths.patch_file(), worker.patched()));
     rendered.files.extend(kubelet_file(Role::KubeletDropIn, paths.drop_in_file(), worker.dropped_in()));
+    rendered.files.extend(host::files(worker));
     for (is_used, path) in
         [(worker.uses_patches(), &paths.patches), (worker.uses_drop_ins(), &paths.drop_ins)]
     {

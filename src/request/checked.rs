@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use super::options::PULL_POLICIES;
 use super::reader::{self, Reader, parsed, word};
-use super::{Content, Layers, OPTIONS, RequestOption, Value, taints};
+use super::{Content, Layers, OPTIONS, RequestOption, Value, host_facts, taints};
 use crate::catalog::{APIS, Api, JOIN_FIELDS, Release};
 use crate::finding::{Code, Given, Place, Report, Waivers, listed, respelt};
 use crate::suggest;
 use crate::types::{
     AbsolutePath, CaHash, CgroupDriver, DiscoveryFile, Duration, Endpoint, HostFacts, Image, Invalid,
-    NodeName, Route, Runtime, Socket, Taint, Token, Version, quoted,
+    NodeName, Reserve, Route, Runtime, Socket, Taint, Token, Version, quoted,
 };
 
 #[derive(Clone)]
@@ -27,6 +27,8 @@ pub struct Request {
     pub cri_socket: Option<Given<Socket>>,
     pub pause_image: Option<Given<Image>>,
     pub configure_runtime: Option<Place>,
+    pub configure_host: Option<Place>,
+    pub reserve: Option<Given<Reserve>>,
 
     /// Each option that stands for a field or `--flag`, with that setting's name.
     pub shortcuts: Vec<(&'static str, Given<Value>)>,
@@ -84,7 +86,10 @@ impl Request {
             kubernetes_version: read
                 .value("kubernetes_version")
                 .and_then(|input| version(&input, "kubernetes_version", read)),
-            host_facts: read.map("host_facts").map(|input| host_facts(&input, read)).unwrap_or_default(),
+            host_facts: read
+                .map("host_facts")
+                .map(|input| host_facts::read(&input, read))
+                .unwrap_or_default(),
             api: api.and_then(|name| {
                 Some(Given { value: APIS.iter().find(|api| api.name == name.value)?, at: name.at })
             }),
@@ -101,6 +106,8 @@ impl Request {
             cri_socket: read.parsed("cri_socket"),
             pause_image: read.parsed("pause_image"),
             configure_runtime: read.switch("configure_runtime"),
+            configure_host: read.switch("configure_host"),
+            reserve: read.parsed("reserve"),
             shortcuts: shortcuts(read),
             kubelet_config: read.map("kubelet_extra_config"),
             kubelet_arguments: read.map("kubelet_extra_arguments"),
@@ -159,7 +166,7 @@ fn api_name(input: &Value) -> Result<&'static str, Invalid> {
 }
 
 /// YAML and JSON read 1.30 as the number 1.3, which as a release is far too old to be meant.
-fn version(input: &Value, path: &str, read: &mut Reader<'_>) -> Option<Given<Version>> {
+pub(super) fn version(input: &Value, path: &str, read: &mut Reader<'_>) -> Option<Given<Version>> {
     let at = input.at(path);
     let version: Version = read.accept(&at, parsed(input))?;
     let padded = input
@@ -277,40 +284,4 @@ fn timeouts(input: &Value, read: &mut Reader<'_>) -> BTreeMap<&'static str, Give
         timeouts.extend(read.accept(&at, positive).map(|text| (name, Given { value: text.to_owned(), at })));
     }
     timeouts
-}
-
-fn host_facts(input: &Value, read: &mut Reader<'_>) -> HostFacts {
-    let mut facts = HostFacts::default();
-    for (key, entry) in input.entries().into_iter().flatten().filter(|(_, entry)| entry.word() != Some("")) {
-        let at = entry.at(format!("host_facts.{key}"));
-        match key.as_str() {
-            "kubernetes_version" => {
-                facts.kubernetes_version = version(entry, &at.path, read).map(|given| given.value)
-            }
-            "kubelet_version" => {
-                facts.kubelet_version = version(entry, &at.path, read).map(|given| given.value)
-            }
-            "joined" => facts.joined = read.accept(&at, reader::boolean(entry)),
-            "swap" => facts.swap = read.accept(&at, reader::boolean(entry)),
-            "cgroup_version" => {
-                let version = reader::choice(entry, ["1", "2"].into_iter());
-                facts.cgroup_version = read.accept(&at, version).and_then(|version| version.parse().ok());
-            }
-            "container_runtime" => facts.container_runtime = read.accept(&at, parsed(entry)),
-            "runtime_cgroup_driver" => facts.runtime_cgroup_driver = read.accept(&at, parsed(entry)),
-            "runtime_pause_image" => {
-                facts.runtime_pause_image = read.accept(&at, word(entry)).map(str::to_owned)
-            }
-            _ => {
-                let help = suggest::among(key, HostFacts::KEYS.into_iter());
-                read.report.error(
-                    Code::UnknownOption,
-                    &at,
-                    format!("{} is not a host fact.", quoted(key)),
-                    help,
-                );
-            }
-        }
-    }
-    facts
 }

@@ -3,6 +3,7 @@
 mod checked;
 mod document;
 mod go_yaml;
+mod host_facts;
 mod join_command;
 mod json;
 mod layers;

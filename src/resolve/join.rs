@@ -193,6 +193,23 @@ impl Join {
         join
     }
 
+    /// Whether a failure of this preflight check stops the join.
+    pub fn runs_check(&self, check: &str) -> bool {
+        let on_command = self
+            .arguments
+            .iter()
+            .filter_map(|flag| flag.split_once('='))
+            .flat_map(|(_, names)| names.split(','));
+        let mut names = self
+            .ignore_preflight_errors
+            .iter()
+            .chain(&self.skip_phases)
+            .map(String::as_str)
+            .chain(on_command);
+        !names
+            .any(|name| ["all", "preflight", check].iter().any(|ignored| ignored.eq_ignore_ascii_case(name)))
+    }
+
     /// The names for the file. Where the API lacks the field, they go on the command line instead.
     fn in_file_or_command(
         &mut self,

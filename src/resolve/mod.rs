@@ -1,17 +1,20 @@
 //! From a `Request` and what was observed to one `Worker`, which never changes afterwards.
 
+mod host_needs;
 mod join;
 mod node;
 mod registration;
 mod routing;
+mod sizing;
 mod target;
 
+pub use host_needs::NeededCgroup;
 pub use join::Join;
 pub use node::{KubeadmFlags, KubeletConfig, OnNode, is_kubeadms_flag};
 pub use registration::Registration;
 pub use target::Target;
 
-use crate::catalog::field;
+use crate::catalog::{field, flag};
 use crate::finding::{Given, Place, Report};
 use crate::node::FileError;
 use crate::observe::Observed;
@@ -29,6 +32,7 @@ pub struct Worker {
     pub registration: Registration,
     pub pause_image: Option<Given<Image>>,
     pub configure_runtime: Option<Place>,
+    pub configure_host: Option<Place>,
     pub paths: routing::Paths,
     /// `None` on a joined node.
     pub join: Option<Join>,
@@ -37,11 +41,17 @@ pub struct Worker {
     pub request_digest: Option<String>,
 }
 
+/// What can be decided only once the node's own settings are known, such as the preflight checks to ignore.
+struct AwaitsBase {
+    trust: Option<join::Trust>,
+    memory_for_pods: bool,
+}
+
 impl Worker {
     /// `None` if the request has no usable version, since everything else depends on it.
     pub fn resolve(request: &Request, report: &mut Report) -> Option<Self> {
-        let (worker, trust) = Self::as_asked(request, &request.host_facts, report)?;
-        Some(worker.with_join(request, trust, report))
+        let (worker, rest) = Self::as_asked(request, &request.host_facts, "", report)?;
+        Some(worker.finished(request, rest, report))
     }
 
     /// Like `resolve`, but over what others have configured on the node.
@@ -50,24 +60,32 @@ impl Worker {
         observed: &Observed,
         report: &mut Report,
     ) -> Result<Option<Self>, FileError> {
-        let Some((worker, trust)) = Self::as_asked(request, &observed.facts, report) else { return Ok(None) };
-        Ok(Some(worker.on_node(observed, report)?.with_join(request, trust, report)))
+        let node_ip = observed.kubelet()?.flag(flag::NODE_IP).map_or("", |flag| &flag.value);
+        let Some((worker, rest)) = Self::as_asked(request, &observed.facts, node_ip, report) else {
+            return Ok(None);
+        };
+        Ok(Some(worker.on_node(observed, report)?.finished(request, rest, report)))
     }
 
-    /// It comes last, since the preflight checks to ignore depend on what the node's own files set.
-    fn with_join(self, request: &Request, trust: Option<join::Trust>, report: &mut Report) -> Self {
-        Self { join: trust.map(|trust| Join::resolve(request, trust, &self, report)), ..self }
+    fn finished(self, request: &Request, rest: AwaitsBase, report: &mut Report) -> Self {
+        let worker = if rest.memory_for_pods { self.with_memory_for_pods(report) } else { self };
+        Self { join: rest.trust.map(|trust| Join::resolve(request, trust, &worker, report)), ..worker }
     }
 
     fn as_asked(
         request: &Request,
         facts: &HostFacts,
+        node_ip: &str,
         report: &mut Report,
-    ) -> Option<(Self, Option<join::Trust>)> {
+    ) -> Option<(Self, AwaitsBase)> {
         let target = Target::resolve(request, facts, report);
         let discovery = (facts.joined != Some(true)).then(|| join::discovery(&request.discovery, report));
         let target = target?;
         let mut settings = Settings::of_request(request, target.kubelet, report);
+        sizing::percentages(&mut settings, facts, report);
+        sizing::node_addresses(&mut settings, facts, node_ip, report);
+        let memory_for_pods =
+            request.reserve.as_ref().is_some_and(|rule| sizing::reserve(rule, &mut settings, facts, report));
         let registration = Registration::resolve(request, facts, &target, &mut settings, report);
         let paths = routing::route(request, &target, &mut settings, report);
         let cluster = request.cluster_kubelet_config.as_ref();
@@ -78,6 +96,7 @@ impl Worker {
             facts: facts.clone(),
             pause_image: request.pause_image.clone(),
             configure_runtime: request.configure_runtime.clone(),
+            configure_host: request.configure_host.clone(),
             target,
             settings,
             registration,
@@ -86,7 +105,7 @@ impl Worker {
             node: None,
             request_digest: request.digest.clone(),
         };
-        Some((asked, discovery))
+        Some((asked, AwaitsBase { trust: discovery, memory_for_pods }))
     }
 
     pub fn effective(&self) -> Effective<'_> {

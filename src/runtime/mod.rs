@@ -12,7 +12,7 @@ mod toml_file;
 pub use changed_keys::changed_keys;
 
 use crate::node::{FileError, Files, Seen};
-use crate::types::{CgroupDriver, Invalid, Runtime};
+use crate::types::{CgroupDriver, Invalid, Runtime, RuntimeVersion};
 
 /// What the runtimes of a node are judged from.
 pub struct RuntimeFiles<'a> {
@@ -22,9 +22,8 @@ pub struct RuntimeFiles<'a> {
     pub versions: &'a RuntimeVersions,
 }
 
-/// Major, minor and patch.
 pub struct RuntimeVersions {
-    pub containerd: Seen<[u32; 3]>,
+    pub containerd: Seen<RuntimeVersion>,
 }
 
 /// A value that could not be read is `None`. Each `_key` names the key and the file to change.

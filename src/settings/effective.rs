@@ -4,6 +4,7 @@ use serde_json::Value as Json;
 
 use super::{Settings, is_zero, text_of};
 use crate::catalog::{Behaviour, Gate, KubeadmDefault, KubeletDefault, Release, field};
+use crate::finding::Place;
 use crate::types::{Duration, Route};
 
 const GATES: &str = field::FEATURE_GATES;
@@ -108,6 +109,15 @@ impl Effective<'_> {
     pub fn is_given(&self, name: &str) -> bool {
         let Base { config, overlays, flags } = self.base;
         [self.request, overlays, flags].into_iter().chain(config).any(|settings| settings.contains_key(name))
+    }
+
+    /// Where a setting is given: in the request, or else in a file of the node.
+    pub fn place(&self, name: &str) -> Place {
+        let Base { config, overlays, flags } = self.base;
+        let found = [flags, overlays].into_iter().chain(config).find_map(|layer| layer.get(name));
+        let on_node =
+            || Place { path: name.to_owned(), source: found.and_then(|setting| setting.at.source.clone()) };
+        self.request.get(name).map_or_else(on_node, |setting| setting.at.clone())
     }
 
     pub fn is_set(&self, name: &str) -> bool {

@@ -8,11 +8,13 @@ pub mod flag_text;
 mod flags;
 mod kubelet_files;
 mod names;
+mod reserved;
 mod setting;
 
 pub use command_line::flag_shapes;
 pub use effective::{Base, Effective, gate_in};
 pub use names::absent;
+pub use reserved::amount;
 pub use setting::{
     Setting, Settings, is_empty, is_zero, require_same, same_durations, same_setting, same_value, text_of,
 };

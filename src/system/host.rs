@@ -4,6 +4,7 @@ use std::io::{self, ErrorKind};
 use std::time::Duration;
 
 use crate::node::{FileError, Moment, Seen, UNIT_PROPERTIES, UnitState};
+use crate::types::Quantity;
 
 /// For a program that only answers a question. A busy machine can take long to start kubeadm.
 const ANSWER_TIME_LIMIT: Duration = Duration::from_secs(60);
@@ -30,6 +31,9 @@ pub trait Host: Sync {
 
     /// A path that runs a service's running program, if that is no longer the file at `installed`.
     fn replaced_program(&self, service: &str, installed: &str) -> Option<String>;
+
+    /// The size of the file system that holds a folder, or would hold it.
+    fn disk_size(&self, folder: &str) -> Seen<Quantity>;
 
     /// Whether a health endpoint on this machine answers with success.
     fn answers(&self, url: &str) -> bool;

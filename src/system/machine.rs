@@ -1,10 +1,12 @@
 //! The machine that kubejoin runs on.
 
 use std::io;
+use std::path::Path;
 use std::time::Duration;
 
 use super::{Child, Host, processes, programs};
-use crate::node::{Moment, Seen};
+use crate::node::{FileError, Moment, Seen};
+use crate::types::Quantity;
 
 const HEALTH_TIME_LIMIT: Duration = Duration::from_secs(5);
 
@@ -31,6 +33,13 @@ impl Host for Machine {
         let Seen::Present((_, process)) = processes::find(service) else { return None };
         let running = process.join("exe");
         (!programs::is_same(&running, installed)).then(|| running.to_string_lossy().into_owned())
+    }
+
+    fn disk_size(&self, folder: &str) -> Seen<Quantity> {
+        let found =
+            Path::new(folder).ancestors().find(|path| path.exists()).map(rustix::fs::statvfs).transpose();
+        let size = found.map(|found| found.map(|disk| Quantity(disk.f_blocks as f64 * disk.f_frsize as f64)));
+        size.map_err(|error| FileError::to("measure", folder)(error.into())).into()
     }
 
     fn answers(&self, url: &str) -> bool {

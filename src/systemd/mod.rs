@@ -1,6 +1,7 @@
 //! A service's command line, worked out from its files as systemd does.
 
 mod arguments;
+pub mod conf_files;
 mod environment_file;
 mod service;
 mod unit_file;

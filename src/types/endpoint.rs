@@ -13,6 +13,13 @@ text_type! {
     Endpoint
 }
 
+impl Endpoint {
+    /// The host, if it is an address and not a name.
+    pub fn ip(&self) -> Option<std::net::IpAddr> {
+        Some(self.parse::<std::net::SocketAddr>().ok()?.ip())
+    }
+}
+
 impl FromStr for Endpoint {
     type Err = Invalid;
 

@@ -1,11 +1,13 @@
 //! What is known of a node, whether it was gathered or given as `host_facts`.
 
+use std::net::IpAddr;
+
 use serde::Serialize;
 
-use super::{CgroupDriver, Runtime, Version};
+use super::{CgroupDriver, CpuList, Quantity, Runtime, RuntimeVersion, Version};
 
 /// A fact that could not be read is `None`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub struct HostFacts {
     /// kubeadm's version.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -24,10 +26,23 @@ pub struct HostFacts {
     pub runtime_cgroup_driver: Option<CgroupDriver>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub runtime_pause_image: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runtime_version: Option<RuntimeVersion>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hostname: Option<String>,
+    /// Those that are online.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cpus: Option<CpuList>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory: Option<Quantity>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub numa_nodes: Option<CpuList>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub addresses: Option<Vec<IpAddr>>,
 }
 
 impl HostFacts {
-    pub const KEYS: [&str; 8] = [
+    pub const KEYS: [&str; 14] = [
         "kubernetes_version",
         "kubelet_version",
         "joined",
@@ -36,5 +51,11 @@ impl HostFacts {
         "container_runtime",
         "runtime_cgroup_driver",
         "runtime_pause_image",
+        "runtime_version",
+        "hostname",
+        "cpus",
+        "memory",
+        "numa_nodes",
+        "addresses",
     ];
 }

@@ -28,6 +28,26 @@ impl std::fmt::Display for Quantity {
     }
 }
 
+impl serde::Serialize for Quantity {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl Quantity {
+    pub const MI: f64 = 1024.0 * 1024.0;
+
+    /// Rounded down to whole Mi.
+    pub fn as_memory(self) -> String {
+        format!("{}Mi", (self.0 / Self::MI + 1e-6).floor())
+    }
+
+    /// Rounded down to whole millicores.
+    pub fn as_cpu(self) -> String {
+        format!("{}m", (self.0 * 1000.0 + 1e-6).floor())
+    }
+}
+
 impl FromStr for Quantity {
     type Err = Invalid;
 

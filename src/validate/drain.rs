@@ -3,10 +3,10 @@
 use serde_json::Value as Json;
 
 use crate::catalog::{Flag, KubeadmDefault, field, flag};
-use crate::finding::{Code, Place, Report};
+use crate::finding::{Code, Place, Report, Stops};
 use crate::node::{ConfigFile, FileError, Files, Seen, paths};
 use crate::settings::{Effective, Settings, is_empty, same_setting, text_of};
-use crate::types::{CgroupDriver, Socket};
+use crate::types::{CgroupDriver, CpuList, Socket, shell_line};
 
 const CPU: (&str, &str) = (field::CPU_MANAGER_POLICY, paths::CPU_MANAGER_STATE);
 const MEMORY: (&str, &str) = (field::MEMORY_MANAGER_POLICY, paths::MEMORY_MANAGER_STATE);
@@ -83,6 +83,37 @@ impl Drain<'_> {
         Ok(state_files)
     }
 
+    /// The static CPU policy does not start when its state is for other CPUs than the machine has now.
+    pub fn resized(&self, files: &dyn Files, online: &CpuList, stale: &[String], report: &mut Report) {
+        let path = state_file(self.after, CPU.1);
+        let Seen::Present(state) = ConfigFile::read(files, &path).fields else { return };
+        let (state, mut known) = (state.to_json(), CpuList::default());
+        let pods = state["entries"].as_object().into_iter().flat_map(|pods| pods.values());
+        let assigned = pods.filter_map(Json::as_object).flat_map(|containers| containers.values());
+        let is_strict = self.stored_with("static").contains(&field::RESERVED_SYSTEM_CPUS);
+        let reserved = is_strict.then(|| self.after.get(field::RESERVED_SYSTEM_CPUS));
+        known.0.extend(
+            assigned
+                .chain([&state["defaultCpuSet"]])
+                .chain(&reserved)
+                .flat_map(|list| text_of(list).parse::<CpuList>())
+                .flat_map(|list| list.0),
+        );
+        let differs =
+            if is_strict { !known.0.is_subset(&online.0) } else { !known.0.is_empty() && known != *online };
+        if differs && self.after.text(CPU.0) == "static" && !stale.contains(&path) {
+            let message = format!(
+                "{path} is for the CPUs {known}, and those online are {online}. The kubelet does not start with it."
+            );
+            let help =
+                format!("Drain the node, and run `{}` before the kubelet starts.", shell_line(["rm", &path]));
+            report
+                .warn(Code::InvalidNodeFile, &self.after.place(CPU.0), message, help)
+                .about(CPU.1)
+                .stops(Stops::Kubelet);
+        }
+    }
+
     pub fn socket_moved(&self, old: &Socket, new: &Socket, report: &mut Report) {
         let change = format!("The runtime's socket changes from {old} to {new}");
         self.refuse(
@@ -116,7 +147,7 @@ impl Drain<'_> {
         let is_strict =
             text_of(&self.after.get(field::CPU_MANAGER_POLICY_OPTIONS)["strict-cpu-reservation"]) == "true";
         match policy {
-            "static" if is_strict => vec![field::CPU_MANAGER_POLICY_OPTIONS, field::RESERVED_SYSTEM_CP_US],
+            "static" if is_strict => vec![field::CPU_MANAGER_POLICY_OPTIONS, field::RESERVED_SYSTEM_CPUS],
             "static" => vec![field::CPU_MANAGER_POLICY_OPTIONS],
             "Static" => vec![field::RESERVED_MEMORY],
             _ => Vec::new(),

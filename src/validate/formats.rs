@@ -38,7 +38,7 @@ pub fn value(name: &str, value: &Json, is_flag: bool, live: Effective<'_>) -> Ch
         }
         field::IMAGE_SERVICE_ENDPOINT => text.parse::<Socket>().map(drop),
         field::CONTAINER_LOG_MAX_SIZE => text.parse::<Quantity>().map(drop),
-        field::RESERVED_SYSTEM_CP_US => text.parse::<CpuList>().map(drop),
+        field::RESERVED_SYSTEM_CPUS => text.parse::<CpuList>().map(drop),
         // In its main file, the kubelet takes a relative path from that file's folder.
         field::POD_LOGS_DIR if live.route == Route::Patch && !text.starts_with('/') && text.is_ascii() => {
             Ok(())

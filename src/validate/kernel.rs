@@ -16,7 +16,7 @@ pub fn check(validator: &mut Validator<'_>, facts: &HostFacts) {
     };
     if facts.swap == Some(true) && live.boolean(field::FAIL_SWAP_ON) == Some(true) {
         let message = "The node has swap on, and with failSwapOn true the kubelet does not start.";
-        let help = "Set fail_swap_on to false, or run `swapoff -a` and take the swap out of /etc/fstab.";
+        let help = "Set fail_swap_on to false, or run `swapoff -a` and stop what turns it on at boot: /etc/fstab, a .swap unit or zram.";
         refuse(Code::SwapEnabled, field::FAIL_SWAP_ON, "swap", message, help);
     }
     if facts.cgroup_version == Some(1) && live.boolean(field::FAIL_CGROUP_V1) == Some(true) {

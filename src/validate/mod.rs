@@ -1,5 +1,6 @@
 //! The kubelet's verdict, offline. Each part appends findings, and none changes the `Worker`.
 
+mod advice;
 mod cloud_provider;
 mod delivery;
 pub mod drain;
@@ -7,6 +8,8 @@ mod eviction;
 mod formats;
 mod gates;
 mod go_types;
+mod hardware;
+mod identity;
 mod images;
 mod join;
 mod join_file;
@@ -14,8 +17,8 @@ mod kernel;
 mod kubelet_unit;
 mod labels;
 mod logging;
+mod machine;
 pub mod missing_request;
-mod named_files;
 mod node_ip;
 pub mod node_object;
 mod node_state;
@@ -33,6 +36,7 @@ mod sysctls;
 mod validator;
 mod values;
 
+pub use machine::Allocatable;
 pub use node_state::node_state;
 
 use crate::finding::{Code, Place, Report};
@@ -53,7 +57,9 @@ pub fn worker(worker: &Worker, runtime: Option<&RuntimeConfig>, report: &mut Rep
     start_up(live, &worker.facts, report);
     join::check(worker, report);
     runtime::check(worker, runtime, report);
+    identity::check(worker, report);
     side_effects::check(worker, report);
+    advice::check(worker, report);
 }
 
 /// Every rule of `worker`, and those that need the node's own files.
@@ -65,7 +71,7 @@ pub fn on_node(worker: &Worker, observed: &Observed, report: &mut Report) -> Res
         let help = "The checks that need it are left out. Fix it, or give the fact in host_facts.";
         report.note(Code::NotChecked, &Place::option("host_facts"), problem, help);
     }
-    named_files::check(worker, &observed.files, report)?;
+    machine::check(worker, observed, report)?;
     join_file::check(worker, &observed.files, report)?;
     if let Some(node) = &worker.node {
         kubelet_unit::check(&node.others, worker.is_joined(), report);
@@ -90,4 +96,5 @@ pub fn start_up(live: Effective<'_>, facts: &HostFacts, report: &mut Report) {
     node_ip::check(validator);
     resource_managers::check(validator);
     kernel::check(validator, facts);
+    hardware::check(validator, facts);
 }

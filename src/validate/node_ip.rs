@@ -16,7 +16,7 @@ fn dual_stack(validator: &mut Validator<'_>) {
     if !live.text(addresses).trim_matches(',').contains(',') {
         return;
     }
-    let cloud_gate = Gate::presence(gate::CLOUD_DUAL_STACK_NODE_I_PS, live.release);
+    let cloud_gate = Gate::presence(gate::CLOUD_DUAL_STACK_NODE_IPS, live.release);
     if !live.release.has(Behaviour::DualStackNodeIp) {
         let since = Behaviour::DualStackNodeIp.releases().first;
         validator.refuse(
@@ -25,8 +25,8 @@ fn dual_stack(validator: &mut Validator<'_>) {
             format!("The kubelet takes two node addresses from {since}."),
             "Give one address.",
         );
-    } else if !live.gate(gate::I_PV6_DUAL_STACK) {
-        needs_gate(validator, addresses, WHAT, gate::I_PV6_DUAL_STACK);
+    } else if !live.gate(gate::IPV6_DUAL_STACK) {
+        needs_gate(validator, addresses, WHAT, gate::IPV6_DUAL_STACK);
     } else if live.is_set(provider)
         && (live.text(provider) != "external" || matches!(cloud_gate, Presence::NotYet(..)))
     {
@@ -35,7 +35,7 @@ fn dual_stack(validator: &mut Validator<'_>) {
             format!("In {} this cloud provider takes only one node address.", live.release),
             "Give one address.",
         );
-    } else if live.is_set(provider) && !live.gate(gate::CLOUD_DUAL_STACK_NODE_I_PS) {
-        needs_gate(validator, addresses, WHAT, gate::CLOUD_DUAL_STACK_NODE_I_PS);
+    } else if live.is_set(provider) && !live.gate(gate::CLOUD_DUAL_STACK_NODE_IPS) {
+        needs_gate(validator, addresses, WHAT, gate::CLOUD_DUAL_STACK_NODE_IPS);
     }
 }

@@ -11,7 +11,7 @@ pub fn check(validator: &mut Validator<'_>) {
     validator.needs(flag::EXIT_ON_LOCK_CONTENTION, flag::LOCK_FILE);
     validator.needs(flag::IMAGE_CREDENTIAL_PROVIDER_CONFIG, flag::IMAGE_CREDENTIAL_PROVIDER_BIN_DIR);
     validator
-        .excludes(field::RESERVED_SYSTEM_CP_US, [field::SYSTEM_RESERVED_CGROUP, field::KUBE_RESERVED_CGROUP]);
+        .excludes(field::RESERVED_SYSTEM_CPUS, [field::SYSTEM_RESERVED_CGROUP, field::KUBE_RESERVED_CGROUP]);
     validator.excludes(
         field::SHUTDOWN_GRACE_PERIOD_BY_POD_PRIORITY,
         [field::SHUTDOWN_GRACE_PERIOD, field::SHUTDOWN_GRACE_PERIOD_CRITICAL_PODS],

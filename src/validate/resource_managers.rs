@@ -2,12 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value as Json;
-
 use super::formats::go_boolean;
 use super::validator::Validator;
 use crate::catalog::field;
-use crate::settings::text_of;
+use crate::settings::{amount, text_of};
 use crate::types::Quantity;
 
 const EXCLUSIVE_OPTIONS: [[&str; 2]; 4] = [
@@ -24,17 +22,6 @@ pub fn check(validator: &mut Validator<'_>) {
     ]);
 }
 
-fn amount(value: &Json) -> f64 {
-    text_of(value).parse::<Quantity>().map_or(0.0, |quantity| quantity.0)
-}
-
-fn reserved(validator: &Validator<'_>, resource: &str) -> f64 {
-    [field::KUBE_RESERVED, field::SYSTEM_RESERVED]
-        .iter()
-        .map(|name| amount(&validator.live.get(name)[resource]))
-        .sum()
-}
-
 fn cpu(validator: &mut Validator<'_>) {
     const POLICY: &str = field::CPU_MANAGER_POLICY;
     const OPTIONS: &str = field::CPU_MANAGER_POLICY_OPTIONS;
@@ -49,8 +36,8 @@ fn cpu(validator: &mut Validator<'_>) {
         }
         return;
     }
-    if reserved(validator, "cpu") <= 0.0 && !live.is_set(field::RESERVED_SYSTEM_CP_US) {
-        let names = [POLICY, field::KUBE_RESERVED, field::SYSTEM_RESERVED, field::RESERVED_SYSTEM_CP_US];
+    if validator.live.reserved("cpu") <= 0.0 && !live.is_set(field::RESERVED_SYSTEM_CPUS) {
+        let names = [POLICY, field::KUBE_RESERVED, field::SYSTEM_RESERVED, field::RESERVED_SYSTEM_CPUS];
         validator.incompatible(
             &names,
             "The static cpuManagerPolicy needs some reserved CPU.",
@@ -93,14 +80,11 @@ fn memory(validator: &mut Validator<'_>) {
     if validator.live.text(POLICY) != "Static" {
         return;
     }
-    let mut threshold = validator.live.get(field::EVICTION_HARD)["memory.available"].clone();
-    if threshold.is_null() && validator.live.merges_eviction_defaults() {
-        threshold = validator.live.default(field::EVICTION_HARD)["memory.available"].clone();
-    }
+    let threshold = validator.live.hard_threshold("memory.available");
     // A share of the node's memory cannot be added up from here.
     let is_share =
         threshold.as_str().is_some_and(|text| text.ends_with('%') && text != "0%" && text != "100%");
-    let needed = reserved(validator, "memory") + amount(&threshold);
+    let needed = validator.live.reserved("memory") + amount(&threshold);
     if total <= 0.0 || !is_share && (total - needed).abs() >= 1.0 {
         let [total, needed] = [total, needed].map(Quantity);
         let message = format!(

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::catalog::field;
 use crate::finding::{Code, Finding, Place, Report, listed};
-use crate::settings::{Base, Effective};
+use crate::settings::Effective;
 
 /// The settings that can break a rule, and the rule.
 type Rule = (&'static [&'static str], fn(&mut Validator<'_>));
@@ -29,12 +29,7 @@ impl<'a> Validator<'a> {
     /// cluster's config do.
     pub fn place(&self, names: &[&str]) -> Place {
         let asked = names.iter().find_map(|name| self.live.request.get(*name));
-        let Base { config, overlays, flags } = self.live.base;
-        let found = [flags, overlays]
-            .into_iter()
-            .chain(config)
-            .find_map(|layer| names.iter().find_map(|name| layer.get(*name)));
-        let source = found.and_then(|setting| setting.at.source.clone());
+        let source = names.iter().find_map(|name| self.live.place(name).source);
         asked
             .map_or(Place { source, ..Place::option("cluster_kubelet_config") }, |setting| setting.at.clone())
     }

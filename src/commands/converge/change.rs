@@ -55,7 +55,8 @@ impl Converger<'_> {
                 self.warn_unhealthy(cause);
             }
             Err(Failure::Step(code, cause))
-                if planner.may_restart() && !has_failed(self, ["refresh-config", "enable-kubelet"]) =>
+                if planner.may_restart()
+                    && !has_failed(self, ["refresh-config", "enable-kubelet", "prepare-host"]) =>
             {
                 let failed = FailedChange { digest, reason: self.report.secrets.hide(&cause) };
                 let finding =
@@ -111,6 +112,6 @@ impl Converger<'_> {
 }
 
 /// These leave the kubelet as it was, so there is nothing to repair.
-fn has_failed(converger: &Converger<'_>, names: [&str; 2]) -> bool {
+fn has_failed(converger: &Converger<'_>, names: [&str; 3]) -> bool {
     converger.executor.steps.last().is_some_and(|step| names.contains(&step.name))
 }

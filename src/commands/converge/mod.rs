@@ -10,6 +10,7 @@ use super::outcome::Run;
 use super::{Options, Outcome, Response, apply};
 use crate::execute::{Executor, Failure, Progress, Status};
 use crate::finding::{Code, Place, Report};
+use crate::node::{KUBELET, hardware};
 use crate::observe::{KubeletService, Observed};
 use crate::plan::converge::{Planner, Policy};
 use crate::render::Rendered;
@@ -109,6 +110,14 @@ impl<'a> Converger<'a> {
         else {
             return Ok(None);
         };
+        let may_restart = planner.as_ref().map_or(self.asked.policy.restart, Planner::may_restart);
+        let is_due = planned.files.restarts.iter().any(|restart| restart.service == KUBELET)
+            || planner.as_ref().is_some_and(Planner::is_down);
+        if hardware::is_running(&observed.files)?
+            && (needs_join || worker.is_joined() && may_restart && is_due)
+        {
+            self.report.before_start(needs_join);
+        }
         if self.asked.variables.is_some() {
             missing_request::removed_settings(&worker, &observed, self.report);
         }

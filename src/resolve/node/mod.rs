@@ -9,19 +9,21 @@ pub use kubeadm_flags::{KubeadmFlags, is_kubeadms_flag};
 pub use kubelet_config::KubeletConfig;
 
 use super::Worker;
+use crate::catalog::kernel::{IPV4_FORWARDING, IPV6_FORWARDING};
 use crate::finding::Report;
-use crate::node::paths::{CONFIG_FILE, FLAGS_FILE};
+use crate::node::paths::{CONFIG_FILE, FLAGS_FILE, HOST_FILES, SYSCTL_FILE};
 use crate::node::{self, ConfigFile, FileError, Kubelet, PlannedFiles};
 use crate::observe::Observed;
 use crate::record::Owned;
 use crate::settings::{Base, Settings};
+use crate::systemd::conf_files::lines_of;
 
 pub struct OnNode {
     /// What is kubejoin's before this run.
     pub owned: Owned,
     /// Whether kubejoin has been here, and its record is gone.
     pub is_record_lost: bool,
-    /// Where kubejoin's patch and drop-in are, or were.
+    /// Where kubejoin's own files are, or were.
     pub own_files: Vec<String>,
     /// The two files that a joined node shares between kubeadm and kubejoin.
     pub shared: Option<(KubeadmFlags, KubeletConfig)>,
@@ -30,6 +32,8 @@ pub struct OnNode {
     /// Those of others that the kubelet or kubeadm reads once the request is applied.
     pub drop_ins: Vec<ConfigFile>,
     pub patches: Vec<ConfigFile>,
+    /// The forwarding sysctls in kubejoin's own file.
+    pub forwarding: Vec<&'static str>,
 }
 
 impl Worker {
@@ -52,6 +56,7 @@ impl Worker {
             files.with(CONFIG_FILE, config.as_ref().and_then(|config| config.without_kubejoin.as_deref()));
         let mut own_files =
             [owned.files.clone(), vec![worker.paths.patch_file(), worker.paths.drop_in_file()]].concat();
+        own_files.extend(HOST_FILES.map(str::to_owned));
         own_files.sort();
         own_files.dedup();
         let files = own_files.iter().fold(files, |files, path| files.with(path, None));
@@ -71,8 +76,22 @@ impl Worker {
             overlays: Settings::of_files(unmerged.iter().chain(&drop_ins), release),
             flags: found.flags,
         };
-        let node =
-            OnNode { owned, is_record_lost, own_files, shared: flags.zip(config), others, drop_ins, patches };
+        let saved = lines_of(&observed.files, SYSCTL_FILE)?;
+        let forwarding = IPV4_FORWARDING
+            .into_iter()
+            .chain(IPV6_FORWARDING)
+            .filter(|key| saved.iter().any(|line| line.key == *key))
+            .collect();
+        let node = OnNode {
+            owned,
+            is_record_lost,
+            own_files,
+            shared: flags.zip(config),
+            others,
+            drop_ins,
+            patches,
+            forwarding,
+        };
         Ok(Self { base, node: Some(node), ..worker })
     }
 }

@@ -66,7 +66,7 @@ fn check_enabled(files: &[TomlFile]) -> Result<(), Invalid> {
 /// The files, and each generation that may be the one to read them.
 fn load(node: &RuntimeFiles<'_>) -> Result<(Vec<TomlFile>, &'static [Generation]), Invalid> {
     let release = match node.versions.containerd {
-        Seen::Present(release) => Some(release),
+        Seen::Present(release) => Some(release.0),
         // Then only what both generations agree on counts.
         _ => None,
     };

@@ -8,6 +8,7 @@ use std::{fs, io};
 use crate::node::paths::{BOOTSTRAP_KUBECONFIG, CA_CERTIFICATE, CONFIG_FILE, FLAGS_FILE, KUBECONFIG};
 use crate::node::{Moment, Seen};
 use crate::system::{Child, Host};
+use crate::types::Quantity;
 
 /// A kubelet with this text in its files dies two seconds after it starts.
 pub const FATAL: &str = "666";
@@ -154,7 +155,8 @@ impl FakeHost {
             ["systemctl", "start" | "restart", "kubelet"] => self.start_kubelet(),
             ["systemctl", "stop", "kubelet"] => self.state().kubelet = None,
             ["systemctl", "enable", "kubelet"] => self.write("/enabled", ""),
-            ["systemctl", "restart", "containerd"] => {}
+            ["systemctl", "restart", "containerd"] | ["systemctl", "daemon-reload"] => {}
+            ["modprobe", "br_netfilter"] => self.write("/proc/sys/net/bridge/bridge-nf-call-iptables", "0"),
             other => unreachable!("{other:?}"),
         }
         Program(Some(true), String::new())
@@ -210,6 +212,10 @@ impl Host for FakeHost {
 
     fn replaced_program(&self, _: &str, _: &str) -> Option<String> {
         self.state().is_outdated.then(|| "running".to_owned())
+    }
+
+    fn disk_size(&self, _: &str) -> Seen<Quantity> {
+        Seen::Present(Quantity(1024.0 * 1024.0 * 1024.0 * 20.0))
     }
 
     fn answers(&self, _: &str) -> bool {

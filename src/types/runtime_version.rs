@@ -1,0 +1,51 @@
+//! The version of a container runtime.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Serialize, Serializer};
+
+use super::{Invalid, quoted};
+
+/// Major, minor and patch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RuntimeVersion(pub [u32; 3]);
+
+/// From a package's version, or a line such as `containerd PACKAGE v1.7.27 REVISION`.
+impl FromStr for RuntimeVersion {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let version = text.split_whitespace().find_map(|word| {
+            let after_epoch = word.rsplit(':').next()?.trim_start_matches('v');
+            let end = after_epoch.find(|letter: char| !letter.is_ascii_digit() && letter != '.');
+            let mut numbers =
+                after_epoch[..end.unwrap_or(after_epoch.len())].split('.').map(|part| part.parse().ok());
+            Some(Self([numbers.next()??, numbers.next()??, numbers.next().flatten().unwrap_or(0)]))
+        });
+        version.ok_or_else(|| {
+            Invalid::new(format!("{} is not a version.", quoted(text)), "Write it like \"1.7.24\".")
+        })
+    }
+}
+
+impl fmt::Display for RuntimeVersion {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}", self.0.map(|number| number.to_string()).join("."))
+    }
+}
+
+impl Serialize for RuntimeVersion {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+#[test]
+fn parses() {
+    let line = "containerd github.com/containerd/containerd/v2 v2.1.9+unknown abc";
+    super::assert_parses::<RuntimeVersion>(
+        &[(line, "2.1.9"), ("5:27.3.1-1~debian", "27.3.1"), ("2.0", "2.0.0")],
+        &["2", "latest"],
+    );
+}

@@ -1,0 +1,63 @@
+//! Settings that work, but need something more or do less than they seem to.
+
+use crate::catalog::field;
+use crate::finding::{Code, Report};
+use crate::resolve::Worker;
+use crate::settings::text_of;
+
+pub fn check(worker: &Worker, report: &mut Report) {
+    let (live, asked) = (worker.effective(), &worker.settings);
+    for (name, setting) in [
+        field::KUBE_RESERVED,
+        field::SYSTEM_RESERVED,
+        field::EVICTION_HARD,
+        field::EVICTION_SOFT,
+        field::EVICTION_MINIMUM_RECLAIM,
+    ]
+    .into_iter()
+    .filter_map(|name| Some((name, asked.get(name)?)))
+    {
+        for (key, value, at) in setting
+            .entries()
+            .filter(|(key, ..)| *key != "cpu" && !key.starts_with("pid") && !key.contains("inodes"))
+        {
+            if let Some(number) = text_of(value)
+                .strip_suffix('m')
+                .filter(|number| number.parse::<f64>().is_ok_and(|number| number > 0.0))
+            {
+                let message =
+                    format!("{name}.{key} is {number}m, which is thousandths of a byte, not megabytes.");
+                report.warn(Code::NoEffect, at, message, format!("Write {number}Mi.")).about(name);
+            }
+        }
+    }
+    if let Some(setting) = asked.get(field::SERVER_TLS_BOOTSTRAP).filter(|setting| setting.value == true) {
+        let message = "Nothing in a kubeadm cluster approves serving certificates, and until one is approved `kubectl logs` fails for this node.";
+        report.note(
+            Code::Advice,
+            &setting.at,
+            message,
+            "Run an approver, or use `kubectl certificate approve` now and at each renewal.",
+        );
+    }
+    if let Some((setting, cpus)) = asked.get(field::MAX_PODS).zip(worker.facts.cpus.as_ref()) {
+        let limit = live.integer(field::PODS_PER_CORE) * cpus.0.len() as i64;
+        if (1..live.integer(field::MAX_PODS)).contains(&limit) {
+            let message = format!(
+                "podsPerCore limits this machine's {} CPUs to {limit} pods, below maxPods.",
+                cpus.0.len()
+            );
+            report.note(Code::Advice, &setting.at, message, "Raise podsPerCore, or set it to 0.");
+        }
+    }
+    for cgroup in worker.needed_cgroups().iter().filter(|cgroup| asked.contains_key(cgroup.setting)) {
+        if [".service.slice", ".scope.slice", ".slice.slice"].iter().any(|end| cgroup.folder.ends_with(end)) {
+            let (name, folder) = (cgroup.setting, &cgroup.folder);
+            let message = format!(
+                "With the systemd driver, the kubelet takes {name} for the slice {folder}, and does not start unless that exists."
+            );
+            let help = "A reserved cgroup must be a slice, such as /system.slice. cgroupRoot is a slice's name without .slice.";
+            report.warn(Code::MissingCgroup, &live.place(name), message, help).about(name);
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! The node's address and name against the machine's own.
+
+use std::net::IpAddr;
+
+use crate::catalog::flag;
+use crate::finding::{Code, Place, Report, Stops, listed};
+use crate::node::paths::BOOTSTRAP_KUBECONFIG;
+use crate::node::{FileError, Files};
+use crate::observe::Observed;
+use crate::resolve::Worker;
+use crate::types::NodeName;
+
+pub fn check(worker: &Worker, report: &mut Report) {
+    let (live, facts) = (worker.effective(), &worker.facts);
+    if let Some(found) = &facts.addresses {
+        let at = live.place(flag::NODE_IP);
+        let asked: Vec<IpAddr> =
+            live.text(flag::NODE_IP).split(',').filter_map(|text| text.trim().parse().ok()).collect();
+        for address in asked
+            .iter()
+            .filter(|address| !address.is_unspecified() && !address.is_loopback() && !found.contains(address))
+        {
+            let has =
+                Some(listed(found.iter().map(ToString::to_string), "and")).filter(|has| !has.is_empty());
+            let message = format!(
+                "The address {address} is on no interface, so the Node does not get it. The machine has {}.",
+                has.unwrap_or("none".into())
+            );
+            report
+                .warn(Code::NodeIdentity, &at, message, "Give node_ip one of those, or their subnet.")
+                .about("node_ip");
+        }
+    }
+    let is_named = worker.registration.name.is_some() || live.is_given(flag::HOSTNAME_OVERRIDE);
+    if let Some(Err(invalid)) = facts
+        .hostname
+        .as_ref()
+        .filter(|_| !is_named && !worker.is_joined())
+        .map(|name| name.parse::<NodeName>())
+    {
+        let message = format!("kubeadm names the node after its host name. {}", invalid.problem);
+        let help = format!("Change the host name, or give node_name. {}", invalid.remedy);
+        report.warn(Code::NodeIdentity, &Place::option("node_name"), message, help).stops(Stops::Join);
+    }
+}
+
+pub fn certificate(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
+    if !worker.is_joined() {
+        return Ok(());
+    }
+    let (live, at) = (worker.effective(), &Place::option("node_name"));
+    let used = Some(live.text(flag::HOSTNAME_OVERRIDE))
+        .filter(|name| !name.is_empty())
+        .or_else(|| worker.facts.hostname.clone());
+    // An in-tree cloud provider gives the node its name.
+    let is_own_choice = worker.registration.name.is_none()
+        && ["", "external"].contains(&live.text(flag::CLOUD_PROVIDER).as_str());
+    if let Some((certified, used)) = observed
+        .join
+        .certified_name()
+        .zip(used)
+        .filter(|(certified, used)| is_own_choice && *certified != used.to_lowercase())
+    {
+        let message = format!(
+            "The kubelet would start under the host name {used}, and its certificate lets it be only {certified}."
+        );
+        report
+            .warn(
+                Code::NodeIdentity,
+                at,
+                message,
+                format!("Set node_name to {certified}, or change the host name back."),
+            )
+            .stops(Stops::Kubelet);
+    }
+    if let Some(expiry) = observed.join.expiry().filter(|expiry| expiry.to_system_time() < observed.time)
+        && !observed.files.exists(BOOTSTRAP_KUBECONFIG)?
+    {
+        let message = format!(
+            "The kubelet's client certificate expired on {expiry}, so the kubelet exits at its next start."
+        );
+        let help =
+            "Check the clock. To get a new certificate, drain the node, run `kubeadm reset` and join again.";
+        report
+            .warn(Code::NodeIdentity, &Place::default(), message, help)
+            .about("certificate")
+            .stops(Stops::Kubelet);
+    }
+    Ok(())
+}

@@ -1,0 +1,73 @@
+//! What is left for pods.
+
+use serde::Serialize;
+
+use crate::catalog::{field, flag};
+use crate::finding::{Code, Report};
+use crate::node::paths::KUBELET_FOLDER;
+use crate::node::{FileError, Seen, hardware};
+use crate::observe::Observed;
+use crate::resolve::Worker;
+use crate::types::Quantity;
+use crate::validate::hardware::capacity;
+use crate::validate::validator::Validator;
+
+/// What the Node will report as its Allocatable.
+#[derive(Serialize)]
+pub struct Allocatable {
+    cpu: String,
+    memory: Quantity,
+}
+
+impl Allocatable {
+    /// Huge pages are known only on the machine itself.
+    pub fn of(worker: &Worker, observed: Option<&Observed>) -> Option<Self> {
+        let (live, facts) = (worker.effective(), &worker.facts);
+        let (cpus, memory) = (facts.cpus.as_ref()?.0.len() as f64, facts.memory?);
+        let huge_pages = match observed.map(|observed| hardware::huge_pages(&observed.files)) {
+            Some(Seen::Present(amount)) => amount.0,
+            _ => 0.0,
+        };
+        let is_evicted = live.boolean(flag::EXPERIMENTAL_ALLOCATABLE_IGNORE_EVICTION) != Some(true);
+        let kept = live.reserved("memory")
+            + huge_pages
+            + if is_evicted { live.kept_free("memory.available", memory) } else { 0.0 };
+        Some(Self {
+            cpu: Quantity((cpus - live.reserved_cpu()).max(0.0)).as_cpu(),
+            memory: Quantity((memory.0 - kept).max(0.0).floor()),
+        })
+    }
+}
+
+pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
+    let live = worker.effective();
+    let huge_pages = hardware::huge_pages(&observed.files).known()?.filter(|amount| amount.0 > 0.0);
+    if let Some((huge_pages, memory)) = huge_pages.zip(worker.facts.memory)
+        && Allocatable::of(worker, Some(observed)).is_some_and(|left| left.memory.0 == 0.0)
+    {
+        let message = format!(
+            "Of the machine's {}, {} are huge pages, and the reservations take all the rest, so no pod fits.",
+            memory.as_memory(),
+            huge_pages.as_memory()
+        );
+        let at = live.place(if live.is_given(field::KUBE_RESERVED) {
+            field::KUBE_RESERVED
+        } else {
+            field::SYSTEM_RESERVED
+        });
+        report.warn(
+            Code::ExceedsMachine,
+            &at,
+            message,
+            "Reserve less memory, or set aside fewer huge pages.",
+        );
+    }
+    let folder =
+        Some(live.text(flag::ROOT_DIR)).filter(|folder| !folder.is_empty()).unwrap_or(KUBELET_FOLDER.into());
+    let disk = observed.disks.get(&folder).map_or(Ok(None), |size| size.clone().known())?;
+    if let Some(size) = disk.filter(|_| live.boolean(field::LOCAL_STORAGE_CAPACITY_ISOLATION) != Some(false))
+    {
+        capacity(&mut Validator::new(live, report), ("ephemeral-storage", "nodefs.available"), size);
+    }
+    Ok(())
+}

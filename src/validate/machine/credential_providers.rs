@@ -1,0 +1,144 @@
+//! The config and programs of image credential providers, which the kubelet checks as it starts.
+
+use std::collections::BTreeSet;
+
+use crate::catalog::{Behaviour, Gate, flag, gate};
+use crate::finding::{Code, Report, Source, Stops};
+use crate::node::credential_providers::{config_files, names, program, providers};
+use crate::node::{ConfigFile, FileError, FileKind, Files, Seen};
+use crate::observe::Observed;
+use crate::request::{Content, Value};
+use crate::resolve::Worker;
+use crate::settings::Effective;
+use crate::types::Duration;
+
+const KEYS: [&str; 7] =
+    ["name", "matchImages", "defaultCacheDuration", "apiVersion", "args", "env", "tokenAttributes"];
+
+pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
+    let (live, files) = (worker.effective(), &observed.files);
+    let [path, folder] = [flag::IMAGE_CREDENTIAL_PROVIDER_CONFIG, flag::IMAGE_CREDENTIAL_PROVIDER_BIN_DIR]
+        .map(|name| live.text(name));
+    if !path.starts_with('/') || !files.exists(&path)? {
+        return Ok(());
+    }
+    let (configs, mut faults, mut seen) = (config_files(files, &path)?, Vec::new(), BTreeSet::new());
+    if files.is_folder(&path)? && !live.release.has(Behaviour::ProviderConfigMayBeFolder) {
+        faults.push(FileError::content(
+            &path,
+            1,
+            format!("the kubelet of {} takes a file here, not a folder", live.release),
+        ));
+    } else if configs.iter().all(|file| providers(file).is_empty() && matches!(file.fields, Seen::Present(_)))
+    {
+        faults.push(FileError::content(&path, 1, "there must be at least one entry under providers"));
+    }
+    for file in &configs {
+        let fault = |at: &Value, problem: String| {
+            FileError::content(&file.path, at.source.as_ref().map_or(1, |source| source.line), problem)
+        };
+        match &file.fields {
+            Seen::Unreadable(error @ FileError::Io { .. }) => return Err(error.clone()),
+            Seen::Unreadable(error) => faults.push(error.clone()),
+            Seen::Present(fields) if !has_header(fields) => {
+                faults.push(fault(
+                    fields,
+                    "it needs `kind: CredentialProviderConfig` and an apiVersion of kubelet.config.k8s.io"
+                        .into(),
+                ));
+            }
+            _ => faults.extend(providers(file).iter().flat_map(|provider| {
+                problems(provider, file, live).into_iter().map(|problem| fault(provider, problem))
+            })),
+        }
+        for (name, provider) in names(file) {
+            if !seen.insert(name) && live.release.has(Behaviour::ProviderNamesAreUnique) {
+                faults.push(fault(provider, format!("there are two providers named {name}")));
+            }
+            let program = program(&folder, name);
+            if folder.starts_with('/')
+                && files.is_folder(&folder)?
+                && !files
+                    .metadata(&program)
+                    .known()?
+                    .is_some_and(|file| file.kind == FileKind::Regular && file.mode & 0o111 != 0)
+            {
+                faults.push(fault(
+                    provider,
+                    format!("the provider's program {program} is missing or not executable"),
+                ));
+            }
+        }
+    }
+    for fault in faults {
+        let mut at = live.place(flag::IMAGE_CREDENTIAL_PROVIDER_CONFIG);
+        at.source = fault.place().source.or(Some(Source::new(&path, 1)));
+        report
+            .warn(
+                Code::InvalidNodeFile,
+                &at,
+                fault.to_string(),
+                "Correct that: the kubelet does not start with such a credential provider.",
+            )
+            .stops(Stops::Kubelet);
+    }
+    Ok(())
+}
+
+fn has_header(fields: &Value) -> bool {
+    fields.get("kind").and_then(Value::text) == Some("CredentialProviderConfig")
+        && is_of_group(fields, "kubelet.config.k8s.io")
+}
+
+fn is_of_group(value: &Value, group: &str) -> bool {
+    let version = value.get("apiVersion").and_then(Value::text).and_then(|text| text.strip_prefix(group));
+    version.is_some_and(|version| ["/v1", "/v1beta1", "/v1alpha1"].contains(&version))
+}
+
+fn problems(provider: &Value, file: &ConfigFile, live: Effective<'_>) -> Vec<String> {
+    let duration =
+        provider.get("defaultCacheDuration").and_then(|value| value.text()?.parse::<Duration>().ok());
+    let has_images = provider
+        .get("matchImages")
+        .is_some_and(|images| matches!(&images.content, Content::List(items) if !items.is_empty()));
+    let mut needs = vec![
+        (names(file).any(|(_, named)| std::ptr::eq(named, provider)), "a name with no slash or space"),
+        (
+            is_of_group(provider, "credentialprovider.kubelet.k8s.io"),
+            "an apiVersion such as credentialprovider.kubelet.k8s.io/v1",
+        ),
+        (has_images, "a list of matchImages"),
+        (duration.is_some_and(|duration| duration.0 >= 0), "a defaultCacheDuration such as 10m"),
+    ];
+    if let Some(token) = provider.get("tokenAttributes") {
+        const GATE: &str = gate::KUBELET_SERVICE_ACCOUNT_TOKEN_FOR_CREDENTIAL_PROVIDERS;
+        needs.extend([
+            (
+                Gate::find(GATE, live.release).is_some() && live.gate(GATE),
+                "the feature gate KubeletServiceAccountTokenForCredentialProviders for its tokenAttributes",
+            ),
+            (
+                provider
+                    .get("apiVersion")
+                    .and_then(Value::text)
+                    .is_some_and(|version| version.ends_with("/v1")),
+                "the v1 API for its tokenAttributes",
+            ),
+            (
+                token.get("serviceAccountTokenAudience").is_some(),
+                "tokenAttributes.serviceAccountTokenAudience",
+            ),
+            (token.get("requireServiceAccount").is_some(), "tokenAttributes.requireServiceAccount"),
+            (
+                token.get("cacheType").is_some() || !live.release.has(Behaviour::ProviderCacheTypeRequired),
+                "tokenAttributes.cacheType",
+            ),
+        ]);
+    }
+    let keys = provider.entries().into_iter().flat_map(|entries| entries.keys());
+    let unknown = keys
+        .filter(|key| !KEYS.contains(&key.as_str()) && live.release.has(Behaviour::ProviderConfigIsStrict));
+    let missing =
+        needs.into_iter().filter(|(holds, _)| !holds).map(|(_, what)| format!("a provider needs {what}"));
+    missing.chain(unknown.map(|key| format!("a provider has no key {key}"))).collect()
+}
