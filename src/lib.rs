@@ -8,6 +8,7 @@
 //! ```
 
 mod catalog;
+mod cluster;
 mod commands;
 mod execute;
 mod finding;

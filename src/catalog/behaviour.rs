@@ -26,6 +26,10 @@ pub enum Behaviour {
     JoinWaitsOnPatchedHealthPort,
     /// kubeadm joins with a kubelet up to three minors older, instead of one.
     KubeletMayLagThreeMinors,
+    /// The skew policy lets this kubelet be three minors older than the API server, instead of two.
+    KubeletMayLagApiServerThreeMinors,
+    /// The API server takes an Eviction of `policy/v1`.
+    StableEviction,
     /// The kubelet warns of labels in Kubernetes' own namespaces.
     RestrictedLabelsWarn,
     /// The kubelet refuses labels in Kubernetes' own namespaces.

@@ -2,7 +2,8 @@
 
 use serde::Serialize;
 
-use crate::execute::StepReport;
+use super::NodeStatus;
+use crate::execute::{Status, StepReport};
 use crate::node::paths::JOIN_MARKER;
 use crate::node::{JoinFile, Membership, Seen};
 use crate::observe::Observed;
@@ -34,9 +35,11 @@ pub struct Outcome {
     pub join_leftovers: Vec<String>,
     #[serde(flatten)]
     pub run: Option<Run>,
+    #[serde(flatten)]
+    pub status: Option<NodeStatus>,
 }
 
-/// What `converge` adds.
+/// What `converge`, `sync-node` and `leave` add.
 #[derive(Clone, Default, Serialize)]
 pub struct Run {
     pub steps: Vec<StepReport>,
@@ -44,6 +47,9 @@ pub struct Run {
     /// Whether the kubelet is healthy, and runs what was asked.
     pub in_sync: bool,
     pub needs_token: bool,
+    /// Whether the Node needs a change that only an administrator may make.
+    pub needs_admin: bool,
+    pub node_name: Option<String>,
     pub request_digest: Option<String>,
     pub applied_request_digest: Option<String>,
 }
@@ -85,6 +91,18 @@ impl Outcome {
         };
         outcome.set_due(&files.restarts.iter().collect::<Vec<_>>());
         outcome
+    }
+
+    pub fn set_run(&mut self, run: Run) {
+        self.changed = run.steps.iter().any(|step| step.is_change && step.status != Status::Skipped);
+        self.run = Some(run);
+    }
+
+    pub fn add_earlier_changes(&mut self, earlier: Self) {
+        self.changes.retain(|change| earlier.changes.iter().all(|first| first.path != change.path));
+        self.changes.splice(0..0, earlier.changes);
+        self.diff =
+            earlier.diff.map(|diff| diff.into_iter().chain(self.diff.take().into_iter().flatten()).collect());
     }
 
     pub fn set_due(&mut self, restarts: &[&Restart]) {

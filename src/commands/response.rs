@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Outcome;
-use crate::execute::Failure;
+use crate::execute::{Failure, Status};
 use crate::finding::{Code, Finding, Report, Severity};
 use crate::render::Rendered;
 use crate::resolve::Target;
@@ -73,10 +73,12 @@ impl Response {
         let has = |is_it: fn(Code) -> bool| {
             self.findings.iter().any(|finding| finding.severity == Severity::Error && is_it(finding.code))
         };
+        let mut steps = self.node.iter().flat_map(|node| &node.run).flat_map(|run| &run.steps);
         match self.ok {
             true => 0,
             false if has(Code::is_failure) => 3,
             false if has(|code| code == Code::IoFailure) => 2,
+            false if steps.any(|step| step.status == Status::Failed) => 3,
             false => 1,
         }
     }

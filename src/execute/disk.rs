@@ -9,7 +9,7 @@ use tempfile::TempPath;
 use xattr::FileExt;
 
 use crate::node::FileError;
-use crate::node::paths::RECORD_FOLDER;
+use crate::node::paths::{RECORD, RECORD_FOLDER};
 use crate::render::Mode;
 use crate::system::{Lock, Root, unless_missing};
 
@@ -138,6 +138,18 @@ pub fn make_record_folder(lock: &mut Lock) -> Result<(), FileError> {
         fs::rename(new, &first).and_then(|()| sync_folder_of(&first))
     };
     make().map_err(FileError::to("create the folder", RECORD_FOLDER))
+}
+
+/// An empty one would pass for a lost record. Files that others have put there keep it.
+pub fn remove_record_folder(root: &Root) -> Result<(), FileError> {
+    sweep(root, RECORD);
+    remove(root, RECORD)?;
+    match root.resolve_parent(RECORD_FOLDER).and_then(|real| unless_missing(fs::remove_dir(real))) {
+        Err(error) if error.kind() != io::ErrorKind::DirectoryNotEmpty => {
+            Err(FileError::to("remove", RECORD_FOLDER)(error))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// A link is removed, not what it leads to.

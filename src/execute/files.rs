@@ -2,9 +2,9 @@
 
 use super::{Executor, disk};
 use crate::node::paths::{CONFIG_FILE, RECORD};
-use crate::node::{FileError, Files};
+use crate::node::{FileError, Files, KUBELET};
 use crate::plan::{Change, FileChanges};
-use crate::record::{FailedChange, Record, digest};
+use crate::record::{FailedChange, Record, digest, restarts};
 use crate::render::Mode;
 
 impl Executor<'_> {
@@ -15,7 +15,7 @@ impl Executor<'_> {
         if !planned.changes_anything && planned.found.is_none() {
             return Ok(());
         }
-        disk::make_record_folder(&mut self.lock)?;
+        self.lock.iter_mut().try_for_each(disk::make_record_folder)?;
         planned.to_sweep.iter().for_each(|path| disk::sweep(root, path));
         for folder in &planned.folders {
             disk::make_folder(root, folder, Mode::DIRECTORY)?;
@@ -44,6 +44,21 @@ impl Executor<'_> {
         self.update_record(|record| {
             let files = record.since_healthy.iter_mut().flat_map(|undo| &mut undo.files);
             files.filter(|file| file.path == CONFIG_FILE).for_each(|file| file.after.push(content.clone()));
+        })
+    }
+
+    /// The restart is due from here on, also if this run is cut short.
+    pub(super) fn record_upgrade(&mut self, kubeadm_version: Option<String>) -> Result<(), FileError> {
+        self.record_refresh()?;
+        let now = self.system.host.as_ref().map(|host| host.now());
+        self.update_record(|record| {
+            record.kubeadm_version = kubeadm_version;
+            restarts::require(&mut record.restarts, KUBELET, false, &[]);
+            record
+                .restarts
+                .iter_mut()
+                .filter(|restart| restart.since.is_none())
+                .for_each(|restart| restart.since.clone_from(&now));
         })
     }
 

@@ -17,7 +17,7 @@ impl Executor<'_> {
     ) -> Result<(), Failure> {
         let (host, failed) = (self.host()?, |cause: String| Failure::Step(Code::JoinFailed, cause));
         let cannot_run = |error| failed(format!("Cannot run kubeadm: {error}."));
-        disk::make_record_folder(&mut self.lock)?;
+        self.lock.iter_mut().try_for_each(disk::make_record_folder)?;
         disk::prepare(&self.system.root, JOIN_MARKER, Some(""), Some(Mode::SECRET))?.commit()?;
         let mut kubeadm =
             host.spawn(&command.iter().map(String::as_str).collect::<Vec<_>>()).map_err(cannot_run)?;

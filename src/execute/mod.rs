@@ -1,5 +1,6 @@
 //! The only writer. It carries out the steps of a plan, and decides nothing.
 
+mod cluster;
 mod disk;
 mod files;
 mod health;
@@ -11,6 +12,7 @@ use std::time::Duration;
 
 pub use progress::{Progress, Silent, Status, StepReport};
 
+use crate::cluster::Obstacle;
 use crate::finding::{Code, Finding, Place, Severity};
 use crate::node::paths::{BOOTSTRAP_KUBECONFIG, JOIN_MARKER};
 use crate::node::{FileError, KUBELET, sysctl};
@@ -26,6 +28,7 @@ pub enum Failure {
     File(FileError),
     /// The cause, as one or more sentences.
     Step(Code, String),
+    Cluster(Obstacle),
 }
 
 impl Failure {
@@ -33,6 +36,7 @@ impl Failure {
     pub fn finding(&self, help: &str) -> Finding {
         match self {
             Self::File(error) => error.finding(),
+            Self::Cluster(obstacle) => obstacle.finding(Severity::Error).never_allow().clone(),
             Self::Step(code, cause) => {
                 Finding::new(Severity::Error, *code, &Place::default(), cause.clone(), help.to_owned())
             }
@@ -48,7 +52,8 @@ impl From<FileError> for Failure {
 
 pub struct Executor<'a> {
     system: &'a System,
-    lock: Lock,
+    /// `None` for steps that leave this machine alone.
+    lock: Option<Lock>,
     progress: &'a mut dyn Progress,
     is_dry_run: bool,
     /// As this run last wrote it, or else as it was found.
@@ -66,7 +71,11 @@ impl<'a> Executor<'a> {
         progress: &'a mut dyn Progress,
     ) -> Result<Self, FileError> {
         let lock = Lock::acquire(&system.root, |holder| progress.waiting_for(holder))?;
-        Ok(Self { system, lock, progress, is_dry_run, record: None, since: logs::now(), steps: Vec::new() })
+        Ok(Self { lock: Some(lock), ..Self::for_cluster(system, is_dry_run, progress) })
+    }
+
+    pub fn for_cluster(system: &'a System, is_dry_run: bool, progress: &'a mut dyn Progress) -> Self {
+        Self { system, lock: None, progress, is_dry_run, record: None, since: logs::now(), steps: Vec::new() }
     }
 
     /// Stops at the first step that fails. A dry run only lists the steps.
@@ -115,7 +124,7 @@ impl<'a> Executor<'a> {
                 if *reloads_units { self.carry_out(&Step::ReloadUnits) } else { Ok(()) }
             }
             Step::RefreshConfig(command) => {
-                self.command(&command.iter().map(String::as_str).collect::<Vec<_>>())?;
+                self.kubeadm(command)?;
                 Ok(self.record_refresh()?)
             }
             Step::ReloadUnits => self.command(&["systemctl", "daemon-reload"]),
@@ -128,6 +137,20 @@ impl<'a> Executor<'a> {
                 self.remove([JOIN_MARKER])
             }
             Step::RemoveJoinFile(path) => self.remove([path.as_str()]),
+            Step::AwaitCluster(wait, _) => self.await_cluster(wait),
+            Step::Drain { access, policy, .. } => self.drain(access, policy.consent, policy.time_limit),
+            Step::Uncordon(access, limit) => self.uncordon(access, *limit),
+            Step::SyncNode { access, wanted, .. } => self.sync_node(access, wanted),
+            Step::DeleteNode(access) => self.delete_node(access),
+            Step::UpgradeNode { command, kubeadm_version } => {
+                self.kubeadm(command)?;
+                Ok(self.record_upgrade(kubeadm_version.clone())?)
+            }
+            Step::Reset(command) => self.kubeadm(command),
+            Step::RemoveOwnFiles(files) => {
+                self.remove(files.iter().map(String::as_str))?;
+                Ok(disk::remove_record_folder(&self.system.root)?)
+            }
             Step::Skipped(_) => Ok(()),
         }
     }
@@ -155,6 +178,10 @@ impl<'a> Executor<'a> {
         let failed =
             |error| Failure::Step(Code::StepFailed, format!("`{}` failed: {error}.", shell_line(command)));
         self.host()?.run(command, COMMAND_TIME_LIMIT).map(drop).map_err(failed)
+    }
+
+    fn kubeadm(&self, command: &[String]) -> Result<(), Failure> {
+        self.command(&command.iter().map(String::as_str).collect::<Vec<_>>())
     }
 
     /// systemctl says only that a start failed, so the service's own last words come first.

@@ -133,6 +133,17 @@ codes! {
     KubeletOutdated, "kubelet-outdated", ByCode, "The running kubelet is another version than the installed one.";
     StepFailed, "step-failed", Never, "A command that `converge` ran has failed.";
     FailedBefore, "failed-before", Never, "The same change failed on this node before, and was rolled back.";
+    TokenRejected, "token-rejected", ByCode, "The cluster does not take the bootstrap token: it is unknown, expired or mistyped.";
+    CaMismatch, "ca-mismatch", ByCode, "The server is not the cluster that the CA hash or the kubeconfig names.";
+    ClockSkew, "clock-skew", ByCode, "By this machine's clock the cluster's certificates are not valid.";
+    ApiUnreachable, "api-unreachable", ByCode, "The API server could not be asked.";
+    VersionSkew, "version-skew", ByCode, "kubeadm or the kubelet is too new or too old for the cluster.";
+    NodeExists, "node-exists", ByCode, "A Node of this name is Ready, so kubeadm refuses the join.";
+    StaleNode, "stale-node", ByCode, "A Node of this name is left from an earlier machine, and keeps its labels and taints.";
+    NodeNotReady, "node-not-ready", ByCode, "The cluster does not count the Node as Ready.";
+    Drift, "drift", Never, "The running node, or its Node, is not what was asked.";
+    DrainRefused, "drain-refused", Never, "A drain would lose a pod without a controller, or local data.";
+    LeftBehind, "left-behind", ByCode, "What stays after `leave`.";
     IoFailure, "io-failure", Never, "A file could not be read or written.";
 }
 
@@ -150,6 +161,7 @@ impl Code {
                 | Self::KubeletOutdated
                 | Self::StepFailed
                 | Self::FailedBefore
+                | Self::Drift
         )
     }
 

@@ -18,6 +18,8 @@ pub struct Report {
 pub struct Waivers {
     pub allow: Vec<String>,
     pub strict: bool,
+    /// Whether this run drains the node before a restart that needs it.
+    pub drains: bool,
 }
 
 /// A method that adds a finding of one severity.

@@ -1,15 +1,13 @@
 //! Ansible's protocol for binary modules: arguments in, and exactly one JSON object out.
 
-use std::path::PathBuf;
-
 use serde::Serialize;
 
 use super::module_arguments::Arguments;
 use super::streams::Input;
-use crate::commands::{self, Options, Response};
+use crate::commands::{self, Leave, Options, Response, SyncNode};
 use crate::execute::Silent;
 use crate::finding::{Code, Finding, Place, Report, Severity};
-use crate::request::{Content, Document, LARGEST_INPUT, Layers, Map, Value};
+use crate::request::{Document, LARGEST_INPUT, Map, Value};
 
 const WRAPPER: &str = "ANSIBLE_MODULE_ARGS";
 const PREFIX: &str = "_ansible_";
@@ -63,30 +61,34 @@ fn run(mut arguments: Map, mut report: Report) -> Response {
     arguments.retain(|key, _| !key.starts_with(PREFIX));
     let command = arguments.remove("_kubejoin_command");
     let mut taken = Arguments { given: &mut arguments, report: &mut report };
-    let root = taken.take("root", "the path of a folder", |root| root.word().map(PathBuf::from));
-    let converge =
-        command.as_ref().is_some_and(|command| command.word() == Some("converge")).then(|| taken.converge());
-    if report.refuses() {
+    let root = taken.path("root", "the path of a folder");
+    if taken.report.refuses() {
         return refusal(report);
     }
-    let layers = |report: &mut Report| {
-        let mut layers = Layers::default();
-        layers.add(Content::Map(arguments).into(), report);
-        Some(layers)
-    };
     let options = Options { root: root.as_deref(), dry_run, diff };
     let command = command.filter(|command| !command.is_null());
     match command.as_ref().map_or(Some("apply"), Value::word) {
         Some("facts") => commands::facts(options.root),
         Some("rollback") => commands::rollback(options, &mut Silent),
-        Some("apply") => commands::apply(layers(&mut report), options, &mut Silent, report),
-        Some("converge") => commands::converge(
-            layers(&mut report),
-            options,
-            &converge.unwrap_or_default(),
-            &mut Silent,
-            report,
-        ),
+        Some("apply") => commands::apply(taken.request(), options, &mut Silent, report),
+        Some("converge") => {
+            let asked = taken.converge();
+            commands::converge(taken.request(), options, &asked, &mut Silent, report)
+        }
+        Some("status") => {
+            let kubeconfig = taken.kubeconfig();
+            commands::status(taken.request(), options.root, kubeconfig.as_deref(), report)
+        }
+        Some("sync_node") => {
+            let (kubeconfig, deletes) = (taken.kubeconfig(), taken.switch("delete", false));
+            let asked = SyncNode { kubeconfig: kubeconfig.as_deref(), deletes, dry_run };
+            commands::sync_node(taken.request(), &asked, &mut Silent, report)
+        }
+        Some("leave") => {
+            let (kubeconfig, drain) = (taken.kubeconfig(), taken.drain(true));
+            let asked = Leave { kubeconfig: kubeconfig.as_deref(), drain };
+            commands::leave(taken.request(), options, &asked, &mut Silent, report)
+        }
         _ => {
             let message = format!(
                 "This kubejoin has no module command {}.",

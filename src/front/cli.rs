@@ -11,7 +11,7 @@ use crate::types::{Secrets, Version};
 #[derive(Parser)]
 #[command(name = "kubejoin", version, args_conflicts_with_subcommands = true)]
 #[command(
-    after_help = "Exit status: 0 done, 1 request refused, 2 wrong usage or an I/O failure, 3 a step failed."
+    after_help = "Exit status: 0 done, 1 request refused, 2 wrong usage or an I/O failure, 3 a step failed or the node has drifted."
 )]
 pub struct Cli {
     #[command(subcommand)]
@@ -31,6 +31,12 @@ pub enum Command {
     Apply(Apply),
     /// Apply a request, then join or restart, wait for a healthy kubelet, and roll back if it fails
     Converge(Converge),
+    /// Say whether the running node is as requested, and where each value comes from. Changes nothing
+    Status(Status),
+    /// Make a Node's labels and taints match a request, with an administrator's kubeconfig
+    SyncNode(SyncNode),
+    /// Drain this worker, run kubeadm reset, and remove kubejoin's files
+    Leave(Leave),
     /// Put back what the last changing apply replaced on a joined node
     Rollback(OnNode),
     /// Print host_facts for this node
@@ -122,6 +128,17 @@ pub struct Converge {
     /// Try a change that failed before
     #[arg(long)]
     pub retry: bool,
+    /// After an upgrade of the packages: run kubeadm upgrade node, apply, and restart
+    #[arg(long)]
+    pub upgrade: bool,
+    /// Cordon and evict before a restart that needs it, and uncordon afterwards
+    #[arg(long, conflicts_with = "no_restart")]
+    pub drain: bool,
+    #[command(flatten)]
+    pub draining: Draining,
+    /// An administrator's kubeconfig, to use in place of the node's own credentials
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
     /// Where a join is due, only check the request and answer needs_token
     #[arg(long)]
     pub token_follows: bool,
@@ -134,6 +151,71 @@ pub struct Converge {
     /// How long it must then stay healthy [default: 10]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub health_period: Option<Duration>,
+}
+
+#[derive(Args)]
+pub struct Draining {
+    /// Give up a drain after this long [default: 300]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub drain_timeout: Option<Duration>,
+    /// Let a drain evict pods that no controller replaces
+    #[arg(long)]
+    pub force: bool,
+    /// Let a drain evict pods with an emptyDir volume, whose data is lost
+    #[arg(long)]
+    pub delete_emptydir_data: bool,
+}
+
+#[derive(Args)]
+pub struct Status {
+    /// The request, as layers, with - for standard input [default: the last one applied]
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// An administrator's kubeconfig, to read the live values from /configz
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+    /// Read only below this folder
+    #[arg(long, value_name = "DIR")]
+    pub root: Option<PathBuf>,
+    #[arg(long, short, default_value = "text")]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct SyncNode {
+    #[command(flatten)]
+    pub input: Files,
+    /// An administrator's kubeconfig
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: PathBuf,
+    /// Delete the Node instead, once its machine has left
+    #[arg(long)]
+    pub delete: bool,
+    /// Say what would change, and change nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    #[arg(long, short, default_value = "text")]
+    pub output: Output,
+}
+
+#[derive(Args)]
+pub struct Leave {
+    /// A request, needed only for paths that the record does not know
+    #[arg(value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Confirm that this node is to be reset
+    #[arg(long, required_unless_present = "dry_run")]
+    pub yes: bool,
+    /// Do not drain first
+    #[arg(long)]
+    pub no_drain: bool,
+    #[command(flatten)]
+    pub draining: Draining,
+    /// An administrator's kubeconfig, with which the Node is deleted too
+    #[arg(long, value_name = "FILE")]
+    pub kubeconfig: Option<PathBuf>,
+    #[command(flatten)]
+    pub node: OnNode,
 }
 
 #[derive(Args)]

@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 
-use super::cli::{Check, Cli, Command, Converge, Import, OnNode, Output, Render};
+use super::cli::{Check, Cli, Command, Import, Output, Render};
 use super::progress::Printer;
 use super::streams::{self, print, print_json, unless_closed};
-use super::{ansible, batch, text};
+use super::{ansible, batch, on_node, text};
 use crate::catalog::Release;
-use crate::commands::{self, Options, Response};
+use crate::commands::{self, Response};
 use crate::finding::{Finding, Report, nearest};
-use crate::plan::converge::Policy;
 use crate::render::yaml;
 use crate::request::Layers;
 use crate::{import, reference};
@@ -24,14 +23,17 @@ pub fn run(cli: Cli) -> io::Result<u8> {
         Some(Command::Check(arguments)) => check(&arguments),
         Some(Command::Apply(arguments)) => {
             let (layers, report) = read_layers(&arguments.input.files);
-            on_node(&arguments.node, |options| {
+            on_node::run(&arguments.node, |options| {
                 commands::apply(layers, options, &mut Printer::new(false), report)
             })
         }
         Some(Command::Rollback(arguments)) => {
-            on_node(&arguments, |options| commands::rollback(options, &mut Printer::new(false)))
+            on_node::run(&arguments, |options| commands::rollback(options, &mut Printer::new(false)))
         }
-        Some(Command::Converge(arguments)) => converge(&arguments),
+        Some(Command::Converge(arguments)) => on_node::converge(&arguments),
+        Some(Command::Status(arguments)) => on_node::status(&arguments),
+        Some(Command::SyncNode(arguments)) => on_node::sync_node(&arguments),
+        Some(Command::Leave(arguments)) => on_node::leave(&arguments),
         Some(Command::Facts { root }) => match commands::facts(root.as_deref()) {
             Response { host_facts: Some(facts), .. } => print_json(&facts).map(|()| 0),
             failed => print_findings(&failed.findings).map(|()| failed.exit_status()),
@@ -59,7 +61,7 @@ pub fn run(cli: Cli) -> io::Result<u8> {
     }
 }
 
-fn read_layers(files: &[PathBuf]) -> (Option<Layers>, Report) {
+pub(super) fn read_layers(files: &[PathBuf]) -> (Option<Layers>, Report) {
     let mut report = Report::default();
     let inputs = streams::read(files, &mut report);
     (streams::layers(inputs.as_deref(), &mut report), report)
@@ -128,35 +130,6 @@ fn check(arguments: &Check) -> io::Result<u8> {
     Ok(response.exit_status())
 }
 
-fn converge(arguments: &Converge) -> io::Result<u8> {
-    let (usual, node) = (Policy::default(), &arguments.apply.node);
-    let policy = Policy {
-        join: !arguments.no_join,
-        restart: !arguments.no_restart,
-        refresh: arguments.refresh,
-        retry: arguments.retry,
-        join_timeout: arguments.join_timeout.unwrap_or(usual.join_timeout),
-        health_timeout: arguments.health_timeout.unwrap_or(usual.health_timeout),
-        health_period: arguments.health_period.unwrap_or(usual.health_period),
-    };
-    let asked = commands::Converge { policy, token_follows: arguments.token_follows, variables: None };
-    let (layers, report) = read_layers(&arguments.apply.input.files);
-    on_node(node, |options| {
-        commands::converge(layers, options, &asked, &mut Printer::new(node.output == Output::Text), report)
-    })
-}
-
-fn on_node(arguments: &OnNode, work: impl FnOnce(Options<'_>) -> Response) -> io::Result<u8> {
-    let response =
-        work(Options { root: arguments.root.as_deref(), dry_run: arguments.dry_run, diff: arguments.diff });
-    match arguments.output {
-        Output::Json => print_json(&response)?,
-        Output::Text => print_findings(&response.findings)
-            .and_then(|()| print(&text::outcome(&response, arguments.dry_run)))?,
-    }
-    Ok(response.exit_status())
-}
-
 fn import(arguments: &Import) -> io::Result<u8> {
     let mut report = Report::default();
     let inputs = streams::read(&arguments.files, &mut report).unwrap_or_default();
@@ -173,6 +146,6 @@ fn import(arguments: &Import) -> io::Result<u8> {
     Ok(response.exit_status())
 }
 
-fn print_findings(findings: &[Finding]) -> io::Result<()> {
+pub(super) fn print_findings(findings: &[Finding]) -> io::Result<()> {
     unless_closed(text::findings(&mut anstream::stderr(), findings))
 }

@@ -6,7 +6,9 @@ mod batch;
 mod cli;
 mod dispatch;
 mod module_arguments;
+mod on_node;
 mod progress;
+mod status_text;
 mod streams;
 mod text;
 

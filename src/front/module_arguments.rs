@@ -1,12 +1,15 @@
 //! The arguments of an Ansible task that are not options of the request.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::cli::seconds;
+use crate::cluster::pods::Consent;
 use crate::commands::Converge;
 use crate::finding::{Code, Place, Report};
+use crate::plan::DrainPolicy;
 use crate::plan::converge::Policy;
-use crate::request::{Map, Value};
+use crate::request::{Content, Layers, Map, Value};
 
 /// Takes each argument that it reads out of the map, which leaves the request.
 pub struct Arguments<'a> {
@@ -15,6 +18,13 @@ pub struct Arguments<'a> {
 }
 
 impl Arguments<'_> {
+    /// What has not been taken. `None` if an argument was refused.
+    pub fn request(self) -> Option<Layers> {
+        let (mut layers, is_refused) = (Layers::default(), self.report.refuses());
+        layers.add(Content::Map(std::mem::take(self.given)).into(), self.report);
+        (!is_refused).then_some(layers)
+    }
+
     /// `kind` ends the sentence "Give ...".
     pub fn take<T>(&mut self, name: &str, kind: &str, parse: impl FnOnce(&Value) -> Option<T>) -> Option<T> {
         let value = self.given.remove(name).filter(|value| !value.is_null() && value.word() != Some(""))?;
@@ -34,6 +44,23 @@ impl Arguments<'_> {
         self.take(name, "a number of seconds", |value| seconds(value.word()?).ok()).unwrap_or(usual)
     }
 
+    pub fn path(&mut self, name: &str, kind: &str) -> Option<PathBuf> {
+        self.take(name, kind, |path| path.word().map(PathBuf::from))
+    }
+
+    pub fn kubeconfig(&mut self) -> Option<PathBuf> {
+        self.path("kubeconfig", "the path of a kubeconfig")
+    }
+
+    pub fn drain(&mut self, usual: bool) -> Option<DrainPolicy> {
+        let consent = Consent {
+            unmanaged: self.switch("force", false),
+            local_data: self.switch("delete_emptydir_data", false),
+        };
+        let time_limit = self.time("drain_timeout", DrainPolicy::default().time_limit);
+        self.switch("drain", usual).then_some(DrainPolicy { consent, time_limit })
+    }
+
     pub fn converge(&mut self) -> Converge {
         let usual = Policy::default();
         let policy = Policy {
@@ -41,12 +68,19 @@ impl Arguments<'_> {
             restart: self.switch("restart", usual.restart),
             refresh: self.switch("refresh", usual.refresh),
             retry: self.switch("retry", usual.retry),
+            upgrade: self.switch("upgrade", usual.upgrade),
+            drain: self.drain(false),
             join_timeout: self.time("join_timeout", usual.join_timeout),
             health_timeout: self.time("health_timeout", usual.health_timeout),
             health_period: self.time("health_period", usual.health_period),
         };
         let names = |value: &Value| value.items().iter().map(|name| name.text().map(str::to_owned)).collect();
         let variables = self.take("_kubejoin_variables", "a list of names", names);
-        Converge { policy, token_follows: self.switch("token_follows", false), variables }
+        Converge {
+            policy,
+            kubeconfig: self.kubeconfig(),
+            token_follows: self.switch("token_follows", false),
+            variables,
+        }
     }
 }

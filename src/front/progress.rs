@@ -31,6 +31,10 @@ impl Progress for Printer {
 
     fn begin(&mut self, step: &StepReport) {
         self.current = Some((step.name.to_owned(), Instant::now()));
+        // A log has no running clock, and must still show why nothing happens.
+        if step.name == "await-cluster" {
+            show(&mut io::stderr(), &format!("Going to {}\n", printable(&step.detail)));
+        }
         self.tick();
     }
 

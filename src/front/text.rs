@@ -87,6 +87,17 @@ pub fn files(rendered: &Rendered) -> String {
     files.collect::<Vec<_>>().join("---\n") + &command.collect::<String>()
 }
 
+/// The last line of a command whose steps have been shown.
+pub fn after_steps(response: &Response, is_dry_run: bool) -> String {
+    match response.node.as_ref().filter(|_| response.ok) {
+        None => "",
+        Some(node) if !node.changed => "Nothing to change.\n",
+        Some(_) if is_dry_run => "This was a dry run.\n",
+        Some(_) => "Done.\n",
+    }
+    .to_owned()
+}
+
 pub fn outcome(response: &Response, is_dry_run: bool) -> String {
     let Some(node) = response.node.as_ref().filter(|_| response.ok) else { return String::new() };
     let mut lines: Vec<String> =

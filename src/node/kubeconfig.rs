@@ -6,15 +6,40 @@ use serde::de::IgnoredAny;
 use super::{FileError, Files, Seen};
 
 #[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub struct Kubeconfig {
     kind: Option<String>,
-    clusters: Option<IgnoredAny>,
-    users: Option<Vec<NamedUser>>,
+    current_context: Option<String>,
+    contexts: Option<Vec<Named>>,
+    clusters: Option<Vec<Named>>,
+    users: Option<Vec<Named>>,
+}
+
+/// An item of any of the three lists.
+#[derive(Deserialize)]
+struct Named {
+    name: Option<String>,
+    context: Option<Context>,
+    cluster: Option<Server>,
+    user: Option<User>,
 }
 
 #[derive(Deserialize)]
-struct NamedUser {
-    user: Option<User>,
+struct Context {
+    cluster: Option<String>,
+    user: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub struct Server {
+    pub server: Option<String>,
+    pub certificate_authority: Option<String>,
+    pub certificate_authority_data: Option<String>,
+    #[serde(default)]
+    pub insecure_skip_tls_verify: bool,
+    pub tls_server_name: Option<String>,
+    pub proxy_url: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -22,9 +47,11 @@ struct NamedUser {
 pub struct User {
     pub client_certificate: Option<String>,
     pub client_certificate_data: Option<String>,
-    token: Option<String>,
+    pub client_key: Option<String>,
+    pub client_key_data: Option<String>,
+    pub token: Option<String>,
     #[serde(rename = "tokenFile")]
-    token_file: Option<String>,
+    pub token_file: Option<String>,
     password: Option<String>,
     exec: Option<IgnoredAny>,
     auth_provider: Option<IgnoredAny>,
@@ -32,17 +59,47 @@ pub struct User {
 
 impl Kubeconfig {
     pub fn read(files: &dyn Files, path: &str) -> Seen<Self> {
-        files.bytes(path).parsed(|bytes| {
-            // serde's own message can quote a key or a token.
-            let refusal = |line| FileError::content(path, line, "this is not a kubeconfig that can be read");
-            let config: Self = serde_yaml::from_slice(&bytes)
-                .map_err(|error| refusal(error.location().map_or(1, |place| place.line())))?;
-            let is_one = match &config.kind {
-                Some(kind) => kind == "Config",
-                None => config.users.is_some() || config.clusters.is_some(),
-            };
-            if is_one { Ok(config) } else { Err(refusal(1)) }
-        })
+        files.bytes(path).parsed(|bytes| Self::parse(&bytes, path))
+    }
+
+    pub fn parse(bytes: &[u8], path: &str) -> Result<Self, FileError> {
+        // serde's own message can quote a key or a token.
+        let refusal = |line| FileError::content(path, line, "this is not a kubeconfig that can be read");
+        let config: Self = serde_yaml::from_slice(bytes)
+            .map_err(|error| refusal(error.location().map_or(1, |place| place.line())))?;
+        let is_one = match &config.kind {
+            Some(kind) => kind == "Config",
+            None => config.users.is_some() || config.clusters.is_some(),
+        };
+        if is_one { Ok(config) } else { Err(refusal(1)) }
+    }
+
+    /// cluster-info has no context, and then a lone cluster is meant.
+    pub fn current(&self) -> (Option<&Server>, Option<&User>) {
+        fn find<'a>(list: &'a Option<Vec<Named>>, name: &Option<String>) -> Option<&'a Named> {
+            list.iter().flatten().find(|item| item.name == *name)
+        }
+        match find(&self.contexts, &self.current_context).and_then(|named| named.context.as_ref()) {
+            Some(context) => (
+                find(&self.clusters, &context.cluster).and_then(|named| named.cluster.as_ref()),
+                find(&self.users, &context.user).and_then(|named| named.user.as_ref()),
+            ),
+            None => (
+                self.clusters.as_ref().filter(|all| all.len() == 1).and_then(|all| all[0].cluster.as_ref()),
+                None,
+            ),
+        }
+    }
+
+    /// Without the paths that it names.
+    pub fn without_files(mut self) -> Self {
+        for user in self.users.iter_mut().flatten().filter_map(|named| named.user.as_mut()) {
+            (user.client_certificate, user.client_key, user.token_file) = (None, None, None);
+        }
+        for cluster in self.clusters.iter_mut().flatten().filter_map(|named| named.cluster.as_mut()) {
+            cluster.certificate_authority = None;
+        }
+        self
     }
 
     pub fn users(&self) -> impl Iterator<Item = &User> {

@@ -1,6 +1,8 @@
 //! The only reader of the node. It looks once, and every later stage works from the `Observed` value.
 
+mod cluster;
 mod facts;
+mod live_kubelet;
 mod machine;
 mod membership;
 mod named_files;
@@ -11,15 +13,18 @@ mod versions;
 use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
+pub use cluster::{Cluster, Inquiry};
+pub use live_kubelet::LiveKubelet;
 pub use named_files::HOST_NAME_FILES;
 pub use service::KubeletService;
 pub use versions::Versions;
 
 use crate::catalog::Release;
+use crate::cluster::Obstacle;
 use crate::node::paths::{CONFIG_FILE, RECORD, RECORD_FOLDER};
 use crate::node::{FileError, Files, JoinState, KUBELET, Kubelet, Moment, Seen, Snapshot};
 use crate::record::{Record, Restart, Unusable};
-use crate::request::Request;
+use crate::request::{Request, Value};
 use crate::runtime::RuntimeFiles;
 use crate::settings::Base;
 use crate::system::System;
@@ -36,6 +41,8 @@ pub struct Observed {
     pub record: Seen<Result<Record, Unusable>>,
     /// `None` under `--root`.
     pub running: Option<Running>,
+    /// `None` where it was not asked.
+    pub cluster: Option<Result<Cluster, Obstacle>>,
     pub time: SystemTime,
     /// The size of the file system under each folder that could be the kubelet's `--root-dir`.
     pub disks: BTreeMap<String, Seen<Quantity>>,
@@ -53,6 +60,20 @@ pub struct Running {
 impl Observed {
     /// The request says only where to look. To change the node afterwards, hold the lock first.
     pub fn read(system: &System, request: &Request) -> Self {
+        Self::look(system, request, None)
+    }
+
+    /// Also asks the API server, except under `--root`.
+    pub fn with_cluster(system: &System, request: &Request, inquiry: Inquiry<'_>) -> Self {
+        Self::look(system, request, Some(inquiry))
+    }
+
+    /// The options of the last request that was applied, if the record has them.
+    pub fn last_request(system: &System) -> Result<Option<serde_json::Value>, FileError> {
+        Ok(system.root.bytes(RECORD).known()?.and_then(|bytes| Record::parse(&bytes).ok()?.owned.request))
+    }
+
+    fn look(system: &System, request: &Request, inquiry: Option<Inquiry<'_>>) -> Self {
         let (files, host) = (reader::Reader::new(&system.root), system.host.as_deref());
         let versions = Versions::read(&files, host, &request.host_facts);
         let join = membership::read(&files, request);
@@ -66,7 +87,19 @@ impl Observed {
         };
         files.metadata(RECORD_FOLDER);
         runtimes.read_all();
-        let settings = named_files::read(&files, request, &facts, usable);
+        let cluster = host.zip(inquiry).and_then(|(host, inquiry)| {
+            cluster::Asker {
+                host,
+                files: &files,
+                request,
+                facts: &facts,
+                join: &join,
+                kubelet: kubelet.as_ref().ok(),
+            }
+            .ask(inquiry)
+        });
+        let cluster_config = cluster.iter().flatten().find_map(|cluster| cluster.kubelet_config.as_ref());
+        let settings = named_files::read(&files, request, &facts, usable, cluster_config);
         let disks = machine::read(&files, &settings, facts.cgroup_version, host);
         let running = host.map(|host| {
             let due =
@@ -83,10 +116,24 @@ impl Observed {
             kubelet,
             record,
             running,
+            cluster,
             time: SystemTime::now(),
             disks,
             files,
         }
+    }
+
+    /// `None` unless the cluster was asked and has answered.
+    pub fn asked_cluster(&self) -> Option<&Cluster> {
+        self.cluster.as_ref()?.as_ref().ok()
+    }
+
+    pub fn cluster_config(&self) -> Option<&Value> {
+        self.asked_cluster()?.kubelet_config.as_ref()
+    }
+
+    pub fn node_name(&self) -> Option<String> {
+        self.asked_cluster().map(|cluster| cluster.access.name.clone()).or_else(|| self.join.certified_name())
     }
 
     pub fn kubelet(&self) -> Result<&Kubelet, FileError> {

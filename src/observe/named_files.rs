@@ -23,6 +23,7 @@ pub fn read(
     request: &Request,
     facts: &HostFacts,
     record: Option<&Record>,
+    cluster_config: Option<&Value>,
 ) -> Vec<Settings> {
     let version = facts.kubelet_version.or(request.kubernetes_version.as_ref().map(|given| given.value));
     let release = version.or(facts.kubernetes_version).map_or(Release::NEWEST, |version| version.release);
@@ -72,8 +73,11 @@ pub fn read(
 
     let original =
         record.and_then(|record| record.owned.original_config.as_deref()).and_then(yaml_edit::fields);
-    let configs =
-        original.as_ref().map(Value::from).into_iter().chain(request.cluster_kubelet_config.clone());
+    let configs = original
+        .as_ref()
+        .map(Value::from)
+        .into_iter()
+        .chain(request.cluster_kubelet_config.as_ref().or(cluster_config).cloned());
     let settings: Vec<Settings> = (kubelets
         .iter()
         .map(|kubelet| Settings::of_arguments(&kubelet.arguments, release, &mut Report::default())))

@@ -33,6 +33,7 @@ pub fn apply(
         files: own_files.map(|file| file.path.clone()).collect(),
         allow: report.waivers.allow.clone(),
         request_digest: worker.request_digest.clone(),
+        request: worker.request_for_record.clone(),
         ..Owned::default()
     };
     let mut wanted = Wanted {
@@ -58,7 +59,7 @@ pub fn apply(
         wanted.folders.extend((!observed.files.is_folder(folder)?).then(|| folder.clone()));
     }
     let [before, after] = [observed.kubelet()?, &planner.kubelet_after(&wanted.changes)?]
-        .map(|kubelet| summary::at_restart(kubelet, worker.target.kubelet));
+        .map(|kubelet| summary::at_restart(kubelet, worker.target.kubelet, !planner.keeps_node()));
     wanted.restarts_kubelet = is_steady.is_none()
         || before != after
         || wanted.changes.iter().any(|change| change.path == CGROUPS_FILE);
@@ -151,6 +152,11 @@ impl Planner<'_> {
         Ok(())
     }
 
+    fn keeps_node(&self) -> bool {
+        self.worker.configure_node.is_some()
+            && self.observed.asked_cluster().is_some_and(|cluster| cluster.known_node().is_some())
+    }
+
     fn kubelet_after(&self, changes: &[Change]) -> Result<Kubelet, FileError> {
         let found = PlannedFiles::over(&self.observed.files);
         Kubelet::read(
@@ -203,7 +209,7 @@ impl Planner<'_> {
             drain.driver_given_up(report);
         }
         let name = node_object::name(self.observed, before, &self.node.owned)?;
-        node_object::check(name.as_deref(), [before, after], worker, report);
+        node_object::check(name.as_deref(), [before, after], worker, self.keeps_node(), report);
         Ok(state_files)
     }
 

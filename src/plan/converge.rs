@@ -2,13 +2,14 @@
 
 use std::time::Duration;
 
-use super::{FilePlan, HealthWait, Plan, Step};
+use super::{DrainPolicy, FilePlan, HealthWait, Plan, Step};
 use crate::finding::{Code, Place, Report};
 use crate::node::paths::{BOOTSTRAP_KUBECONFIG, KUBECONFIG};
-use crate::node::{FileError, JoinFile, KUBELET, Membership, Seen};
+use crate::node::{FileError, Files, JoinFile, KUBELET, Membership, Seen};
 use crate::observe::{KubeletService, Observed};
 use crate::record::{FailedChange, Restart, restarts};
 use crate::request::Request;
+use crate::resolve::{Worker, ignored_checks};
 
 /// What `converge` may do, and how long it waits.
 #[derive(Clone, Copy)]
@@ -17,6 +18,8 @@ pub struct Policy {
     pub restart: bool,
     pub refresh: bool,
     pub retry: bool,
+    pub upgrade: bool,
+    pub drain: Option<DrainPolicy>,
     pub join_timeout: Duration,
     pub health_timeout: Duration,
     pub health_period: Duration,
@@ -30,6 +33,8 @@ impl Default for Policy {
             restart: true,
             refresh: false,
             retry: false,
+            upgrade: false,
+            drain: None,
             join_timeout,
             health_timeout,
             health_period,
@@ -144,6 +149,7 @@ impl Planner<'_> {
         let is_unproven = record.is_some_and(|record| record.since_healthy.is_some());
         if matches!(refresh, Some(Step::RefreshConfig(_)))
             || self.is_down() && (self.may_restart() || is_unproven)
+            || self.follows_upgrade()
         {
             restarts::require(&mut due, KUBELET, false, &[]);
         }
@@ -170,6 +176,38 @@ impl Planner<'_> {
                 .chain(proven),
         );
         Ok(Plan { steps })
+    }
+
+    /// Whether the kubelet is restarted because a newer one is installed.
+    pub fn follows_upgrade(&self) -> bool {
+        self.policy.upgrade && self.service.outdated.is_some()
+    }
+
+    /// `None` unless it is asked for, and this kubeadm has neither joined nor upgraded the node.
+    pub fn upgrade(&self, worker: &Worker) -> Result<Option<Step>, FileError> {
+        let kubeadm_version = self.observed.facts.kubernetes_version.map(|version| version.to_string());
+        let last = self.observed.record()?.and_then(|record| record.kubeadm_version.as_ref());
+        if !self.policy.upgrade || last.is_some() && last == kubeadm_version.as_ref() {
+            return Ok(None);
+        }
+        let (mut command, patches) =
+            (["kubeadm", "upgrade", "node"].map(str::to_owned).to_vec(), &worker.paths.patches);
+        if worker.uses_patches() || worker.target.has_patches() && self.observed.files.is_folder(patches)? {
+            command.extend(["--patches".to_owned(), patches.clone()]);
+        }
+        // The upgrade does not read the join file's list.
+        let checks = ignored_checks(self.request, worker, &mut Report::default());
+        let checks: Vec<String> = checks.into_iter().map(|check| check.value).collect();
+        command
+            .extend((!checks.is_empty()).then(|| format!("--ignore-preflight-errors={}", checks.join(","))));
+        Ok(Some(Step::UpgradeNode { command, kubeadm_version }))
+    }
+
+    /// For a dry run, which cannot know what else kubeadm's new config brings.
+    pub fn restart_after_upgrade(&self) -> impl Iterator<Item = Step> {
+        let mut due = Vec::new();
+        restarts::require(&mut due, KUBELET, false, &[]);
+        self.restarts(due)
     }
 
     /// `failed` is remembered only if going back repairs the node, since otherwise the cause lies elsewhere.

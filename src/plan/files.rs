@@ -86,6 +86,10 @@ impl Wanted {
             undo: undo_during,
             kubelet_release,
             since_healthy,
+            kubeadm_version: match observed.facts.joined {
+                Some(true) => found.and_then(|record| record.kubeadm_version.clone()),
+                _ => observed.facts.kubernetes_version.map(|version| version.to_string()),
+            },
             failed: found
                 .and_then(|record| record.failed.clone())
                 .filter(|_| observed.facts.joined == Some(true)),

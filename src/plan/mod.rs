@@ -2,11 +2,13 @@
 
 mod apply;
 mod change;
+mod cluster;
 pub mod converge;
 mod files;
 mod host;
 mod kubeadm_flags;
 mod kubelet_config;
+pub mod leave;
 mod order;
 mod rollback;
 mod runtime;
@@ -15,10 +17,12 @@ mod summary;
 
 pub use apply::apply;
 pub use change::{Action, Change, Diff};
+pub use cluster::{ClusterWait, DrainPolicy, sync_node};
 pub use files::FileChanges;
 pub use host::HostChanges;
 pub use rollback::{rollback, rollback_to_healthy};
 pub use step::{HealthWait, Step};
+pub use summary::at_restart;
 
 use crate::record::Restart;
 

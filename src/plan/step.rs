@@ -2,8 +2,10 @@
 
 use std::time::Duration;
 
-use super::{Action, FileChanges, HostChanges};
+use super::{Action, ClusterWait, DrainPolicy, FileChanges, HostChanges};
+use crate::cluster::{NodeAccess, WantedNode};
 use crate::node::KUBELET;
+use crate::node::paths::RECORD_FOLDER;
 use crate::record::{FailedChange, Restart};
 use crate::types::shell_line;
 
@@ -32,6 +34,28 @@ pub enum Step {
     /// Notes in the record that the files are known to work, and removes the marker of a join.
     RecordHealth(Option<FailedChange>),
     RemoveJoinFile(String),
+    /// With the reason to wait.
+    AwaitCluster(ClusterWait, String),
+    Drain {
+        access: NodeAccess,
+        policy: DrainPolicy,
+        pods: usize,
+    },
+    /// Waits this long for the Node to be Ready.
+    Uncordon(NodeAccess, Duration),
+    SyncNode {
+        access: NodeAccess,
+        wanted: WantedNode,
+        detail: String,
+    },
+    DeleteNode(NodeAccess),
+    UpgradeNode {
+        command: Vec<String>,
+        kubeadm_version: Option<String>,
+    },
+    Reset(Vec<String>),
+    /// These, and then the record with its folder.
+    RemoveOwnFiles(Vec<String>),
     /// One that is due, and that the caller has switched off.
     Skipped(Box<Step>),
 }
@@ -86,12 +110,28 @@ impl Step {
             }
             Self::RecordHealth(_) | Self::ReloadUnits => return None,
             Self::RemoveJoinFile(path) => ("remove-join-file", format!("remove {path}")),
+            Self::AwaitCluster(wait, reason) => {
+                ("await-cluster", format!("wait up to {} s. {reason}", wait.time_limit.as_secs()))
+            }
+            Self::Drain { access, pods, .. } => {
+                ("drain", format!("cordon {} and evict {pods} of its pods", access.name))
+            }
+            Self::Uncordon(access, _) => ("uncordon", format!("uncordon {} once it is Ready", access.name)),
+            Self::SyncNode { detail, .. } => ("sync-node", detail.clone()),
+            Self::DeleteNode(access) => ("delete-node", format!("delete the Node {}", access.name)),
+            Self::UpgradeNode { command, .. } => ("upgrade-node", shell_line(command)),
+            Self::Reset(command) => ("reset", shell_line(command)),
+            Self::RemoveOwnFiles(files) => (
+                "remove-files",
+                format!("remove {}", [files.as_slice(), &[RECORD_FOLDER.to_owned()]].concat().join(", ")),
+            ),
             Self::Skipped(step) => step.description()?,
         })
     }
 
     pub fn is_change(&self) -> bool {
-        !matches!(self, Self::AwaitHealth(_) | Self::Skipped(_)) && self.description().is_some()
+        !matches!(self, Self::AwaitHealth(_) | Self::AwaitCluster(..) | Self::Skipped(_))
+            && self.description().is_some()
     }
 }
 

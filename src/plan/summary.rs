@@ -14,12 +14,12 @@ const FIELDS_OF_REGISTRATION: [&str; 2] = [field::REGISTER_WITH_TAINTS, field::P
 const FLAGS_OF_REGISTRATION: [&str; 3] = [flag::REGISTER_WITH_TAINTS, flag::PROVIDER_ID, flag::NODE_LABELS];
 
 /// The flags, config and drop-ins, without what a restart would not act on.
-pub fn at_restart(kubelet: &Kubelet, release: Release) -> Json {
+pub fn at_restart(kubelet: &Kubelet, release: Release, with_labels: bool) -> Json {
     let mut flags = Argument::shapes(&kubelet.arguments, release).as_object().cloned().unwrap_or_default();
     // Labels such as the zone are the exception: the kubelet corrects them at each start.
     let mut labels =
         flags.get(flag::bare(flag::NODE_LABELS)).and_then(Json::as_object).cloned().unwrap_or_default();
-    labels.retain(|key, _| Vocabulary::KubeletLabels.names(release).any(|name| name == key));
+    labels.retain(|key, _| with_labels && Vocabulary::KubeletLabels.names(release).any(|name| name == key));
     FLAGS_OF_REGISTRATION
         .into_iter()
         .chain([flag::CONFIG_DIR])

@@ -28,6 +28,8 @@ pub struct Record {
     /// Every change since the kubelet was last known to be healthy, as one.
     pub since_healthy: Option<Undo>,
     pub failed: Option<FailedChange>,
+    /// Of the kubeadm that last joined or upgraded the node.
+    pub kubeadm_version: Option<String>,
 }
 
 /// A change that the kubelet did not survive, and whose rollback repaired the node.
@@ -65,6 +67,8 @@ pub struct Owned {
     pub allow: Vec<String>,
     /// Of the request that led to this state, without its credentials.
     pub request_digest: Option<String>,
+    /// That request's options.
+    pub request: Option<Json>,
 }
 
 /// The last change to a joined node.

@@ -46,7 +46,7 @@ fn option(option: &RequestOption, release: Release) -> Json {
             current(FLAGS, release)
                 .map(|flag| (flag.name, json!({"description": flag.syntax.description()}))),
         ),
-        "node_extra_taints" => {
+        "node_extra_taints" | "node_startup_taints" => {
             json!({"items": {"properties": {"key": {}, "value": {}, "effect": {"enum": Taint::EFFECTS}}}})
         }
         "timeouts" => closed(JOIN_FIELDS.iter().filter_map(|field| {

@@ -1,10 +1,12 @@
 //! What the user asked for, with every value that needs no target release checked.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value as Json;
 
 use super::options::PULL_POLICIES;
 use super::reader::{self, Reader, parsed, word};
-use super::{Content, Layers, OPTIONS, RequestOption, Value, host_facts, taints};
+use super::{Content, Layers, OPTIONS, RequestOption, Value, host_facts, node_object};
 use crate::catalog::{APIS, Api, JOIN_FIELDS, Release};
 use crate::finding::{Code, Given, Place, Report, Waivers, listed, respelt};
 use crate::suggest;
@@ -23,6 +25,10 @@ pub struct Request {
 
     pub node_name: Option<Given<NodeName>>,
     pub taints: Vec<Given<Taint>>,
+    /// The `key:Effect` of those among them that are set only at registration.
+    pub startup_taints: BTreeSet<String>,
+    pub admin_labels: Vec<Given<(String, String)>>,
+    pub configure_node: Option<Place>,
     pub container_runtime: Option<Given<Runtime>>,
     pub cri_socket: Option<Given<Socket>>,
     pub pause_image: Option<Given<Image>>,
@@ -48,6 +54,8 @@ pub struct Request {
     pub template: Option<Given<String>>,
     /// Of the options without the credentials. Only the commands that change a node fill it in.
     pub digest: Option<String>,
+    /// What the record keeps of it, for `status`.
+    pub for_record: Option<Json>,
 }
 
 /// How the node finds and trusts the cluster.
@@ -79,10 +87,12 @@ impl Request {
             );
             allow.clear();
         }
-        read.report.waivers = Waivers { allow, strict: read.switch("strict").is_some() };
+        read.report.waivers = Waivers { allow, strict: read.switch("strict").is_some(), drains: false };
         let api = read.with("api_version", api_name);
+        let (taints, startup_taints) = node_object::all_taints(read);
         Self {
             digest: None,
+            for_record: None,
             kubernetes_version: read
                 .value("kubernetes_version")
                 .and_then(|input| version(&input, "kubernetes_version", read)),
@@ -98,10 +108,10 @@ impl Request {
                 .and_then(|route| Some(Given { value: route.value?, at: route.at })),
             discovery: discovery(read),
             node_name: node_name(read),
-            taints: read
-                .value("node_extra_taints")
-                .map(|input| taints::read(&input, read.report))
-                .unwrap_or_default(),
+            taints,
+            startup_taints,
+            admin_labels: node_object::admin_labels(read),
+            configure_node: read.switch("configure_node"),
             container_runtime: read.parsed("container_runtime"),
             cri_socket: read.parsed("cri_socket"),
             pause_image: read.parsed("pause_image"),
@@ -144,7 +154,18 @@ impl Request {
 
     /// Like `read`, for a request that is to be recorded on a node.
     pub fn for_node(layers: Layers, report: &mut Report) -> Self {
-        Self { digest: Some(layers.without_credentials().digest()), ..Self::read(layers, report) }
+        let kept = layers.without_credentials();
+        Self {
+            digest: Some(kept.digest()),
+            for_record: Some(kept.for_record()),
+            ..Self::read(layers, report)
+        }
+    }
+
+    pub fn recorded(options: &Json, report: &mut Report) -> Self {
+        let mut layers = Layers::default();
+        layers.add(options.into(), report);
+        Self::read(layers, report)
     }
 
     /// One with no option set.

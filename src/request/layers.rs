@@ -64,6 +64,16 @@ impl Layers {
         sha256(Value::from(Content::Map(self.options.clone())).to_json().to_string().as_bytes())
     }
 
+    /// A template or a URL can hold a secret, and neither matters after the join.
+    pub fn for_record(mut self) -> serde_json::Value {
+        ["template", "discovery_file"].into_iter().for_each(|option| self.remove(option));
+        Value::from(Content::Map(self.options)).to_exact_json()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.options.is_empty()
+    }
+
     pub fn remove(&mut self, option: &str) {
         self.options.remove(option);
     }

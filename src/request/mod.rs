@@ -9,6 +9,7 @@ mod json;
 mod layers;
 mod limits;
 mod map_forms;
+mod node_object;
 mod options;
 mod reader;
 mod taints;

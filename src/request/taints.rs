@@ -1,23 +1,21 @@
-//! The forms of `node_extra_taints`.
+//! The forms of `node_extra_taints` and `node_startup_taints`.
 
 use super::{Content, Map, Value};
 use crate::finding::{Given, Report};
 use crate::types::{Invalid, Taint, quoted};
 
-const OPTION: &str = "node_extra_taints";
-
-pub fn read(input: &Value, report: &mut Report) -> Vec<Given<Taint>> {
+pub fn read(input: &Value, option: &str, report: &mut Report) -> Vec<Given<Taint>> {
     let mut found = Vec::new();
     match input.entries().filter(|_| !is_one_taint(input)) {
         Some(entries) => {
             for (key, entry) in entries {
                 found.extend(
-                    entry.items().iter().map(|item| (format!("{OPTION}.{key}"), Some(key.as_str()), item)),
+                    entry.items().iter().map(|item| (format!("{option}.{key}"), Some(key.as_str()), item)),
                 );
             }
         }
         None => found.extend(
-            input.items().iter().enumerate().map(|(at, item)| (format!("{OPTION}[{at}]"), None, item)),
+            input.items().iter().enumerate().map(|(at, item)| (format!("{option}[{at}]"), None, item)),
         ),
     }
     let mut taints = Vec::new();
@@ -35,7 +33,7 @@ pub fn read(input: &Value, report: &mut Report) -> Vec<Given<Taint>> {
 impl Value {
     /// The taints that this value gives, in any form of the option.
     pub fn taints(&self, report: &mut Report) -> Vec<Taint> {
-        read(self, report).into_iter().map(|taint| taint.value).collect()
+        read(self, "node_extra_taints", report).into_iter().map(|taint| taint.value).collect()
     }
 }
 

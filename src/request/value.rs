@@ -159,6 +159,18 @@ impl Value {
         }
     }
 
+    /// Like `to_json`, but a word that JSON would spell otherwise, such as 1.10, stays text.
+    pub fn to_exact_json(&self) -> Json {
+        match &self.content {
+            Content::Bare(word) if self.to_json().to_string().as_str() != word => word.as_str().into(),
+            Content::List(items) => items.iter().map(Self::to_exact_json).collect(),
+            Content::Map(entries) => {
+                entries.iter().map(|(key, input)| (key.clone(), input.to_exact_json())).collect()
+            }
+            _ => self.to_json(),
+        }
+    }
+
     /// The value with the types that JSON would give it, for when no field says otherwise.
     pub fn to_json(&self) -> Json {
         match &self.content {

@@ -35,6 +35,15 @@ pub struct Trust {
     pub skip_ca_verification: bool,
 }
 
+impl Trust {
+    /// `None` if the request lacks something that discovery needs.
+    pub fn if_complete(asked: &Discovery) -> Option<Self> {
+        let mut report = Report::default();
+        let trust = discovery(&Discovery { token_follows: false, ..asked.clone() }, &mut report);
+        (!report.refuses()).then_some(trust)
+    }
+}
+
 fn value<T: Clone>(given: Option<&Given<T>>) -> Option<T> {
     given.map(|given| given.value.clone())
 }
@@ -251,7 +260,7 @@ fn which_api_has(field: &str) -> String {
 }
 
 /// The checks that the request names, and those that its settings would otherwise fail.
-fn ignored_checks(request: &Request, worker: &Worker, report: &mut Report) -> Vec<Given<String>> {
+pub fn ignored_checks(request: &Request, worker: &Worker, report: &mut Report) -> Vec<Given<String>> {
     let mut names = request.ignore_preflight_errors.clone();
     let kubeadm = worker.target.kubeadm;
     if let Some(all) = names.iter().find(|name| name.value.eq_ignore_ascii_case("all")) {

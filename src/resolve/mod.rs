@@ -7,18 +7,20 @@ mod registration;
 mod routing;
 mod sizing;
 mod target;
+mod wanted_node;
 
 pub use host_needs::NeededCgroup;
-pub use join::Join;
+pub use join::{Join, Trust, ignored_checks};
 pub use node::{KubeadmFlags, KubeletConfig, OnNode, is_kubeadms_flag};
 pub use registration::Registration;
 pub use target::Target;
 
 use crate::catalog::{field, flag};
+use crate::cluster::WantedNode;
 use crate::finding::{Given, Place, Report};
 use crate::node::FileError;
 use crate::observe::Observed;
-use crate::request::Request;
+use crate::request::{Request, Value};
 use crate::settings::{Base, Effective, Settings};
 use crate::types::{CgroupDriver, HostFacts, Image};
 
@@ -38,7 +40,10 @@ pub struct Worker {
     pub join: Option<Join>,
     /// `None` where no node was observed.
     pub node: Option<OnNode>,
+    pub configure_node: Option<Place>,
+    pub wanted_node: WantedNode,
     pub request_digest: Option<String>,
+    pub request_for_record: Option<serde_json::Value>,
 }
 
 /// What can be decided only once the node's own settings are known, such as the preflight checks to ignore.
@@ -50,7 +55,7 @@ struct AwaitsBase {
 impl Worker {
     /// `None` if the request has no usable version, since everything else depends on it.
     pub fn resolve(request: &Request, report: &mut Report) -> Option<Self> {
-        let (worker, rest) = Self::as_asked(request, &request.host_facts, "", report)?;
+        let (worker, rest) = Self::as_asked(request, &request.host_facts, "", None, report)?;
         Some(worker.finished(request, rest, report))
     }
 
@@ -61,7 +66,9 @@ impl Worker {
         report: &mut Report,
     ) -> Result<Option<Self>, FileError> {
         let node_ip = observed.kubelet()?.flag(flag::NODE_IP).map_or("", |flag| &flag.value);
-        let Some((worker, rest)) = Self::as_asked(request, &observed.facts, node_ip, report) else {
+        let Some((worker, rest)) =
+            Self::as_asked(request, &observed.facts, node_ip, observed.cluster_config(), report)
+        else {
             return Ok(None);
         };
         Ok(Some(worker.on_node(observed, report)?.finished(request, rest, report)))
@@ -76,6 +83,7 @@ impl Worker {
         request: &Request,
         facts: &HostFacts,
         node_ip: &str,
+        cluster: Option<&Value>,
         report: &mut Report,
     ) -> Option<(Self, AwaitsBase)> {
         let target = Target::resolve(request, facts, report);
@@ -88,7 +96,8 @@ impl Worker {
             request.reserve.as_ref().is_some_and(|rule| sizing::reserve(rule, &mut settings, facts, report));
         let registration = Registration::resolve(request, facts, &target, &mut settings, report);
         let paths = routing::route(request, &target, &mut settings, report);
-        let cluster = request.cluster_kubelet_config.as_ref();
+        let cluster = request.cluster_kubelet_config.as_ref().or(cluster);
+        let wanted_node = WantedNode::of_settings(request, &settings, report);
         let asked = Self {
             base: Base::new(
                 cluster.map(|config| Settings::of_config(config, "cluster_kubelet_config", target.kubelet)),
@@ -103,7 +112,10 @@ impl Worker {
             paths,
             join: None,
             node: None,
+            configure_node: request.configure_node.clone(),
+            wanted_node,
             request_digest: request.digest.clone(),
+            request_for_record: request.for_record.clone(),
         };
         Some((asked, AwaitsBase { trust: discovery, memory_for_pods }))
     }

@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::time::Duration;
 
+use crate::cluster::{Answer, ApiError, Call};
 use crate::node::{FileError, Moment, Seen, UNIT_PROPERTIES, UnitState};
 use crate::types::Quantity;
 
@@ -37,6 +38,12 @@ pub trait Host: Sync {
 
     /// Whether a health endpoint on this machine answers with success.
     fn answers(&self, url: &str) -> bool;
+
+    /// One call to a server, with any status as an answer.
+    fn api(&self, call: &Call<'_>) -> Result<Answer, ApiError>;
+
+    /// The arguments of a service's running process.
+    fn arguments(&self, service: &str) -> Option<Vec<String>>;
 
     /// What a program prints to standard output. If it fails, the error has its last words.
     fn run(&self, command: &[&str], limit: Duration) -> io::Result<String> {

@@ -4,7 +4,8 @@ use std::io;
 use std::path::Path;
 use std::time::Duration;
 
-use super::{Child, Host, processes, programs};
+use super::{Child, Host, https, processes, programs};
+use crate::cluster::{Answer, ApiError, Call};
 use crate::node::{FileError, Moment, Seen};
 use crate::types::Quantity;
 
@@ -40,6 +41,16 @@ impl Host for Machine {
             Path::new(folder).ancestors().find(|path| path.exists()).map(rustix::fs::statvfs).transpose();
         let size = found.map(|found| found.map(|disk| Quantity(disk.f_blocks as f64 * disk.f_frsize as f64)));
         size.map_err(|error| FileError::to("measure", folder)(error.into())).into()
+    }
+
+    fn api(&self, call: &Call<'_>) -> Result<Answer, ApiError> {
+        https::send(call)
+    }
+
+    fn arguments(&self, service: &str) -> Option<Vec<String>> {
+        let Seen::Present((_, process)) = processes::find(service) else { return None };
+        let line = std::fs::read_to_string(process.join("cmdline")).ok()?;
+        Some(line.split_terminator('\0').skip(1).map(str::to_owned).collect())
     }
 
     fn answers(&self, url: &str) -> bool {

@@ -1,10 +1,12 @@
 //! The machine itself: its files, programs and processes. Only `observe` and `execute` use it.
 
 mod host;
+mod https;
 mod lock;
 mod machine;
 mod processes;
 mod programs;
+mod proxy;
 mod root;
 
 use std::path::Path;

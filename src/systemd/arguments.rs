@@ -23,6 +23,12 @@ impl Argument {
         Self::list(Word::split(line, None))
     }
 
+    pub fn of_process(words: &[String]) -> Vec<Self> {
+        Self::list(
+            words.iter().map(|word| Word { value: word.clone(), text: word.clone(), source: None }).collect(),
+        )
+    }
+
     /// Flags are written as `--name=value`, `--name value` or `--name`.
     pub fn list(words: Vec<Word>) -> Vec<Self> {
         let mut found: Vec<Self> = Vec::new();

@@ -27,6 +27,11 @@ impl Taint {
         Self { key: key.trim().to_owned(), value: value.trim().to_owned(), effect: effect.to_owned() }
     }
 
+    /// A Node has at most one taint of a key and an effect.
+    pub fn identity(&self) -> String {
+        format!("{}:{}", self.key, self.effect)
+    }
+
     /// As people write it: with no `=` where there is no value.
     pub fn short(&self) -> String {
         self.to_string().replace("=:", ":")

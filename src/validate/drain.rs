@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use crate::catalog::{Flag, KubeadmDefault, field, flag};
-use crate::finding::{Code, Place, Report, Stops};
+use crate::finding::{Code, Finding, Place, Report, Severity, Stops};
 use crate::node::{ConfigFile, FileError, Files, Seen, paths};
 use crate::settings::{Effective, Settings, is_empty, same_setting, text_of};
 use crate::types::{CgroupDriver, CpuList, Socket, shell_line};
@@ -168,10 +168,24 @@ impl Drain<'_> {
     fn refuse(&self, name: &str, change: &str, steps: &str, report: &mut Report) {
         let at = self.request.get(name).map_or_else(|| Place::option(name), |setting| setting.at.clone());
         let message = format!("{change}, which the kubelet or its pods do not survive with a plain restart.");
-        let help = format!(
-            "Run `kubectl drain`, add needs-drain:{name} to allow and apply. Then {steps}, and uncordon the node."
-        );
-        let finding = report.error(Code::NeedsDrain, &at, message, help).about(name);
+        let outlasts_restart =
+            [field::CGROUP_DRIVER, flag::ROOT_DIR, field::CONTAINER_RUNTIME_ENDPOINT].contains(&name);
+        let (severity, help) = match report.waivers.drains {
+            true if outlasts_restart => (
+                Severity::Note,
+                format!(
+                    "This run drains the node first, but DaemonSets' pods stay. For their sake, {steps}."
+                ),
+            ),
+            true => (Severity::Note, "This run drains the node first.".to_owned()),
+            false => (
+                Severity::Error,
+                format!(
+                    "Use `converge --drain`. Or run `kubectl drain`, add needs-drain:{name} to allow and apply. Then {steps}, and uncordon the node."
+                ),
+            ),
+        };
+        let finding = report.add(Finding::new(severity, Code::NeedsDrain, &at, message, help)).about(name);
         Flag::for_field(name, self.after.release).map(|flag| finding.about(flag.name));
         for value in [self.before.get(name), self.after.get(name)] {
             value.as_object().into_iter().flatten().for_each(|(key, _)| _ = finding.about(key));

@@ -1,7 +1,8 @@
 //! The labels that a kubelet may give its own node.
 
-use crate::catalog::{Behaviour, Presence, Vocabulary, flag};
-use crate::finding::{Code, Finding, Report, Severity};
+use crate::catalog::{Behaviour, Presence, Release, Vocabulary, flag};
+use crate::finding::{Code, Finding, Place, Report, Severity};
+use crate::resolve::Worker;
 use crate::settings::{Effective, text_of};
 use crate::types::{check_label_key, check_label_value, shell_line};
 
@@ -18,18 +19,29 @@ pub fn check(live: Effective<'_>, report: &mut Report) {
             release if release.has(Behaviour::RestrictedLabelsWarn) => Severity::Warning,
             _ => continue,
         };
-        if is_restricted(key)
-            && !matches!(Vocabulary::KubeletLabels.presence(key, live.release), Presence::Present(_))
-        {
+        if needs_administrator(key, live.release) {
             let since = Behaviour::RestrictedLabelsRefused.releases().first;
             let message = format!(
                 "The label {key} is in Kubernetes' own namespace, and from {since} a kubelet that sets it does not start."
             );
             let command = shell_line(["kubectl", "label", "node", "NODE", &format!("{key}={value}")]);
-            let help = format!("Run `{command}` after the join, or use a prefix of your own.");
+            let help = format!(
+                "Move it to node_admin_labels and set configure_node, run `{command}` after the join, or use a prefix of your own."
+            );
             report.add(Finding::new(severity, Code::RestrictedLabel, at, message, help)).about(key);
         }
     }
+}
+
+pub fn of_administrator(worker: &Worker, report: &mut Report) {
+    if worker.configure_node.is_none() && !worker.wanted_node.admin_labels.is_empty() {
+        let message = "The kubelet does not set node_admin_labels, and without configure_node converge does not check them.";
+        report.warn(Code::NoEffect, &Place::option("node_admin_labels"), message, "Set configure_node.");
+    }
+}
+
+pub fn needs_administrator(key: &str, release: Release) -> bool {
+    is_restricted(key) && !matches!(Vocabulary::KubeletLabels.presence(key, release), Presence::Present(_))
 }
 
 fn is_restricted(key: &str) -> bool {

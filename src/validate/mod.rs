@@ -2,8 +2,10 @@
 
 mod advice;
 mod cloud_provider;
+pub mod cluster;
 mod delivery;
 pub mod drain;
+pub mod drift;
 mod eviction;
 mod formats;
 mod gates;
@@ -15,7 +17,8 @@ mod join;
 mod join_file;
 mod kernel;
 mod kubelet_unit;
-mod labels;
+pub mod labels;
+pub mod leave;
 mod logging;
 mod machine;
 pub mod missing_request;
@@ -53,6 +56,7 @@ pub fn worker(worker: &Worker, runtime: Option<&RuntimeConfig>, report: &mut Rep
     gates::names(live, report);
     values::check(live, report);
     labels::check(live, report);
+    labels::of_administrator(worker, report);
     delivery::check(worker, report);
     start_up(live, &worker.facts, report);
     join::check(worker, report);

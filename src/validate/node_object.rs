@@ -26,7 +26,14 @@ pub fn name(observed: &Observed, before: Effective<'_>, owned: &Owned) -> Result
     Ok(name.map(|name| name.trim().to_lowercase()).filter(|name| !name.is_empty()))
 }
 
-pub fn check(name: Option<&str>, [before, after]: [Effective<'_>; 2], worker: &Worker, report: &mut Report) {
+/// `is_kept` says that this run goes on to change the Node itself.
+pub fn check(
+    name: Option<&str>,
+    [before, after]: [Effective<'_>; 2],
+    worker: &Worker,
+    is_kept: bool,
+    report: &mut Report,
+) {
     if let Some((asked, name)) =
         worker.registration.name.as_ref().zip(name).filter(|(asked, name)| *asked.value != **name)
     {
@@ -51,7 +58,7 @@ pub fn check(name: Option<&str>, [before, after]: [Effective<'_>; 2], worker: &W
         let [old, new] = [before, after].map(|live| items(live.get(setting)));
         let set = new.iter().filter(|(key, text)| old.get(*key) != Some(text)).map(|(_, text)| text.clone());
         let removed = old.keys().filter(|key| !new.contains_key(*key)).map(|key| format!("{key}-"));
-        let words = Some(shell_line(set.chain(removed))).filter(|words| !words.is_empty())?;
+        let words = Some(shell_line(set.chain(removed))).filter(|words| !words.is_empty() && !is_kept)?;
         Some(format!("Run `kubectl {verb} node {} {words} --overwrite`.", shell_line([node])))
     };
     if let Some(help) = command("label", flag::NODE_LABELS, labels) {
@@ -88,5 +95,5 @@ fn labels(labels: Json) -> BTreeMap<String, String> {
 
 fn taints(taints: Json) -> BTreeMap<String, String> {
     let taints = Vec::<Taint>::deserialize(&taints).unwrap_or_default();
-    taints.iter().map(|taint| (format!("{}:{}", taint.key, taint.effect), taint.to_string())).collect()
+    taints.iter().map(|taint| (taint.identity(), taint.to_string())).collect()
 }

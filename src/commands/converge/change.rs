@@ -5,7 +5,7 @@ use crate::execute::{Failure, Status};
 use crate::finding::{Code, Place, Report, Severity};
 use crate::node::KUBELET;
 use crate::plan::converge::Planner;
-use crate::plan::{self, FilePlan};
+use crate::plan::{self, FilePlan, Plan, Step};
 use crate::record::FailedChange;
 use crate::system::Host;
 use crate::validate;
@@ -21,10 +21,17 @@ impl Converger<'_> {
     ) -> Result<(), Failure> {
         let written = self.outcome.with_files(&planned, self.options.diff.then_some(&self.report.secrets));
         let (digest, is_dry_run) = (planned.outcome_digest.clone(), self.options.dry_run);
+        // A run without restarts may have left one due that removes state.
+        let needs_drain = self.report.find(Code::NeedsDrain).is_some()
+            || planner.follows_upgrade()
+            || planned.files.restarts.iter().any(|restart| !restart.remove_while_stopped.is_empty());
         let plan = planner.change(planned, self.report)?;
+        let will_restart = plan.steps.iter().any(|step| matches!(step, Step::Restart(_)));
+        let drain = (needs_drain && will_restart).then(|| self.drain_step(planner.observed, host)).flatten();
         if self.report.refuses() {
             return Ok(());
         }
+        self.executor.run(&Plan { steps: drain.into_iter().collect() })?;
         *self.outcome = written;
         let result = self.executor.run(&plan);
         self.outcome.set_due(&plan.restarts(is_dry_run || result.is_err()));
@@ -64,6 +71,10 @@ impl Converger<'_> {
                 let rolled_back = self.roll_back(failed, host);
                 self.report.add(finding(rolled_back.as_deref().unwrap_or("Rolling back failed too.")));
                 rolled_back?;
+                if self.run.rolled_back && has_ended_well(self) {
+                    self.executor
+                        .run(&Plan { steps: self.uncordon_step(planner.observed).into_iter().collect() })?;
+                }
             }
             Err(other) => return Err(other),
         }
@@ -114,4 +125,8 @@ impl Converger<'_> {
 /// These leave the kubelet as it was, so there is nothing to repair.
 fn has_failed(converger: &Converger<'_>, names: [&str; 3]) -> bool {
     converger.executor.steps.last().is_some_and(|step| names.contains(&step.name))
+}
+
+fn has_ended_well(converger: &Converger<'_>) -> bool {
+    converger.executor.steps.last().is_some_and(|step| step.status == Status::Done)
 }

@@ -17,7 +17,8 @@ impl Converger<'_> {
             return Ok(look);
         };
         let tested = self.executor.run(&test);
-        let look = if self.options.dry_run || test.steps.is_empty() { look } else { self.look(host)? };
+        let look =
+            if self.options.dry_run || test.steps.is_empty() { look } else { self.look_with_cluster(host)? };
         let cause = match tested {
             Err(Failure::Step(Code::KubeletUnhealthy, cause)) => cause,
             Err(other) => return Err(other),
@@ -43,7 +44,7 @@ impl Converger<'_> {
             "The node joins again, which takes a token.",
         );
         self.outcome.joined = false;
-        Ok(Look { observed: look.observed.into_not_joined(), ..look })
+        Ok(Look { observed: self.observe_with_cluster(true), ..look })
     }
 
     pub(super) fn join(

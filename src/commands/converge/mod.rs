@@ -4,11 +4,14 @@
 //! after them. The lock is held throughout.
 
 mod change;
+mod cluster;
 mod join;
+mod upgrade;
 
 use super::outcome::Run;
-use super::{Options, Outcome, Response, apply};
-use crate::execute::{Executor, Failure, Progress, Status};
+use super::{Options, Outcome, Response, apply, read_kubeconfig};
+use crate::cluster::Connection;
+use crate::execute::{Executor, Failure, Progress};
 use crate::finding::{Code, Place, Report};
 use crate::node::{KUBELET, hardware};
 use crate::observe::{KubeletService, Observed};
@@ -22,6 +25,8 @@ use crate::validate::{self, missing_request};
 #[derive(Clone, Default)]
 pub struct Converge {
     pub policy: Policy,
+    /// An administrator's, to use in place of the node's own credentials.
+    pub kubeconfig: Option<std::path::PathBuf>,
     /// Stop before a join, so that the caller creates a token only for a request that is accepted.
     pub token_follows: bool,
     /// The role's variables, given only where it has no request among them.
@@ -57,20 +62,31 @@ fn on_system(
     // What is started, restarted or deleted rests on what the node is, not on what a request says of it.
     request.host_facts.joined = request.host_facts.joined.filter(|_| system.host.is_none());
     missing_request::near_miss(asked.variables.as_deref().unwrap_or_default(), report);
+    let admin = read_kubeconfig(asked.kubeconfig.as_deref())?;
     let executor = Executor::lock(system, options.dry_run, progress)?;
     let run = Run { request_digest: request.digest.clone(), ..Run::default() };
-    let mut converger =
-        Converger { system, request: &request, options, asked, executor, run, outcome, report };
+    let mut converger = Converger {
+        system,
+        admin: admin.as_ref(),
+        request: &request,
+        options,
+        asked,
+        executor,
+        run,
+        outcome,
+        report,
+    };
     let made = converger.converge();
     let Converger { executor, run, outcome, .. } = converger;
-    let is_changed = executor.steps.iter().any(|step| step.is_change && step.status != Status::Skipped);
-    outcome.changed = is_changed || run.needs_token && options.dry_run;
-    outcome.run = Some(Run { steps: executor.steps, ..run });
+    let would_join = run.needs_token && options.dry_run;
+    outcome.set_run(Run { steps: executor.steps, ..run });
+    outcome.changed |= would_join;
     made
 }
 
 struct Converger<'a> {
     system: &'a System,
+    admin: Option<&'a Connection>,
     request: &'a Request,
     options: Options<'a>,
     asked: &'a Converge,
@@ -88,14 +104,14 @@ struct Look {
 
 impl<'a> Converger<'a> {
     fn converge(&mut self) -> Result<Option<(Target, Rendered)>, Failure> {
-        let observed = Observed::read(self.system, self.request);
+        let observed = self.observe_with_cluster(false);
         *self.outcome = Outcome::of_node(&observed, self.request);
         self.run.applied_request_digest =
             observed.record()?.and_then(|record| record.owned.request_digest.clone());
         let (observed, service) = match self.service(&observed)?.zip(self.system.host.as_deref()) {
             Some((service, host)) => {
                 let look = self.settle_join(Look { observed, service }, host)?;
-                (look.observed, Some(look.service))
+                (self.await_cluster(look.observed)?, Some(look.service))
             }
             None => (observed, None),
         };
@@ -105,14 +121,16 @@ impl<'a> Converger<'a> {
             validate::programs::for_join(&observed, service, self.options.dry_run, self.report);
         }
         let is_steady = planner.as_ref().map(Planner::is_steady);
+        let may_restart = planner.as_ref().map_or(self.asked.policy.restart, Planner::may_restart);
+        self.report.waivers.drains = self.asked.policy.drain.is_some() && planner.is_some() && may_restart;
         let Some((worker, mut rendered, planned)) =
             apply::planned(self.request, &observed, is_steady, self.report)?
         else {
             return Ok(None);
         };
-        let may_restart = planner.as_ref().map_or(self.asked.policy.restart, Planner::may_restart);
+        self.judge_cluster(&worker, &observed);
         let is_due = planned.files.restarts.iter().any(|restart| restart.service == KUBELET)
-            || planner.as_ref().is_some_and(Planner::is_down);
+            || planner.as_ref().is_some_and(|planner| planner.is_down() || planner.follows_upgrade());
         if hardware::is_running(&observed.files)?
             && (needs_join || worker.is_joined() && may_restart && is_due)
         {
@@ -123,12 +141,27 @@ impl<'a> Converger<'a> {
         }
         match (planner.zip(self.system.host.as_deref()), rendered.command.clone()) {
             _ if self.report.refuses() => {}
-            (_, Some(_)) if self.asked.token_follows => {
-                (self.run.needs_token, rendered) = (true, Rendered::default())
+            (live, Some(command)) if self.asked.token_follows => {
+                (self.run.needs_token, rendered) = (true, Rendered::default());
+                if let Some((planner, host)) = live.filter(|_| self.options.dry_run) {
+                    self.join(&planner, planned, command, host)?;
+                }
             }
             (None, _) => apply::write(planned, &mut self.executor, self.options, self.outcome, self.report)?,
-            (Some((planner, host)), Some(command)) => self.join(&planner, planned, command, host)?,
-            (Some((planner, host)), None) => self.change(&planner, planned, host)?,
+            (Some((planner, host)), Some(command)) => {
+                self.join(&planner, planned, command, host)?;
+                let has_node_work = worker.configure_node.is_some()
+                    || observed.asked_cluster().is_some_and(|cluster| cluster.known_node().is_some());
+                if self.run.in_sync && has_node_work {
+                    self.keep_node(&worker, &self.observe_with_cluster(false))?;
+                }
+            }
+            (Some((planner, host)), None) => {
+                self.upgrade(&planner, &worker, planned, host)?;
+                if !self.report.refuses() {
+                    self.keep_node(&worker, &observed)?;
+                }
+            }
         }
         Ok(Some((worker.target, rendered)))
     }

@@ -1,0 +1,190 @@
+//! kubeadm's discovery, done ahead of it. The token is sent only once the server has proved itself.
+
+use std::time::{Duration, SystemTime};
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
+use hmac::{Hmac, KeyInit, Mac};
+use sha2::Sha256;
+
+use super::{ApiError, Authority, Client, Connection, Identity, Obstacle};
+use crate::finding::Code;
+use crate::node::{Files, Kubeconfig};
+use crate::resolve::Trust;
+use crate::system::Host;
+use crate::types::{CaHash, Token, certificates};
+
+const CLUSTER_INFO: &str = "/api/v1/namespaces/kube-public/configmaps/cluster-info";
+const NEW_TOKEN: &str = "Create one on the control plane with `kubeadm token create`.";
+/// A token that was created a moment ago may not have reached every API server.
+const TOKEN_ATTEMPTS: usize = 3;
+const TOKEN_PAUSE: Duration = Duration::from_millis(700);
+
+/// The connection that the join would use, once its token has been accepted.
+pub fn discover(host: &dyn Host, files: &dyn Files, trust: &Trust) -> Result<Connection, Obstacle> {
+    let found = match (&trust.file, &trust.address, &trust.discovery_token) {
+        (Some(file), ..) => by_file(host, files, file)?,
+        (_, Some(address), Some(token)) => {
+            by_token(host, files, &format!("https://{address}"), token, trust)?
+        }
+        _ => return Err(Obstacle::unknown("The request does not say how to find the cluster.".into())),
+    };
+    let Some(token) = &trust.tls_bootstrap_token else { return Ok(found) };
+    let connection = with_token(found, token);
+    if is_accepted(host, &connection)? {
+        return Ok(connection);
+    }
+    Err(match trust.discovery_token.as_ref() == Some(token) {
+        true => rejected(
+            "token",
+            "The API server refuses the token, though it is still signed: it has just expired, or may not be used to sign in.",
+        ),
+        false => rejected(
+            "tls_bootstrap_token",
+            "The API server refuses the token for the TLS bootstrap: it is unknown, has expired or has the wrong secret.",
+        ),
+    })
+}
+
+fn by_file(host: &dyn Host, files: &dyn Files, file: &str) -> Result<Connection, Obstacle> {
+    if !file.starts_with("https://") {
+        return Ok(Connection::read(files, file)?);
+    }
+    let connection = Connection::anonymous(file.to_owned(), Authority::System);
+    let answer =
+        Client { host, connection: &connection }.call("GET", "", None).map_err(|error| Obstacle {
+            message: format!("The discovery file cannot be fetched from {}: {error}.", connection.host()),
+            option: "discovery_file",
+            help: "Check the URL, and that this machine trusts its certificate.",
+            ..Obstacle::of_call(&connection, &error)
+        })?;
+    from_text(&answer.body, files, "the discovery file")
+}
+
+/// A kubeconfig from the network may not send this machine's files to a server of its choice.
+fn from_text(text: &[u8], files: &dyn Files, name: &str) -> Result<Connection, Obstacle> {
+    Ok(Connection::of(&Kubeconfig::parse(text, name)?.without_files(), files, name)?)
+}
+
+fn by_token(
+    host: &dyn Host,
+    files: &dyn Files,
+    server: &str,
+    token: &Token,
+    trust: &Trust,
+) -> Result<Connection, Obstacle> {
+    let fetch = |authority: Authority| {
+        let connection = Connection::anonymous(server.to_owned(), authority);
+        let answer = Client { host, connection: &connection }.call("GET", CLUSTER_INFO, None);
+        answer.and_then(|answer| Ok((answer.json()?["data"].take(), answer.date))).map_err(|error| {
+            let obstacle = Obstacle { option: "controller_address", ..Obstacle::of_call(&connection, &error) };
+            // `kubeadm init` publishes cluster-info last.
+            let help = "Check that the control plane is up, and lets anyone read cluster-info. Else use discovery_file.";
+            if let Some(401 | 403 | 404) = error.status() { Obstacle { help, ..obstacle.may_pass() } } else { obstacle }
+        })
+    };
+    let (info, date) = fetch(Authority::Anyone)?;
+    let (id, secret) = token.reveal().split_once('.').unwrap_or_default();
+    let text = info["kubeconfig"].as_str().unwrap_or_default();
+    let signature = info[format!("jws-kubeconfig-{id}")].as_str();
+    if signature.is_some_and(|found| found != signature_of(text, id, secret)) {
+        let message = "The cluster knows the token's ID, but the secret after the dot is wrong.";
+        let help = "Copy the token again from `kubeadm token list`, or create a new one.";
+        return Err(Obstacle { help, ..rejected("token", message) });
+    }
+    let found = from_text(text.as_bytes(), files, "cluster-info")?;
+    let Authority::Pem(authority) = &found.authority else {
+        return Err(Obstacle::unknown("The cluster's cluster-info holds no CA certificate.".into()));
+    };
+    if !trust.hashes.is_empty() {
+        check_pins(authority, &trust.hashes)?;
+    }
+    if signature.is_some() || !trust.hashes.is_empty() {
+        check_clock(authority, date.as_deref())?;
+    }
+    if !trust.hashes.is_empty() && fetch(found.authority.clone())?.0["kubeconfig"] != text {
+        let message = "cluster-info differs once the server's certificate is checked.".into();
+        let help = "Something between this machine and the API server changes its answers. Check the proxy.";
+        return Err(Obstacle::new(Code::CaMismatch, "controller_address", message, help));
+    }
+    // Credentials in cluster-info are not this node's.
+    let found = Connection { identity: Identity::Anonymous, proxy: None, ..found };
+    let unsigned = |message: &str| Obstacle {
+        help: "Check `kubeadm token list`, that the token may sign, and that the controller manager runs.",
+        ..rejected("token", message).may_pass()
+    };
+    match signature {
+        Some(_) => Ok(found),
+        None if trust.hashes.is_empty() => Err(unsigned(
+            "The cluster has not signed cluster-info with the token. Without a CA hash, a new token cannot be told from an unknown or expired one.",
+        )),
+        None if is_accepted(host, &with_token(found, token))? => {
+            Err(unsigned("The token is valid, but the cluster has not signed cluster-info with it yet."))
+        }
+        None => Err(rejected(
+            "token",
+            "The cluster does not know the token: it has expired, was deleted, or is another cluster's.",
+        )),
+    }
+}
+
+fn rejected(option: &'static str, message: &str) -> Obstacle {
+    Obstacle::new(Code::TokenRejected, option, message.to_owned(), NEW_TOKEN)
+}
+
+fn with_token(connection: Connection, token: &Token) -> Connection {
+    Connection { identity: Identity::Token(token.reveal().to_owned()), ..connection }
+}
+
+fn is_accepted(host: &dyn Host, connection: &Connection) -> Result<bool, Obstacle> {
+    for attempt in 0..TOKEN_ATTEMPTS {
+        host.sleep(if attempt == 0 { Duration::ZERO } else { TOKEN_PAUSE });
+        match (Client { host, connection }).get("/version") {
+            Err(ApiError::Refused(401, _)) => {}
+            Ok(_) | Err(ApiError::Refused(403, _)) => return Ok(true),
+            Err(error) => return Err(Obstacle::of_call(connection, &error)),
+        }
+    }
+    Ok(false)
+}
+
+/// A detached JSON Web Signature, as the cluster's bootstrap signer makes it.
+pub fn signature_of(kubeconfig: &str, id: &str, secret: &str) -> String {
+    let header = BASE64.encode(format!(r#"{{"alg":"HS256","kid":"{id}"}}"#));
+    let signed = format!("{header}.{}", BASE64.encode(kubeconfig));
+    let mac =
+        Hmac::<Sha256>::new_from_slice(secret.as_bytes()).map(|mac| mac.chain_update(signed).finalize());
+    format!("{header}..{}", mac.map(|mac| BASE64.encode(mac.into_bytes())).unwrap_or_default())
+}
+
+fn check_pins(authority: &str, hashes: &[CaHash]) -> Result<(), Obstacle> {
+    let pins = CaHash::of_certificates(authority).unwrap_or_default();
+    if pins.iter().any(|pin| hashes.contains(pin)) {
+        return Ok(());
+    }
+    let found = pins.first().map_or("no valid certificate".to_owned(), |pin| format!("the hash {pin}"));
+    let message = format!("The server's CA has {found}, which is not one that the request gives.");
+    let help = "Check the address, and take the hash from `kubeadm token create --print-join-command` on the control plane.";
+    Err(Obstacle::new(Code::CaMismatch, "discovery_token_hash", message, help))
+}
+
+/// Go checks the dates of a CA too, which rustls does not.
+fn check_clock(authority: &str, date: Option<&str>) -> Result<(), Obstacle> {
+    let now = SystemTime::now();
+    let spans: Vec<_> =
+        certificates(authority).flatten().map(|found| *found.tbs_certificate().validity()).collect();
+    let is_valid = spans
+        .iter()
+        .any(|span| (span.not_before.to_system_time()..=span.not_after.to_system_time()).contains(&now));
+    let Some(span) = spans.first().filter(|_| !is_valid) else { return Ok(()) };
+    let theirs = date.map(|date| format!(" The API server's clock says {date}.")).unwrap_or_default();
+    let message = format!(
+        "This machine's clock is outside the validity of the cluster's CA, {} to {}.{theirs}",
+        span.not_before, span.not_after
+    );
+    Err(Obstacle::new(
+        Code::ClockSkew,
+        "",
+        message,
+        "Set this machine's clock. If it is right, renew the cluster's CA.",
+    ))
+}

@@ -1,0 +1,75 @@
+//! Why the cluster could not be asked, or would not take the node.
+
+use super::{ApiError, Connection};
+use crate::finding::{Code, Finding, Place, Severity};
+use crate::node::FileError;
+
+#[derive(Clone)]
+pub struct Obstacle {
+    pub code: Code,
+    /// The option that is at fault, if any.
+    pub option: &'static str,
+    pub message: String,
+    pub help: &'static str,
+    pub outlook: Outlook,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Outlook {
+    Final,
+    MayPass,
+    /// kubejoin cannot tell, and kubeadm may well succeed.
+    Unknown,
+}
+
+impl Obstacle {
+    pub fn new(code: Code, option: &'static str, message: String, help: &'static str) -> Self {
+        Self { code, option, message, help, outlook: Outlook::Final }
+    }
+
+    pub fn may_pass(self) -> Self {
+        Self { outlook: Outlook::MayPass, ..self }
+    }
+
+    pub fn of_call(connection: &Connection, error: &ApiError) -> Self {
+        let host = connection.host();
+        let message = format!("The API server at {host} cannot be asked: {error}.");
+        match error {
+            ApiError::Untrusted(_) => {
+                let help =
+                    "Use an address that is in the API server's certificate, and the CA of that cluster.";
+                Self::new(Code::CaMismatch, "", message, help)
+            }
+            ApiError::OutOfDate(_) => {
+                let help = "Set this machine's clock. If it is right, renew the cluster's certificates.";
+                Self::new(Code::ClockSkew, "", message, help)
+            }
+            ApiError::Unsupported(_) => Self::unknown(message),
+            ApiError::Refused(401 | 403, _) => {
+                let help =
+                    "Check that the kubeconfig's credentials are valid, and have the right to do this.";
+                Self::new(Code::ApiUnreachable, "", message, help)
+            }
+            ApiError::Unreachable(_) | ApiError::Refused(..) => {
+                let help =
+                    "Check the address, the firewall and HTTPS_PROXY, and that the control plane is up.";
+                Self::new(Code::ApiUnreachable, "", message, help).may_pass()
+            }
+        }
+    }
+
+    pub fn unknown(message: String) -> Self {
+        let help = "kubejoin needs a kubeconfig with a client certificate or a token to ask the cluster.";
+        Self { outlook: Outlook::Unknown, ..Self::new(Code::ApiUnreachable, "", message, help) }
+    }
+
+    pub fn finding(&self, severity: Severity) -> Finding {
+        Finding::new(severity, self.code, &Place::option(self.option), self.message.clone(), self.help.into())
+    }
+}
+
+impl From<FileError> for Obstacle {
+    fn from(error: FileError) -> Self {
+        Self::unknown(format!("The cluster cannot be asked. {error}"))
+    }
+}

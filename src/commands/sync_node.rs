@@ -1,0 +1,78 @@
+//! `sync-node`: an administrator's changes to one Node. It reads nothing of the machine but the kubeconfig.
+
+use std::path::Path;
+
+use super::outcome::Run;
+use super::{Response, read_kubeconfig};
+use crate::catalog::Release;
+use crate::cluster::{NodeAccess, Obstacle, WantedNode};
+use crate::execute::{Executor, Failure, Progress};
+use crate::finding::{Code, Place, Report, Severity};
+use crate::plan::{self, Plan, Step};
+use crate::request::{Layers, Request};
+use crate::system::System;
+use crate::validate;
+
+pub struct SyncNode<'a> {
+    pub kubeconfig: Option<&'a Path>,
+    pub deletes: bool,
+    pub dry_run: bool,
+}
+
+pub fn sync_node(
+    layers: Option<Layers>,
+    asked: &SyncNode<'_>,
+    progress: &mut dyn Progress,
+    report: Report,
+) -> Response {
+    Response::of_node(report, |outcome, report| {
+        outcome.run = Some(Run::default());
+        let Some(request) = layers.map(|layers| Request::read(layers, report)) else { return Ok(None) };
+        let (system, wanted) = (System::open(None)?, WantedNode::of(&request, report));
+        let name = request.node_name.map(|name| name.value.to_string());
+        for (option, is_given) in [("node_name", name.is_some()), ("kubeconfig", asked.kubeconfig.is_some())]
+        {
+            if !is_given && !report.has_error_at(option) {
+                let message = format!("sync-node needs {option}.");
+                report.error(
+                    Code::MissingOption,
+                    &Place::option(option),
+                    message,
+                    "Give the Node's name and an administrator's kubeconfig.",
+                );
+            }
+        }
+        let (Some(name), Some(connection), Some(host), false) =
+            (name, read_kubeconfig(asked.kubeconfig)?, system.host.as_deref(), report.refuses())
+        else {
+            return Ok(None);
+        };
+        let access = NodeAccess { connection, name, is_admin: true, release: Release::NEWEST };
+        let node = access.read(host).map_err(|error| {
+            Failure::Cluster(Obstacle {
+                code: Code::ApiUnreachable,
+                ..Obstacle::of_call(&access.connection, &error)
+            })
+        })?;
+        let step = match node {
+            Some(_) if asked.deletes => Some(Step::DeleteNode(access.clone())),
+            Some(node) => plan::sync_node(&access, &node, &wanted),
+            None if asked.deletes => None,
+            None => {
+                report.add(validate::cluster::deleted_node(&access.name, Severity::Error));
+                None
+            }
+        };
+        let mut executor = Executor::for_cluster(&system, asked.dry_run, progress);
+        let result = executor.run(&Plan { steps: step.into_iter().collect() });
+        let in_sync = result.is_ok() && !report.refuses() && (!asked.dry_run || executor.steps.is_empty());
+        outcome.set_run(Run {
+            steps: executor.steps,
+            in_sync,
+            node_name: Some(access.name),
+            ..Run::default()
+        });
+        outcome.changed &= result.is_ok();
+        result.map(|()| None)
+    })
+}

@@ -1,0 +1,102 @@
+//! The command line of the commands that look after a node.
+
+use std::io;
+use std::path::PathBuf;
+
+use super::cli::{Converge, Draining, Leave, OnNode, Output, Status, SyncNode};
+use super::dispatch::{print_findings, read_layers};
+use super::progress::Printer;
+use super::streams::{print, print_json};
+use super::{status_text, text};
+use crate::cluster::pods::Consent;
+use crate::commands::{self, Options, Response};
+use crate::finding::Report;
+use crate::plan::DrainPolicy;
+use crate::plan::converge::Policy;
+use crate::request::Layers;
+
+pub fn converge(arguments: &Converge) -> io::Result<u8> {
+    let (usual, node) = (Policy::default(), &arguments.apply.node);
+    let policy = Policy {
+        join: !arguments.no_join,
+        restart: !arguments.no_restart,
+        refresh: arguments.refresh,
+        retry: arguments.retry,
+        upgrade: arguments.upgrade,
+        drain: arguments.drain.then(|| drain_policy(&arguments.draining)),
+        join_timeout: arguments.join_timeout.unwrap_or(usual.join_timeout),
+        health_timeout: arguments.health_timeout.unwrap_or(usual.health_timeout),
+        health_period: arguments.health_period.unwrap_or(usual.health_period),
+    };
+    let asked = commands::Converge {
+        policy,
+        kubeconfig: arguments.kubeconfig.clone(),
+        token_follows: arguments.token_follows,
+        variables: None,
+    };
+    let (layers, report) = read_layers(&arguments.apply.input.files);
+    run(node, |options| {
+        commands::converge(layers, options, &asked, &mut Printer::new(node.output == Output::Text), report)
+    })
+}
+
+pub fn status(arguments: &Status) -> io::Result<u8> {
+    let (layers, report) = optional_layers(&arguments.files);
+    let response =
+        commands::status(layers, arguments.root.as_deref(), arguments.kubeconfig.as_deref(), report);
+    answer(&response, arguments.output, status_text::screen)
+}
+
+pub fn sync_node(arguments: &SyncNode) -> io::Result<u8> {
+    let (layers, report) = read_layers(&arguments.input.files);
+    let asked = commands::SyncNode {
+        kubeconfig: Some(&arguments.kubeconfig),
+        deletes: arguments.delete,
+        dry_run: arguments.dry_run,
+    };
+    let response =
+        commands::sync_node(layers, &asked, &mut Printer::new(arguments.output == Output::Text), report);
+    answer(&response, arguments.output, |response| text::after_steps(response, arguments.dry_run))
+}
+
+pub fn leave(arguments: &Leave) -> io::Result<u8> {
+    let ((layers, report), node) = (optional_layers(&arguments.files), &arguments.node);
+    let drain = (!arguments.no_drain).then(|| drain_policy(&arguments.draining));
+    let asked = commands::Leave { kubeconfig: arguments.kubeconfig.as_deref(), drain };
+    let response = commands::leave(
+        layers,
+        options(node),
+        &asked,
+        &mut Printer::new(node.output == Output::Text),
+        report,
+    );
+    answer(&response, node.output, |response| text::after_steps(response, node.dry_run))
+}
+
+pub fn run(arguments: &OnNode, work: impl FnOnce(Options<'_>) -> Response) -> io::Result<u8> {
+    answer(&work(options(arguments)), arguments.output, |response| text::outcome(response, arguments.dry_run))
+}
+
+fn options(arguments: &OnNode) -> Options<'_> {
+    Options { root: arguments.root.as_deref(), dry_run: arguments.dry_run, diff: arguments.diff }
+}
+
+fn answer(response: &Response, output: Output, as_text: impl FnOnce(&Response) -> String) -> io::Result<u8> {
+    match output {
+        Output::Json => print_json(response)?,
+        Output::Text => print_findings(&response.findings).and_then(|()| print(&as_text(response)))?,
+    }
+    Ok(response.exit_status())
+}
+
+/// With no FILE, standard input is not read: a monitoring check may have left it open.
+fn optional_layers(files: &[PathBuf]) -> (Option<Layers>, Report) {
+    if files.is_empty() { (Some(Layers::default()), Report::default()) } else { read_layers(files) }
+}
+
+fn drain_policy(arguments: &Draining) -> DrainPolicy {
+    DrainPolicy {
+        consent: Consent { unmanaged: arguments.force, local_data: arguments.delete_emptydir_data },
+        time_limit: arguments.drain_timeout.unwrap_or(DrainPolicy::default().time_limit),
+    }
+}

@@ -1,0 +1,217 @@
+//! The ways in which a running node can differ from what was asked.
+
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::Value as Json;
+
+use super::cluster::{by_hand, deleted_node};
+use crate::catalog::{field, flag};
+use crate::cluster::NodeObject;
+use crate::finding::{Code, Place, Report, Severity, listed};
+use crate::node::paths::RECORD;
+use crate::node::{FileError, Files, Kubelet, Membership};
+use crate::observe::{KubeletService, LiveKubelet, Observed};
+use crate::plan::{FileChanges, at_restart};
+use crate::resolve::Worker;
+use crate::settings::{Base, Settings, is_empty, is_zero, same_setting, text_of};
+
+const CONVERGE: &str = "Run `kubejoin converge`.";
+const RESTART: &str = "Undo the edit, or run `systemctl restart kubelet`.";
+/// The kubelet reads its files a moment after its process starts, and the two clocks differ a little.
+const TOLERANCE: Duration = Duration::from_millis(100);
+/// The kubelet uses these only to register, so the Node shows them and the process does not.
+const OF_REGISTRATION: [&str; 3] = [flag::NODE_LABELS, field::REGISTER_WITH_TAINTS, field::PROVIDER_ID];
+
+#[derive(Clone, Serialize)]
+pub struct LiveSetting {
+    pub name: String,
+    pub requested: Json,
+    pub live: Json,
+    pub source: String,
+    pub matches: bool,
+}
+
+fn drift(message: impl Into<String>, help: impl Into<String>, report: &mut Report) {
+    report.error(Code::Drift, &Place::default(), message, help);
+}
+
+pub fn of_membership(observed: &Observed, report: &mut Report) {
+    match observed.join.membership {
+        Membership::Unknown => observed.join.error.iter().for_each(|error| _ = report.add(error.finding())),
+        Membership::Interrupted => drift("A join was begun, and was not seen to end.", CONVERGE, report),
+        _ if observed.facts.joined != Some(true) => {
+            drift("The node has not joined a cluster.", CONVERGE, report)
+        }
+        _ => {}
+    }
+    if let Some(expiry) = observed.join.expiry().filter(|expiry| expiry.to_system_time() < observed.time) {
+        drift(
+            format!("The node's certificate expired at {expiry}."),
+            "Run `kubejoin leave --no-drain`, and join again.",
+            report,
+        );
+    }
+}
+
+pub fn of_service(observed: &Observed, service: &KubeletService, report: &mut Report) {
+    if !service.is_up {
+        let what =
+            if service.unit.is_running() { "does not answer its health check" } else { "is not running" };
+        report.error(
+            Code::KubeletUnhealthy,
+            &Place::default(),
+            format!("The kubelet {what}."),
+            "`journalctl -u kubelet` says why.",
+        );
+    }
+    if let Some((running, installed)) = service.outdated.zip(observed.facts.kubelet_version) {
+        drift(
+            format!("The kubelet {running} is running, and {installed} is installed."),
+            "Run `kubejoin converge --upgrade`.",
+            report,
+        );
+    }
+}
+
+pub fn of_node_object(name: &str, node: Option<&NodeObject>, report: &mut Report) {
+    let Some(node) = node else {
+        report.add(deleted_node(name, Severity::Error));
+        return;
+    };
+    if node.is_cordoned_by_kubejoin() {
+        drift("The Node is still cordoned by a drain of kubejoin's.", CONVERGE, report);
+    }
+    if !node.is_ready() {
+        let help = "`kubectl describe node` says why. A node is not Ready until a network plugin runs on it.";
+        report.warn(Code::NodeNotReady, &Place::default(), format!("The Node {name} is not Ready."), help);
+    }
+}
+
+/// Whether the kubelet is older than its files. What kubejoin wrote itself, its record accounts for.
+pub fn of_process(observed: &Observed, live: &LiveKubelet, report: &mut Report) -> Result<(), FileError> {
+    if let Some(Err(error)) = &live.configz {
+        let message = format!("The kubelet's /configz cannot be read: {error}.");
+        report.note(Code::NotChecked, &Place::default(), message, "The live values are inferred instead.");
+    }
+    let (kubelet, Some(started)) = (observed.kubelet()?, live.started) else { return Ok(()) };
+    let modified =
+        |path: &str| Ok::<_, FileError>(observed.files.metadata(path).known()?.map(|file| file.modified));
+    let known = modified(RECORD)?.unwrap_or(started).max(started + TOLERANCE);
+    for file in kubelet.drop_ins.iter().chain([&kubelet.config]) {
+        if modified(&file.path)?.is_some_and(|time| time > known) {
+            drift(format!("{} has changed since the kubelet started.", file.path), RESTART, report);
+        }
+    }
+    if let Some(arguments) =
+        live.arguments.clone().filter(|_| !observed.has_restart_due().unwrap_or_default())
+    {
+        let [running, next] = [&Kubelet { arguments, ..kubelet.clone() }, kubelet]
+            .map(|kubelet| at_restart(kubelet, observed.release(), false));
+        if running != next {
+            drift("The kubelet runs with other flags than its files give it now.", RESTART, report);
+        }
+    }
+    Ok(())
+}
+
+pub fn of_files(planned: &FileChanges, report: &mut Report) {
+    if !planned.changes.is_empty() {
+        let paths = listed(planned.changes.iter().map(|change| &change.path), "and");
+        drift(
+            format!("Not as the request would have it: {paths}."),
+            "`kubejoin converge --dry-run --diff` shows how, and converge corrects it.",
+            report,
+        );
+    } else if !planned.restarts.is_empty() {
+        let services = listed(planned.restarts.iter().map(|restart| &restart.service), "and");
+        drift(format!("A restart is due: {services}."), CONVERGE, report);
+    }
+}
+
+pub fn of_labels(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
+    let cluster = observed.asked_cluster();
+    let Some((name, node)) = cluster.and_then(|cluster| Some((&cluster.access.name, cluster.known_node()?)))
+    else {
+        return Ok(());
+    };
+    let changes =
+        node.changes(&worker.wanted_node.clone().after(observed.record()?.map(|record| &record.owned)));
+    let message = "The Node's labels or taints are not as requested.";
+    match &worker.configure_node {
+        _ if changes.is_empty() => {}
+        Some(_) => drift(message, by_hand(&changes, name), report),
+        None => {
+            _ = report.note(Code::NodeObjectUnchanged, &Place::default(), message, by_hand(&changes, name))
+        }
+    }
+    Ok(())
+}
+
+pub fn of_settings(
+    worker: &Worker,
+    kubelet: &Kubelet,
+    live: &LiveKubelet,
+    report: &mut Report,
+) -> Vec<LiveSetting> {
+    let release = worker.target.kubelet;
+    let of_files = Base::of_kubelet(kubelet, release);
+    let flags = live
+        .arguments
+        .as_ref()
+        .map(|arguments| Settings::of_arguments(arguments, release, &mut Report::default()));
+    let running = Base { flags: flags.unwrap_or_else(|| of_files.flags.clone()), ..of_files.clone() };
+    let configz = live
+        .configz
+        .as_ref()
+        .and_then(|answer| answer.as_ref().ok())
+        .map(|config| Settings::of_node_config(config, release));
+    let mut settings = Vec::new();
+    for (name, asked) in worker.settings.iter().filter(|(name, _)| *name != flag::CONFIG_DIR) {
+        let of_registration = OF_REGISTRATION.contains(&name.as_str());
+        let inferred = if of_registration { &of_files } else { &running }.effective(release).get(name);
+        // /configz leaves out zeros, masks secrets, and knows nothing of a flag that has no field.
+        let value = match configz.as_ref().and_then(|config| config.get(name)) {
+            Some(found) if !of_registration && name != field::STATIC_POD_URL_HEADER => found.value.clone(),
+            _ => inferred,
+        };
+        let source = match of_files.effective(release).place(name).source {
+            Some(source) if of_files.flags.contains_key(name) => format!("flag in {}", source.file),
+            _ if running.flags.contains_key(name) => "flag".to_owned(),
+            source => source.map_or("default".to_owned(), |source| source.file.to_string()),
+        };
+        let matches = covers(name, &value, &asked.value) || worker.effective().zero_becomes_default(name);
+        if !matches {
+            let message = format!(
+                "{name} is {} ({source}), not {} as requested.",
+                text_of(&value),
+                text_of(&asked.value)
+            );
+            report.error(Code::Drift, &asked.at, message, CONVERGE);
+        }
+        settings.push(LiveSetting {
+            name: name.clone(),
+            requested: asked.value.clone(),
+            live: value,
+            source,
+            matches,
+        });
+    }
+    settings
+}
+
+/// A requested map is merged into what is there, and the kubelet fills in the items of a list.
+fn covers(name: &str, live: &Json, asked: &Json) -> bool {
+    match (live, asked) {
+        _ if same_setting(name, live, asked) => true,
+        (Json::Null, _) => is_zero(name, asked) || is_empty(asked),
+        (_, Json::Object(entries)) => entries.iter().all(|(key, value)| {
+            live.get(key).is_some_and(|found| covers(&format!("{name}.{key}"), found, value))
+        }),
+        (Json::Array(found), Json::Array(items)) => {
+            items.iter().all(|item| found.iter().any(|one| covers(name, one, item)))
+                && found.len() == items.len()
+        }
+        _ => false,
+    }
+}
