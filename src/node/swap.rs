@@ -14,11 +14,22 @@ pub fn at_boot(files: &dyn Files) -> Result<Vec<String>, FileError> {
     if is_masked("swap.target")? {
         return Ok(found);
     }
+    let options = files.lossy_text("/proc/cmdline").known()?.unwrap_or_default();
+    let is_off = |name: &str| {
+        let value =
+            options.split_whitespace().rev().find_map(|option| option.strip_prefix(name)?.strip_prefix('='));
+        matches!(value, Some("0" | "no" | "false" | "off"))
+    };
     for (line, number) in files.lossy_text("/etc/fstab").known()?.unwrap_or_default().lines().zip(1..) {
         let fields: Vec<&str> = line.split_whitespace().collect();
         let is_manual =
             fields.get(3).is_some_and(|options| options.split(',').any(|option| option == "noauto"));
-        if fields.get(2) == Some(&"swap") && !fields[0].starts_with('#') && !is_manual {
+        if fields.get(2) == Some(&"swap")
+            && !fields[0].starts_with('#')
+            && !is_manual
+            && !is_off("systemd.swap")
+            && !is_masked(&unit_of(fields[0]))?
+        {
             // Without any swap line, systemd looks for a swap partition by itself.
             found.push(format!("add the option noauto to {}", Source::new("/etc/fstab", number)));
         }
@@ -38,6 +49,7 @@ pub fn at_boot(files: &dyn Files) -> Result<Vec<String>, FileError> {
     let zram: Vec<_> = main.into_iter().chain(conf_lines(files, "systemd/zram-generator.conf.d")?).collect();
     let is_file_system = zram.iter().any(|line| line.key == "mount-point");
     if let Some(device) = zram.iter().find(|line| line.key.starts_with("[zram")).filter(|_| !is_file_system)
+        && !is_off("systemd.zram")
         && !is_masked(&format!("dev-{}.swap", device.key.trim_matches(['[', ']'])))?
     {
         let (file, own) = (&device.source.file, "/etc/systemd/zram-generator.conf");
@@ -49,6 +61,20 @@ pub fn at_boot(files: &dyn Files) -> Result<Vec<String>, FileError> {
         found.push(format!("end the zram swap of {file} by {remedy}"));
     }
     Ok(found)
+}
+
+/// The unit that systemd makes of an fstab line with this device or file.
+fn unit_of(device: &str) -> String {
+    let path = match device.split_once('=') {
+        Some((tag, name)) => format!("dev/disk/by-{}/{}", tag.to_lowercase(), name.trim_matches('"')),
+        None => device.trim_start_matches('/').to_owned(),
+    };
+    let escaped = |byte: u8| match byte {
+        b'/' => "-".to_owned(),
+        _ if byte.is_ascii_alphanumeric() || b":_.".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\x{byte:02x}"),
+    };
+    path.bytes().map(escaped).collect::<String>() + ".swap"
 }
 
 /// The devices and files in use now.

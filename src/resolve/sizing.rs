@@ -135,13 +135,14 @@ pub fn node_addresses(settings: &mut Settings, facts: &HostFacts, in_use: &str, 
             return part.to_owned();
         };
         let inside: Vec<&IpAddr> = all.iter().filter(|address| subnet.contains(*address)).collect();
-        let is_preferred = |address: &&&IpAddr| {
-            ***address == subnet.addr() || in_use.split(',').any(|used| used.parse() == Ok(***address))
-        };
+        // 192.0.2.20/24 names an address as well as a subnet.
+        let mut preferred = [subnet.addr()].into_iter().chain(in_use.split(',').flat_map(str::parse));
+        let preferred =
+            preferred.find_map(|wanted: IpAddr| inside.iter().find(|address| ***address == wanted));
         let names = |addresses: Vec<&IpAddr>| {
             Some(listed(addresses.iter().map(ToString::to_string), "and")).filter(|names| !names.is_empty())
         };
-        let problem = match (inside.iter().find(is_preferred), &inside[..]) {
+        let problem = match (preferred, &inside[..]) {
             (Some(only), _) | (None, [only]) => {
                 came_to("node_ip", &only.to_string(), &format!("the subnet {subnet}"), at, report);
                 return only.to_string();

@@ -1,9 +1,9 @@
 //! Settings against the machine's CPUs, memory, disk and NUMA nodes.
 
 use super::validator::Validator;
-use crate::catalog::{Behaviour, field};
+use crate::catalog::{Behaviour, field, flag};
 use crate::finding::Code;
-use crate::settings::text_of;
+use crate::settings::{Effective, text_of};
 use crate::types::{CpuList, HostFacts, Quantity};
 
 const RESERVED: [&str; 2] = [field::KUBE_RESERVED, field::SYSTEM_RESERVED];
@@ -14,10 +14,18 @@ pub fn check(validator: &mut Validator<'_>, facts: &HostFacts) {
     facts.numa_nodes.iter().for_each(|nodes| numa(validator, nodes));
 }
 
+/// The hard eviction threshold, as far as it counts against Allocatable.
+pub fn threshold(live: Effective<'_>, signal: &str, capacity: Quantity) -> f64 {
+    match live.boolean(flag::EXPERIMENTAL_ALLOCATABLE_IGNORE_EVICTION) {
+        Some(true) => 0.0,
+        _ => live.kept_free(signal, capacity),
+    }
+}
+
 /// The kubelet exits when more is kept from pods than there is. Exactly as much passes.
 pub fn capacity(validator: &mut Validator<'_>, (resource, signal): (&str, &str), capacity: Quantity) {
     let (reserved, kept_free) =
-        (validator.live.reserved(resource), validator.live.kept_free(signal, capacity));
+        (validator.live.reserved(resource), threshold(validator.live, signal, capacity));
     if reserved + kept_free > capacity.0 {
         let [reserved, kept_free, excess] =
             [reserved, kept_free, reserved + kept_free - capacity.0].map(Quantity);

@@ -31,12 +31,15 @@ pub fn check(worker: &Worker, report: &mut Report) {
                 .about("node_ip");
         }
     }
-    let is_named = worker.registration.name.is_some() || live.is_given(flag::HOSTNAME_OVERRIDE);
+    // A user's template may hold a name of its own.
+    let is_named = worker.registration.name.is_some()
+        || live.is_given(flag::HOSTNAME_OVERRIDE)
+        || worker.join.as_ref().is_some_and(|join| join.template.is_some());
     if let Some(Err(invalid)) = facts
         .hostname
         .as_ref()
         .filter(|_| !is_named && !worker.is_joined())
-        .map(|name| name.parse::<NodeName>())
+        .map(|name| name.to_lowercase().parse::<NodeName>())
     {
         let message = format!("kubeadm names the node after its host name. {}", invalid.problem);
         let help = format!("Change the host name, or give node_name. {}", invalid.remedy);

@@ -9,7 +9,7 @@ use crate::node::{FileError, Seen, hardware};
 use crate::observe::Observed;
 use crate::resolve::Worker;
 use crate::types::Quantity;
-use crate::validate::hardware::capacity;
+use crate::validate::hardware::{capacity, threshold};
 use crate::validate::validator::Validator;
 
 /// What the Node will report as its Allocatable.
@@ -28,10 +28,7 @@ impl Allocatable {
             Some(Seen::Present(amount)) => amount.0,
             _ => 0.0,
         };
-        let is_evicted = live.boolean(flag::EXPERIMENTAL_ALLOCATABLE_IGNORE_EVICTION) != Some(true);
-        let kept = live.reserved("memory")
-            + huge_pages
-            + if is_evicted { live.kept_free("memory.available", memory) } else { 0.0 };
+        let kept = live.reserved("memory") + huge_pages + threshold(live, "memory.available", memory);
         Some(Self {
             cpu: Quantity((cpus - live.reserved_cpu()).max(0.0)).as_cpu(),
             memory: Quantity((memory.0 - kept).max(0.0).floor()),

@@ -47,9 +47,15 @@ pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
                         .into(),
                 ));
             }
-            _ => faults.extend(providers(file).iter().flat_map(|provider| {
-                problems(provider, file, live).into_iter().map(|problem| fault(provider, problem))
-            })),
+            Seen::Present(fields) => {
+                let unknown = unknown_keys(fields, &["apiVersion", "kind", "providers"], live);
+                faults
+                    .extend(unknown.map(|(key, value)| fault(value, format!("the config has no key {key}"))));
+                faults.extend(providers(file).iter().flat_map(|provider| {
+                    problems(provider, file, live).into_iter().map(|problem| fault(provider, problem))
+                }));
+            }
+            Seen::Absent => {}
         }
         for (name, provider) in names(file) {
             if !seen.insert(name) && live.release.has(Behaviour::ProviderNamesAreUnique) {
@@ -135,10 +141,19 @@ fn problems(provider: &Value, file: &ConfigFile, live: Effective<'_>) -> Vec<Str
             ),
         ]);
     }
-    let keys = provider.entries().into_iter().flat_map(|entries| entries.keys());
-    let unknown = keys
-        .filter(|key| !KEYS.contains(&key.as_str()) && live.release.has(Behaviour::ProviderConfigIsStrict));
     let missing =
         needs.into_iter().filter(|(holds, _)| !holds).map(|(_, what)| format!("a provider needs {what}"));
-    missing.chain(unknown.map(|key| format!("a provider has no key {key}"))).collect()
+    missing
+        .chain(unknown_keys(provider, &KEYS, live).map(|(key, _)| format!("a provider has no key {key}")))
+        .collect()
+}
+
+/// Those that stop this release's kubelet.
+fn unknown_keys<'a>(
+    map: &'a Value,
+    known: &'a [&str],
+    live: Effective<'_>,
+) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
+    let entries = map.entries().filter(|_| live.release.has(Behaviour::ProviderConfigIsStrict));
+    entries.into_iter().flatten().filter(|(key, _)| !known.contains(&key.as_str()))
 }

@@ -21,13 +21,18 @@ const NEEDED: [&str; 6] = [
 /// On an image only what the request names is looked for.
 pub fn exist(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
     let (live, is_running) = (worker.effective(), hardware::is_running(&observed.files)?);
-    let settings = NEEDED
-        .into_iter()
-        .filter(|name| worker.settings.contains_key(*name) || is_running && live.is_given(name));
+    // Only an in-tree cloud provider opens the cloud config.
+    let is_opened = |name: &str| {
+        name != flag::CLOUD_CONFIG || !["", "external"].contains(&live.text(flag::CLOUD_PROVIDER).as_str())
+    };
+    let settings = NEEDED.into_iter().filter(|name| {
+        worker.settings.contains_key(*name) || is_running && live.is_given(name) && is_opened(name)
+    });
     let discovery = worker.join.as_ref().and_then(|join| join.trust.file.as_deref());
-    let of_kubelet = settings.map(|name| (live.text(name), live.place(name), Stops::Kubelet));
+    let of_kubelet =
+        settings.map(|name| (live.text(name), live.place(name), is_opened(name).then_some(Stops::Kubelet)));
     for (path, at, stops) in of_kubelet
-        .chain(discovery.map(|path| (path.to_owned(), Place::option("discovery_file"), Stops::Join)))
+        .chain(discovery.map(|path| (path.to_owned(), Place::option("discovery_file"), Some(Stops::Join))))
     {
         let comes_with_join = worker
             .join
@@ -35,9 +40,15 @@ pub fn exist(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
             .is_some_and(|join| path == join.ca_cert_path.as_deref().unwrap_or(CA_CERTIFICATE));
         if path.starts_with('/') && !comes_with_join && !observed.files.exists(&path)? {
             let message = format!("The node has no {path}, and without it the join or the kubelet fails.");
-            report
-                .warn(Code::MissingFile, &at, message, "Put it there before the join or the next restart.")
-                .stops(stops);
+            let finding = report.warn(
+                Code::MissingFile,
+                &at,
+                message,
+                "Put it there before the join or the next restart.",
+            );
+            if let Some(stops) = stops {
+                finding.stops(stops);
+            }
         }
     }
     Ok(())
