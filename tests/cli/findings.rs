@@ -99,6 +99,26 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
     ("1.34", "host_facts: {container_runtime: containerd, runtime_cgroup_driver: cgroupfs}", "warning cgroup-driver-mismatch", "cluster_kubelet_config"),
     ("1.35", "pause_image: a.example/pause:3.10, container_runtime: containerd", "warning pause-image-not-used", "sandbox_image"),
     ("1.35", "pause_image: a.example/pause:3.10, configure_runtime: true", "note runtime-change", "a.example/pause"),
+    ("1.34", "CONFIG: {systemReserved: {memory: 925Mi}}, host_facts: {memory: 1Gi}", "error exceeds-machine", "1Mi less"),
+    ("1.34", "CONFIG: {kubeReserved: {cpu: 2001m}}, host_facts: {cpus: 0-1}", "error exceeds-machine", "2 CPUs"),
+    ("1.34", "CONFIG: {reservedSystemCPUs: '2'}, host_facts: {cpus: 0-1}", "error exceeds-machine", "online are 0-1"),
+    ("1.34", "CONFIG: {topologyManagerPolicy: restricted}, host_facts: {numa_nodes: 0-8}", "error exceeds-machine", "9 NUMA"),
+    ("1.34", "node_ip: 192.0.2.9, host_facts: {addresses: [192.0.2.20/24]}", "warning node-identity", "192.0.2.20"),
+    ("1.34", "host_facts: {hostname: worker_1}", "warning node-identity", "worker_1"),
+    ("1.34", "host_facts: {cpus: 8}", "error invalid-option", "0-7"),
+    ("1.34", "host_facts: {memory: 16}", "error invalid-option", "16Gi"),
+    ("1.34", "host_facts: {addresses: [eth0]}", "error invalid-option", "eth0"),
+    ("1.34", "reserve: tiered, host_facts: {cpus: 0-1}", "error missing-option", "host_facts.memory"),
+    ("1.34", "reserve: per_pod", "error missing-option", "host_facts.cpus"),
+    ("1.34", "reserve: most", "error invalid-option", "per_pod"),
+    ("1.34", "CONFIG: {systemReserved: {memory: 5%}}", "error missing-option", "host_facts.memory"),
+    ("1.34", "CONFIG: {systemReserved: {cpu: 101%}}, host_facts: {cpus: 0-1}", "error invalid-value", "100%"),
+    ("1.34", "node_ip: 192.0.2.0/24", "error missing-option", "host_facts.addresses"),
+    ("1.23", "cgroup_driver: systemd, CONFIG: {enforceNodeAllocatable: [pods, kube-reserved], kubeReserved: {memory: 1Gi}, kubeReservedCgroup: /system.slice/kubelet.service}", "warning missing-cgroup", "/kubelet.service.slice"),
+    ("1.34", "CONFIG: {cgroupRoot: /pods.slice}", "warning missing-cgroup", "/pods.slice.slice"),
+    ("1.34", "CONFIG: {kubeReserved: {memory: 512m}}", "warning no-effect", "512Mi"),
+    ("1.34", "CONFIG: {serverTLSBootstrap: true}", "note advice", "approve"),
+    ("1.34", "CONFIG: {maxPods: 21, podsPerCore: 10}, host_facts: {cpus: 0-1}", "note advice", "20 pods"),
     ("1.34", "node_name: Worker, strict: true", "error corrected", "worker"),
     ("1.34", "node_name: Worker, strict: true, allow: corrected", "warning corrected", "worker"),
     ("1.34", "CONFIG: {vendorMode: fast}, allow: vendorMode", "warning unknown-field", "vendorMode"),
@@ -121,6 +141,12 @@ const SOUND: &[(&str, &str)] = &[
     ("1.34", "node_labels: {node.kubernetes.io/pool: a, topology.kubernetes.io/zone: b}, node_ip: '192.0.2.1, 2001:db8::1'"),
     ("1.30", "CONFIG: {healthzPort: 10333}, host_facts: {joined: true}"),
     ("1.34", "host_facts: {swap: true}, cluster_kubelet_config: {failSwapOn: false}"),
+    ("1.34", "CONFIG: {systemReserved: {memory: 924Mi}}, host_facts: {memory: 1Gi}"),
+    ("1.34", "CONFIG: {kubeReserved: {cpu: 2}}, host_facts: {cpus: 0-1}"),
+    ("1.34", "CONFIG: {systemReserved: {memory: 9Ti}, reservedSystemCPUs: '999', protectKernelDefaults: true}"),
+    ("1.34", "CONFIG: {serverTLSBootstrap: true}"),
+    ("1.34", "reserve: per_pod, host_facts: {cpus: 0-1}"),
+    ("1.34", "reserve: tiered, CONFIG: {kubeReserved: {cpu: 1, memory: 1Gi}}"),
     ("1.23", "container_runtime: docker, pause_image: a.example/pause:3.6"),
     ("1.34", "pause_image: a.example/pause:3.6, host_facts: {runtime_pause_image: 'a.example/pause:3.6'}"),
 ];
@@ -229,6 +255,22 @@ fn an_upgrade_names_the_release_where_each_thing_breaks() {
     };
     assert_eq!(when("removed-flag"), ["1.24", "1.26"]);
     assert_eq!(when("route-change"), ["1.25", "1.30"]);
+}
+
+#[test]
+fn render_and_check_judge_a_machine_from_its_facts() {
+    for command in [&["render"][..], &["check", "-o", "json"]] {
+        let on = |facts: &str| {
+            let options = format!(
+                "reserve: tiered, CONFIG: {{systemReserved: {{memory: 1Gi}}}}, host_facts: {{{facts}}}"
+            );
+            run(command, request("1.34", &options).to_string()).response()
+        };
+        let allocatable = serde_json::json!({"cpu": "1930m", "memory": "1948Mi"});
+        assert_eq!(on("cpus: 0-1, memory: 4Gi").accepted()["allocatable"], allocatable);
+        on("cpus: 0-1, memory: 1Gi").assert_finding("error exceeds-machine", "only 1Gi");
+    }
+    assert_eq!(render(&request("1.34", "host_facts: {memory: 4Gi}")).accepted().get("allocatable"), None);
 }
 
 #[test]

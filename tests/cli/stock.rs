@@ -5,6 +5,10 @@ use crate::node::{CLUSTER_CONFIG, KUBEADM_FLAGS, Node};
 pub const PACKAGES: &str = "/var/lib/dpkg/status";
 pub const CONTAINERD: &str = "/etc/containerd/config.toml";
 pub const DEFAULTS: &str = "/etc/default/kubelet";
+pub const MEMINFO: &str = "/proc/meminfo";
+pub const CPUS: &str = "/sys/devices/system/cpu/online";
+pub const FORWARDING: &str = "/proc/sys/net/ipv4/ip_forward";
+pub const BRIDGE_FILTER: &str = "/proc/sys/net/bridge/bridge-nf-call-iptables";
 pub const UNIT: &str = "/usr/lib/systemd/system/kubelet.service";
 pub const KUBEADM_UNIT: &str = "/usr/lib/systemd/system/kubelet.service.d/10-kubeadm.conf";
 
@@ -26,22 +30,22 @@ ExecStart=/usr/bin/kubelet $KUBELET_KUBECONFIG_ARGS $KUBELET_CONFIG_ARGS $KUBELE
 
 const FILES: &[(&str, &str)] = &[
     (
-        "/proc/meminfo",
+        MEMINFO,
         "MemTotal:       16384000 kB\nMemFree:        15000000 kB\nHugePages_Total:       0\nHugepagesize:       2048 kB\nHugetlb:               0 kB\n",
     ),
     ("/proc/swaps", "Filename\tType\tSize\tUsed\tPriority\n"),
     ("/proc/sys/kernel/hostname", "worker\n"),
     ("/etc/hostname", "worker\n"),
     ("/proc/sys/kernel/osrelease", "6.1.0-30-amd64\n"),
-    ("/proc/sys/net/ipv4/ip_forward", "1\n"),
-    ("/proc/sys/net/bridge/bridge-nf-call-iptables", "1\n"),
+    (FORWARDING, "1\n"),
+    (BRIDGE_FILTER, "1\n"),
     ("/proc/sys/vm/overcommit_memory", "0\n"),
     ("/proc/sys/vm/panic_on_oom", "0\n"),
     ("/proc/sys/kernel/panic", "0\n"),
     ("/proc/sys/kernel/panic_on_oops", "0\n"),
     ("/proc/sys/kernel/keys/root_maxkeys", "1000000\n"),
     ("/proc/sys/kernel/keys/root_maxbytes", "25000000\n"),
-    ("/sys/devices/system/cpu/online", "0-7\n"),
+    (CPUS, "0-7\n"),
     ("/sys/devices/system/node/online", "0\n"),
     ("/sys/devices/system/node/node0/cpulist", "0-7\n"),
     ("/sys/fs/cgroup/cgroup.controllers", "cpuset cpu io memory hugetlb pids\n"),

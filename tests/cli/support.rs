@@ -45,6 +45,7 @@ impl Run {
             response.findings().all(|finding| finding["message"] != "" && finding["help"] != ""),
             "{json}"
         );
+        assert!(!self.stdout.contains("did not observe"), "a rule needs a file that was not read: {json}");
         json["files"]
             .as_array_mut()
             .unwrap()

@@ -1,13 +1,14 @@
 //! The form of a row, and how it is run.
 
 use std::collections::BTreeMap;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
 use crate::node::{HEADER, Node};
-use crate::support::{Response, yaml};
+use crate::support::{Response, request, run, yaml};
 
 const VERSION: &str = "1.34.3";
 
@@ -80,6 +81,23 @@ impl Case {
             .step(move |state| state.node.write(path, &state.node.read(path).replace(from, to)))
     }
 
+    pub fn program(self, path: &'static str) -> Self {
+        self.file(path, "#!/bin/sh\n").step(move |state| {
+            std::fs::set_permissions(state.node.path(path), PermissionsExt::from_mode(0o755)).unwrap()
+        })
+    }
+
+    pub fn link(self, path: &'static str, target: &'static str) -> Self {
+        self.file(path, "").delete(path).step(move |state| symlink(target, state.node.path(path)).unwrap())
+    }
+
+    /// Takes away what only a running machine has.
+    pub fn image(self) -> Self {
+        self.step(|state| {
+            ["/proc", "/sys"].iter().for_each(|path| std::fs::remove_dir_all(state.node.path(path)).unwrap())
+        })
+    }
+
     pub fn delete(self, path: &'static str) -> Self {
         self.step(move |state| state.node.delete(path))
     }
@@ -91,6 +109,18 @@ impl Case {
     pub fn apply(self, options: &str) -> Self {
         let options = options.to_owned();
         self.command(move |node| node.apply(&options))
+    }
+
+    /// `converge --root`, with `flags` after it.
+    pub fn converge(self, flags: &'static [&'static str], options: &str) -> Self {
+        let options = options.to_owned();
+        self.command(move |node| {
+            let arguments = [&["converge", "--root", node.root(), "-o", "json"], flags].concat();
+            let before = node.tree();
+            let response = run(&arguments, request(node.version, &options).to_string()).response();
+            assert!(response["ok"] == true || node.tree() == before, "a refusal wrote");
+            response
+        })
     }
 
     pub fn rollback(self) -> Self {
@@ -147,6 +177,18 @@ impl Case {
                 assert_eq!(state.response().get(key), Some(value), "{key}");
             }
         })
+    }
+
+    /// A key of the response has `text` somewhere in its JSON.
+    pub fn shows(self, key: &'static str, text: &'static str) -> Self {
+        self.step(move |state| {
+            let shown = state.response()[key].to_string();
+            assert!(shown.contains(text), "{key} lacks {text:?}: {shown}");
+        })
+    }
+
+    pub fn has_no(self, path: &'static str) -> Self {
+        self.step(move |state| assert!(!state.node.path(path).exists(), "{path} exists"))
     }
 
     pub fn has(self, path: &'static str, text: &'static str) -> Self {

@@ -5,7 +5,7 @@ use super::case::{Case, bare, empty, joined};
 use crate::node::JOIN_FILE;
 use crate::stock::{CONTAINERD, DEFAULTS};
 
-fn cgroup_v1(name: &str) -> Case {
+pub fn cgroup_v1(name: &str) -> Case {
     let controllers = ["memory", "cpu", "cpuacct", "cpuset", "devices", "freezer", "pids"];
     let case = bare(name).version("1.35.0").delete("/sys/fs/cgroup/cgroup.controllers");
     controllers.iter().fold(case, |case, name| case.file(&format!("/sys/fs/cgroup/{name}/tasks"), ""))

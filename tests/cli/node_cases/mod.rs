@@ -2,18 +2,27 @@
 
 mod case;
 mod changes;
+mod configure_host;
+mod hardware;
+mod identity;
 mod join_file;
+mod kernel;
 mod kubelet_unit;
 mod machine;
 mod membership;
+mod named_files;
 mod others_settings;
 mod record;
 mod removed_settings;
+mod sizing;
+mod swap;
 mod systemd;
 
 pub use case::Case;
 
 const MAX_PODS: &str = "CONFIG: {maxPods: 57}";
+const PROTECT: &str = "CONFIG: {protectKernelDefaults: true}";
+const ENFORCED_SLICE: &str = "CONFIG: {enforceNodeAllocatable: [pods, kube-reserved], kubeReserved: {memory: 1Gi}, kubeReservedCgroup: /daemons.slice}";
 /// A drop-in of the kubelet's unit that sorts after kubeadm's.
 const SITE_UNIT: &str = "/etc/systemd/system/kubelet.service.d/20-site.conf";
 
@@ -33,12 +42,19 @@ macro_rules! tables {
 
 tables!(
     changes,
+    configure_host,
+    hardware,
+    identity,
     join_file,
+    kernel,
     kubelet_unit,
     machine,
     membership,
+    named_files,
     others_settings,
     record,
     removed_settings,
+    sizing,
+    swap,
     systemd
 );

@@ -4,3 +4,4 @@ mod changes;
 mod fake_host;
 mod joins;
 mod node;
+mod prepare_host;

@@ -1,0 +1,42 @@
+//! The files of `configure_host`.
+
+use super::case::{Case, bare, joined};
+use super::{ENFORCED_SLICE, MAX_PODS, PROTECT};
+use crate::stock::{BRIDGE_FILTER, FORWARDING};
+
+const SYSCTLS: &str = "/etc/sysctl.d/90-kubejoin.conf";
+const MODULES: &str = "/etc/modules-load.d/kubejoin.conf";
+const CGROUPS: &str = "/etc/systemd/system/kubelet.service.d/50-kubejoin-cgroups.conf";
+
+fn prepared(options: &str) -> String {
+    format!("configure_host: true, {options}")
+}
+
+#[rustfmt::skip]
+pub fn cases() -> Vec<Case> {
+    vec![
+        bare("the host is prepared on request").file(FORWARDING, "0\n").apply(&prepared(PROTECT)).quiet()
+            .has(SYSCTLS, "net.ipv4.ip_forward = 1\n").has(SYSCTLS, "vm.overcommit_memory = 1\n").has_no(MODULES).has_no(CGROUPS)
+            .shows("diff", "kernel.panic = 10").shows("files", r#""role":"sysctls""#).has_original_bytes(FORWARDING)
+            .finds("note host-change", &["sysctl -w", "net.ipv4.ip_forward=1"]),
+        bare("converge does not stop for what it provides").file(FORWARDING, "0\n").converge(&[], &prepared(ENFORCED_SLICE)).quiet().has_original_bytes(FORWARDING),
+        bare("nothing is written unasked").apply(PROTECT).has_no(SYSCTLS),
+        bare("an older kubeadm needs the bridge module").version("1.29.12").delete(BRIDGE_FILTER).apply(&prepared("")).quiet()
+            .has(MODULES, "br_netfilter\n").has(SYSCTLS, "bridge-nf-call-iptables = 1").finds("note host-change", &["modprobe br_netfilter"]),
+        joined("an upgrade keeps the module").version("1.29.12").apply(&prepared("")).version("1.30.8").apply(&prepared("")).has(MODULES, "br_netfilter"),
+        bare("an image gets the files").image().apply(&prepared(PROTECT)).quiet().never_says("host-change").has(SYSCTLS, "kernel.panic = 10"),
+        joined("sysctls need no restart").apply(&prepared("")).has(SYSCTLS, "ip_forward").responds("restart_required: []").never_says("host-change"),
+        joined("a slice needs a reload and a restart").apply(&prepared(ENFORCED_SLICE)).quiet().has(CGROUPS, "Wants=daemons.slice\n")
+            .responds("restart_required: [kubelet], daemon_reload: true").apply(&prepared(MAX_PODS)).has_no(CGROUPS).responds("daemon_reload: true"),
+        bare("a name that cannot go into a unit").apply(&prepared("CONFIG: {cgroupRoot: '/a;b'}")).has_no(CGROUPS).finds("warning missing-cgroup", &["letters, digits"]),
+
+        joined("what is no longer needed goes").apply(&prepared(PROTECT)).apply(&prepared(MAX_PODS)).lacks(SYSCTLS, "kernel.panic").apply(MAX_PODS).has_no(SYSCTLS),
+        joined("its own file does not count once it goes").apply(&prepared(PROTECT)).apply(PROTECT).has_no(SYSCTLS).finds("warning sysctl", &["reboot"]),
+        joined("a rollback removes new files").apply(&prepared(ENFORCED_SLICE)).rollback().has_no(SYSCTLS).has_no(CGROUPS).responds("daemon_reload: true"),
+        joined("a rollback brings them back").apply(&prepared(PROTECT)).apply(MAX_PODS).rollback().has(SYSCTLS, "kernel.panic = 10"),
+
+        joined("a later file wins").file("/etc/sysctl.d/89-a.conf", "net.ipv4.ip_forward=0\n").file("/etc/sysctl.d/95-b.conf", "net.ipv4.ip_forward=1\n").apply(&prepared("")).quiet()
+            .file("/usr/lib/sysctl.d/99-c.conf", "# Hardening\nnet/ipv4/ip_forward = 0\n").apply(&prepared(""))
+            .finds_at("warning overridden", "net.ipv4.ip_forward", "/usr/lib/sysctl.d/99-c.conf", 2),
+    ]
+}
