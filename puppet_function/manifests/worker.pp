@@ -34,7 +34,7 @@
 # @param enable_controller_attach_detach False makes the kubelet attach and detach volumes itself.
 # @param pause_image The pod sandbox image. Most runtimes also need `configure_runtime`, or their own setting.
 # @param node_labels Labels to register the Node with, as a hash or an array of `'key=value'`.
-# @param node_ip The node's address, or one of each IP family.
+# @param node_ip The node's address, or one of each IP family. A subnet stands for the node's address in it.
 # @param cri_socket The path or URL of the runtime's socket.
 # @param join_command The line that `kubeadm token create --print-join-command` prints. It gives address, token and hashes.
 # @param ca_cert The cluster's CA certificate as PEM text. It gives the hash.
@@ -48,6 +48,8 @@
 # @param cluster_kubelet_config The cluster's shared KubeletConfiguration. It is only read, to judge rules that span fields.
 # @param host_facts Facts that override those which the binary gathers on the node.
 # @param configure_runtime True also sets the runtime's cgroup driver and pause image.
+# @param configure_host True also provides the sysctls, kernel modules and slices that the settings need.
+# @param reserve The rule that sizes `kubeReserved` to the machine.
 # @param template minijinja text that replaces the built-in JoinConfiguration template.
 # @param allow Errors to turn into warnings, each as `NAME`, `CODE` or `CODE:NAME`.
 # @param strict True makes warnings errors, except allowed ones.
@@ -101,6 +103,8 @@ class kubejoin::worker (
   Optional[Kubejoin::Map] $cluster_kubelet_config = undef,
   Optional[Kubejoin::Map] $host_facts = undef,
   Optional[Kubejoin::Boolean] $configure_runtime = undef,
+  Optional[Kubejoin::Boolean] $configure_host = undef,
+  Optional[Enum['tiered', 'per_pod', '']] $reserve = undef,
   Optional[Kubejoin::Text] $template = undef,
   Optional[Kubejoin::List] $allow = undef,
   Optional[Kubejoin::Boolean] $strict = undef,
@@ -155,6 +159,8 @@ class kubejoin::worker (
     'cluster_kubelet_config'          => $cluster_kubelet_config,
     'host_facts'                      => $host_facts,
     'configure_runtime'               => $configure_runtime,
+    'configure_host'                  => $configure_host,
+    'reserve'                         => $reserve,
     'template'                        => $template,
     'allow'                           => $allow,
     'strict'                          => $strict,

@@ -70,7 +70,8 @@ options:
     type: raw
   node_ip:
     description: >-
-      The node's address, or one IPv4 and one IPv6 address.
+      The node's address, or one IPv4 and one IPv6 address. A subnet stands for the node's address
+      in it.
     type: raw
   container_runtime:
     description: >-
@@ -97,6 +98,18 @@ options:
       Let apply set the container runtime's cgroup driver and pause image.
     type: bool
     default: false
+  configure_host:
+    description: >-
+      Let kubejoin provide the sysctls, kernel modules and slices that this request needs, now and
+      after a reboot.
+    type: bool
+    default: false
+  reserve:
+    description: >-
+      Fills cpu and memory in kubeReserved from the machine's size. A key that is given outright
+      wins.
+    type: str
+    choices: ["tiered", "per_pod"]
   fail_swap_on:
     description: >-
       False lets the kubelet run on a node with swap, and ignores the Swap preflight check where

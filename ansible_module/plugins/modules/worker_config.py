@@ -65,7 +65,10 @@ api_version:
   type: str
   sample: kubeadm.k8s.io/v1beta4
 files:
-  description: The rendered files, with C(role), C(path), C(mode) and, unless sensitive, C(content).
+  description:
+    - The rendered files, with C(role), C(path), C(mode) and, unless sensitive, C(content).
+    - The role is C(join_configuration), C(kubelet_patch) or C(kubelet_drop_in).
+    - C(configure_host) adds C(sysctls), C(kernel_modules) and C(kubelet_unit_drop_in).
   returned: success
   type: list
   elements: dict
@@ -74,6 +77,11 @@ directories:
   returned: success
   type: list
   elements: dict
+allocatable:
+  description: The C(cpu) and C(memory) that the Node will report as its Allocatable.
+  returned: when the machine's CPUs and memory are known
+  type: dict
+  sample: {cpu: 1930m, memory: 2972Mi}
 changes:
   description: What was changed, with C(path) and C(action) (C(create), C(update) or C(remove)).
   returned: success

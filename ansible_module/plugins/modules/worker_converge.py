@@ -97,6 +97,11 @@ joined:
   description: Whether the node has joined a cluster, as the run leaves it.
   returned: when the request was accepted
   type: bool
+allocatable:
+  description: The C(cpu) and C(memory) that the Node will report as its Allocatable.
+  returned: when the machine's CPUs and memory are known
+  type: dict
+  sample: {cpu: 1930m, memory: 2972Mi}
 request_digest:
   description: A digest of the request without its credentials.
   returned: when the request was accepted

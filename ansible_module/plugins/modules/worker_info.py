@@ -28,6 +28,8 @@ host_facts:
   description:
     - What was read. A fact that cannot be read is left out.
     - C(kubernetes_version) is kubeadm's, so it is missing where kubeadm is.
+    - A running machine also has C(hostname), C(cpus), C(memory), C(numa_nodes) and C(addresses).
+    - C(runtime_version) is the container runtime's.
   returned: success
   type: dict
   sample: {kubernetes_version: 1.34.3, kubelet_version: 1.34.3, joined: true, swap: false}

@@ -120,7 +120,8 @@ argument_specs:
             type: raw
           node_ip:
             description: >-
-              The node's address, or one IPv4 and one IPv6 address.
+              The node's address, or one IPv4 and one IPv6 address. A subnet stands for the node's
+              address in it.
             type: raw
           container_runtime:
             description: >-
@@ -145,6 +146,16 @@ argument_specs:
             description: >-
               Let apply set the container runtime's cgroup driver and pause image. The default is
               C(false).
+            type: raw
+          configure_host:
+            description: >-
+              Let kubejoin provide the sysctls, kernel modules and slices that this request needs,
+              now and after a reboot. The default is C(false).
+            type: raw
+          reserve:
+            description: >-
+              Fills cpu and memory in kubeReserved from the machine's size. A key that is given
+              outright wins. One of C(tiered), C(per_pod).
             type: raw
           fail_swap_on:
             description: >-
