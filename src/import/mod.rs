@@ -99,11 +99,18 @@ fn recognised(input: &Value, draft: &mut Draft<'_>) -> bool {
         Some("Cluster" | "InstanceGroup") if input.get("spec").is_some() => kops::read(input, draft),
         Some(kind) => return epiphany::document(kind, input, draft),
         None if input.get("kubejoin_version").is_some() => {
-            let contents = input
-                .get("files")
-                .into_iter()
-                .flat_map(Value::items)
-                .filter_map(|file| file.get("content")?.text());
+            let is_of_host = |file: &&Value| {
+                matches!(
+                    file.get("role").and_then(Value::word),
+                    Some("sysctls" | "kernel_modules" | "kubelet_unit_drop_in")
+                )
+            };
+            let (of_host, others): (Vec<_>, Vec<_>) =
+                input.get("files").into_iter().flat_map(Value::items).partition(is_of_host);
+            if !of_host.is_empty() {
+                draft.option("configure_host", &Value::from(&Json::Bool(true)), "configure_host");
+            }
+            let contents = others.into_iter().filter_map(|file| file.get("content")?.text());
             contents.for_each(|content| file(&Document { name: None, bytes: content.as_bytes() }, draft));
             input
                 .get("kubernetes_version")

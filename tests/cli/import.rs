@@ -24,6 +24,16 @@ fn each_example_imports_and_renders() {
 }
 
 #[test]
+fn the_files_of_configure_host_become_that_option() {
+    let asked = request("1.29", "configure_host: true, CONFIG: {cgroupRoot: /pods}");
+    let imported = run(&["import"], run(&["render"], asked.to_string()).stdout);
+    assert_eq!(imported.status, 0, "{}", imported.stderr);
+    for option in ["configure_host", "kubelet_extra_config"] {
+        assert_eq!(yaml(&imported.stdout)[option], asked[option]);
+    }
+}
+
+#[test]
 fn the_token_is_kept_only_when_asked_for() {
     let imported =
         run(&["import", "--with-token", "--output", "json", "examples/import/kubeadm/join.yaml"], "");

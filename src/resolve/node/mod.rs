@@ -56,7 +56,9 @@ impl Worker {
             files.with(CONFIG_FILE, config.as_ref().and_then(|config| config.without_kubejoin.as_deref()));
         let mut own_files =
             [owned.files.clone(), vec![worker.paths.patch_file(), worker.paths.drop_in_file()]].concat();
-        own_files.extend(HOST_FILES.map(str::to_owned));
+        // An operator may have given a file of their own such a name.
+        let is_own = |path: &&str| node::is_written_by_kubejoin(&observed.files, path);
+        own_files.extend(HOST_FILES.into_iter().filter(is_own).map(str::to_owned));
         own_files.sort();
         own_files.dedup();
         let files = own_files.iter().fold(files, |files, path| files.with(path, None));

@@ -34,6 +34,7 @@ pub fn cases() -> Vec<Case> {
         joined("its own file does not count once it goes").apply(&prepared(PROTECT)).apply(PROTECT).has_no(SYSCTLS).finds("warning sysctl", &["reboot"]),
         joined("a rollback removes new files").apply(&prepared(ENFORCED_SLICE)).rollback().has_no(SYSCTLS).has_no(CGROUPS).responds("daemon_reload: true"),
         joined("a rollback brings them back").apply(&prepared(PROTECT)).apply(MAX_PODS).rollback().has(SYSCTLS, "kernel.panic = 10"),
+        joined("someone else's file of that name stays").file(MODULES, "overlay\n").apply(MAX_PODS).has_original_bytes(MODULES),
 
         joined("a later file wins").file("/etc/sysctl.d/89-a.conf", "net.ipv4.ip_forward=0\n").file("/etc/sysctl.d/95-b.conf", "net.ipv4.ip_forward=1\n").apply(&prepared("")).quiet()
             .file("/usr/lib/sysctl.d/99-c.conf", "# Hardening\nnet/ipv4/ip_forward = 0\n").apply(&prepared(""))

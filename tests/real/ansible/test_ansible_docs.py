@@ -17,7 +17,8 @@ def document(controller, kind, name):
 
 def test_ansible_doc_has_every_option_and_return_value(controller, binary, root):
     options = set(json.loads(subprocess.check_output([binary, "schema"]))["properties"])
-    tasks = [{"name": name, name: REQUEST | {"root": str(root)}} for name in (MODULE, CONVERGE)]
+    machine = {"root": str(root), "host_facts": {"cpus": "0-1", "memory": "4Gi"}}
+    tasks = [{"name": name, name: REQUEST | machine} for name in (MODULE, CONVERGE)]
     results = controller.play(tasks).results
 
     module = document(controller, "module", MODULE)
