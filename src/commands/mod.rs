@@ -12,6 +12,8 @@ mod response;
 mod rollback;
 mod status;
 mod sync_node;
+#[cfg(test)]
+mod tests;
 
 pub use apply::apply;
 pub use check::check;

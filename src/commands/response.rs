@@ -74,11 +74,13 @@ impl Response {
             self.findings.iter().any(|finding| finding.severity == Severity::Error && is_it(finding.code))
         };
         let mut steps = self.node.iter().flat_map(|node| &node.run).flat_map(|run| &run.steps);
+        // The same finding is a refusal when it comes at once, and a failure when it has been waited out.
+        let has_waited = steps.any(|step| step.name == "await-cluster" && step.status == Status::Failed);
         match self.ok {
             true => 0,
             false if has(Code::is_failure) => 3,
             false if has(|code| code == Code::IoFailure) => 2,
-            false if steps.any(|step| step.status == Status::Failed) => 3,
+            false if has_waited => 3,
             false => 1,
         }
     }

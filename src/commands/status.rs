@@ -40,46 +40,53 @@ pub fn status(
     Response::of_node(report, |outcome, report| {
         outcome.status = Some(NodeStatus { inferred: true, ..NodeStatus::default() });
         let Some(layers) = layers else { return Ok(None) };
-        let (system, admin) = (System::open(root)?, read_kubeconfig(kubeconfig)?);
-        let is_recorded = layers.is_empty();
-        let request = match is_recorded {
-            true => Observed::last_request(&system)?.map(|last| Request::recorded(&last, report)),
-            false => Some(Request::for_node(layers, report)),
-        };
-        if report.refuses() {
-            return Ok(None);
-        }
-        // Advice about the request has been given when it was applied, and is no reason to page anyone.
-        report.waivers.strict = false;
-        let has_request = request.is_some();
-        let mut request = request.unwrap_or_else(Request::empty);
-        request.host_facts.joined = request.host_facts.joined.filter(|_| system.host.is_none());
-        let observed = Observed::with_cluster(
-            &system,
-            &request,
-            Inquiry { admin: admin.as_ref(), ..Inquiry::default() },
-        );
-        *outcome = Outcome { status: outcome.status.take(), ..Outcome::of_node(&observed, &request) };
-        let mut status = of_node(&system, &observed, report)?;
-        if outcome.joined {
-            let live = LiveKubelet::read(system.host.as_deref(), &observed);
-            status.inferred = live.configz.as_ref().is_none_or(Result::is_err);
-            drift::of_process(&observed, &live, report)?;
-            if has_request {
-                status.settings = of_request(&request, is_recorded, &observed, &live, outcome, report)?;
-            } else {
-                let help = "Give the request as a FILE, or run converge once.";
-                report.note(
-                    Code::NotChecked,
-                    &Place::default(),
-                    "No request is on record, so no setting is compared.",
-                    help,
-                );
-            }
-        }
-        outcome.status = Some(NodeStatus { in_sync: !report.refuses(), ..status });
-        Ok(None)
+        on_system(&System::open(root)?, layers, kubeconfig, outcome, report).map(|()| None)
     })
+}
+
+pub(super) fn on_system(
+    system: &System,
+    layers: Layers,
+    kubeconfig: Option<&Path>,
+    outcome: &mut Outcome,
+    report: &mut Report,
+) -> Result<(), Failure> {
+    let admin = read_kubeconfig(kubeconfig)?;
+    let is_recorded = layers.is_empty();
+    let request = match is_recorded {
+        true => Observed::last_request(system)?.map(|last| Request::recorded(&last, report)),
+        false => Some(Request::for_node(layers, report)),
+    };
+    if report.refuses() {
+        return Ok(());
+    }
+    // Advice about the request has been given when it was applied, and is no reason to page anyone.
+    report.waivers.strict = false;
+    let has_request = request.is_some();
+    let mut request = request.unwrap_or_else(Request::empty);
+    request.host_facts.joined = request.host_facts.joined.filter(|_| system.host.is_none());
+    let observed =
+        Observed::with_cluster(system, &request, Inquiry { admin: admin.as_ref(), ..Inquiry::default() });
+    *outcome = Outcome { status: outcome.status.take(), ..Outcome::of_node(&observed, &request) };
+    let mut status = of_node(system, &observed, report)?;
+    if outcome.joined {
+        let live = LiveKubelet::read(system.host.as_deref(), &observed);
+        status.inferred = live.configz.as_ref().is_none_or(Result::is_err);
+        drift::of_process(&observed, &live, report)?;
+        if has_request {
+            status.settings = of_request(&request, is_recorded, &observed, &live, outcome, report)?;
+        } else {
+            let help = "Give the request as a FILE, or run converge once.";
+            report.note(
+                Code::NotChecked,
+                &Place::default(),
+                "No request is on record, so no setting is compared.",
+                help,
+            );
+        }
+    }
+    outcome.status = Some(NodeStatus { in_sync: !report.refuses(), ..status });
+    Ok(())
 }
 
 fn of_node(system: &System, observed: &Observed, report: &mut Report) -> Result<NodeStatus, Failure> {

@@ -222,14 +222,18 @@ fn every_code_has_a_case_and_an_explanation() {
         .chain(node_findings::CASES.iter().map(|case| case.finding));
     // These need a running machine, which only the crate's own tests can stand in for.
     let of_converge = [
-        include_str!("../../src/commands/converge/tests/joins.rs"),
-        include_str!("../../src/commands/converge/tests/changes.rs"),
+        include_str!("../../src/commands/tests/joins.rs"),
+        include_str!("../../src/commands/tests/changes.rs"),
+        include_str!("../../src/commands/tests/before_join.rs"),
+        include_str!("../../src/commands/tests/maintenance.rs"),
+        include_str!("../../src/commands/tests/node_object.rs"),
+        include_str!("../../src/commands/tests/status.rs"),
     ];
     let quoted = of_converge.into_iter().flat_map(|source| source.split('"'));
-    let of_converge = quoted
-        .filter_map(|text| text.split_once(": "))
-        .map(|(finding, _)| finding)
-        .filter(|finding| finding.starts_with("error ") || finding.starts_with("warning "));
+    let of_converge =
+        quoted.filter_map(|text| text.split_once(": ")).map(|(finding, _)| finding).filter(|finding| {
+            ["error ", "warning ", "note "].iter().any(|severity| finding.starts_with(severity))
+        });
     let tested: BTreeSet<&str> =
         expected.chain(of_converge).filter_map(|finding| finding.rsplit(' ').next()).collect();
     let schema: serde_json::Value = serde_json::from_str(&run(&["schema"], "").stdout).unwrap();

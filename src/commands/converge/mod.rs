@@ -48,7 +48,7 @@ pub fn converge(
     })
 }
 
-fn on_system(
+pub(super) fn on_system(
     system: &System,
     layers: Layers,
     options: Options<'_>,
@@ -196,6 +196,3 @@ impl<'a> Converger<'a> {
         Planner { observed, service, request: self.request, policy: self.asked.policy }
     }
 }
-
-#[cfg(test)]
-mod tests;

@@ -5,6 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{fs, io};
 
+use super::fake_cluster::{FakeCluster, kubeconfig};
+use crate::cluster::{Answer, ApiError, Call};
 use crate::node::paths::{BOOTSTRAP_KUBECONFIG, CA_CERTIFICATE, CONFIG_FILE, FLAGS_FILE, KUBECONFIG};
 use crate::node::{Moment, Seen};
 use crate::system::{Child, Host};
@@ -41,6 +43,11 @@ pub struct State {
     pub is_outdated: bool,
     pub has_broken_runtime: bool,
     pub kubeadm: Kubeadm,
+    pub cluster: FakeCluster,
+    /// In place of 1.34.3.
+    pub installed: Option<&'static str>,
+    /// What the running kubelet was started with.
+    arguments: Vec<String>,
     /// The commands that changed something.
     pub commands: Vec<String>,
     /// kubejoin is killed just before, or after, the command with this number.
@@ -89,7 +96,11 @@ impl FakeHost {
 
     pub fn start_kubelet(&self) {
         let is_fatal = [DROP_IN, FLAGS_FILE].iter().any(|path| self.read(path).contains(FATAL));
+        let kubelet = crate::node::Kubelet::read(&crate::system::Root::new(Some(&self.root)).unwrap());
         let mut state = self.state();
+        state.arguments =
+            kubelet.iter().flat_map(|kubelet| &kubelet.arguments).map(|flag| flag.text.clone()).collect();
+        state.cluster.register();
         state.ticks += 1;
         state.kubelet = Some((state.ticks, is_fatal || state.is_broken));
         (state.is_hung, state.is_outdated) = (false, false);
@@ -132,7 +143,10 @@ impl FakeHost {
             Kubeadm::Hangs => return Program(None, "[preflight] Running pre-flight checks\n".into()),
             _ => {}
         }
-        self.write(KUBECONFIG, &format!("users: [{{user: {{client-certificate: {CERTIFICATE}}}}}]"));
+        self.write(
+            KUBECONFIG,
+            &kubeconfig(&format!("client-certificate: {CERTIFICATE}, client-key: {CERTIFICATE}")),
+        );
         self.write(CERTIFICATE, "certificate");
         self.write(CONFIG_FILE, "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration\n");
         let flag =
@@ -145,6 +159,15 @@ impl FakeHost {
     fn change(&self, command: &[&str]) -> Program {
         match command {
             ["kubeadm", "join", ..] => return self.join(),
+            ["kubeadm", "upgrade", "node", ..] => {
+                self.write(CONFIG_FILE, "kind: KubeletConfiguration\npodPidsLimit: 999\n")
+            }
+            ["kubeadm", "reset", "--force", ..] => {
+                self.state().kubelet = None;
+                [KUBECONFIG, CA_CERTIFICATE, CONFIG_FILE, FLAGS_FILE]
+                    .iter()
+                    .for_each(|path| _ = fs::remove_file(self.path(path)));
+            }
             ["systemctl", "restart", "containerd"]
                 if self.state().has_broken_runtime
                     && self.read("/etc/containerd/config.toml").contains(FATAL) =>
@@ -179,7 +202,9 @@ impl Host for FakeHost {
             ["kubeadm" | "kubelet", "version" | "--version", ..] if kubeadm == Kubeadm::Slow => {
                 Program(None, String::new())
             }
-            ["kubeadm" | "kubelet", "version" | "--version", ..] => printed("v1.34.3"),
+            ["kubeadm" | "kubelet", "version" | "--version", ..] => {
+                printed(self.state().installed.unwrap_or("v1.34.3"))
+            }
             ["running", "--version"] => printed("Kubernetes v1.33.4"),
             ["containerd", "--version"] => printed("containerd x 1.7.24 y"),
             ["systemctl", "show", ..] => printed(&self.show()),
@@ -216,6 +241,16 @@ impl Host for FakeHost {
 
     fn disk_size(&self, _: &str) -> Seen<Quantity> {
         Seen::Present(Quantity(1024.0 * 1024.0 * 1024.0 * 20.0))
+    }
+
+    fn api(&self, call: &Call<'_>) -> Result<Answer, ApiError> {
+        let mut state = self.state();
+        let seconds = state.ticks / Moment::TICKS_PER_SECOND;
+        state.cluster.answer(call, seconds)
+    }
+
+    fn arguments(&self, _: &str) -> Option<Vec<String>> {
+        self.process().map(|_| self.state().arguments.clone())
     }
 
     fn answers(&self, _: &str) -> bool {

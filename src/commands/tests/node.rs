@@ -1,20 +1,21 @@
-//! Runs `converge` on a fake machine, and reads its answer.
+//! Runs a command on a fake machine, and reads its answer.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use serde_json::Value as Json;
 
+use super::fake_cluster::kubeconfig;
 use super::fake_host::FakeHost;
 use crate::commands::converge::{Converge, on_system};
-use crate::commands::{Options, Response};
-use crate::execute::Silent;
+use crate::commands::{Leave, NodeStatus, Options, Outcome, Response, leave, status};
+use crate::execute::{Failure, Silent};
 use crate::finding::Report;
 use crate::request::{Document, Layers};
 use crate::system::{Host, Root, System};
 
 pub const TOKEN: &str = "token: abcdef.0123456789abcdef, controller_address: 192.0.2.1, \
-    discovery_token_hash: abababababababababababababababababababababababababababababababab";
+    discovery_token_hash: 52d1d67ff7040c8d3abb1b411e2149bf1149cdb1b931cd9b5a97a10428b7eec6";
 
 pub struct Node {
     folder: tempfile::TempDir,
@@ -50,15 +51,58 @@ impl Node {
 
     /// `request` is the inside of a YAML flow map.
     pub fn run(&self, request: &str) -> Answer {
+        let options = Options { dry_run: self.dry_run, ..Options::default() };
+        self.answer(request, |system, layers, outcome, report| {
+            on_system(system, layers, options, &self.asked, &mut Silent, outcome, report).map(drop)
+        })
+    }
+
+    pub fn status(&self, request: &str) -> Answer {
+        self.answer(request, |system, layers, outcome, report| {
+            outcome.status = Some(NodeStatus::default());
+            status::on_system(system, layers, self.asked.kubeconfig.as_deref(), outcome, report)
+        })
+    }
+
+    pub fn leave(&self) -> Answer {
+        let asked = Leave { kubeconfig: self.asked.kubeconfig.as_deref(), drain: self.asked.policy.drain };
+        self.answer("", |system, layers, outcome, report| {
+            leave::on_system(system, layers, self.dry_run, &asked, &mut Silent, outcome, report)
+        })
+    }
+
+    /// Like `joined`, with a name, and so with a cluster that is asked about it.
+    pub fn in_cluster(request: &str) -> Self {
+        let node = Self::named();
+        assert_eq!(node.run(&format!("{TOKEN}, {request}")).status, 0);
+        node.host.sleep(Duration::from_secs(3600));
+        node
+    }
+
+    pub fn named() -> Self {
+        let node = Self::bare();
+        node.host.write("/etc/hostname", "worker\n");
+        node
+    }
+
+    pub fn become_admin(&mut self) {
+        self.host.write("/admin.conf", &kubeconfig("token: admin"));
+        self.asked.kubeconfig = Some(self.host.path("/admin.conf"));
+    }
+
+    fn answer(
+        &self,
+        request: &str,
+        work: impl FnOnce(&System, Layers, &mut Outcome, &mut Report) -> Result<(), Failure>,
+    ) -> Answer {
         let root = Root::new(Some(self.folder.path())).unwrap();
         let (system, mut report) =
             (System { root, host: Some(Box::new(self.host.clone())) }, Report::default());
         let layers =
             Layers::read(&[Document { name: None, bytes: format!("{{{request}}}").as_bytes() }], &mut report);
-        let options = Options { dry_run: self.dry_run, ..Options::default() };
         self.host.state().commands.clear();
         let response = Response::of_node(report, |outcome, report| {
-            on_system(&system, layers.unwrap(), options, &self.asked, &mut Silent, outcome, report)
+            work(&system, layers.unwrap(), outcome, report).map(|()| None)
         });
         let json = serde_json::to_value(&response).unwrap();
         assert!(!json.to_string().contains("0123456789abcdef"), "{json}");
@@ -82,7 +126,7 @@ impl Answer {
         let text = |value: &Json| value.as_str().unwrap().to_owned();
         let step =
             |step: &Json| format!("{}:{}", text(&step["name"]), text(&step["status"])).replace(":done", "");
-        let found: Vec<String> = self.json["steps"].as_array().unwrap().iter().map(step).collect();
+        let found: Vec<String> = self.json["steps"].as_array().into_iter().flatten().map(step).collect();
         assert_eq!((self.status, found.join(" ")), (status, steps.to_owned()), "{:#}", self.json["findings"]);
         let mut findings = self.json["findings"].as_array().unwrap().iter();
         let is_expected = match finding.split_once(": ") {
