@@ -5,6 +5,8 @@ use std::time::{Duration, SystemTime};
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
+use x509_cert::der::EncodePem;
+use x509_cert::der::pem::LineEnding;
 
 use super::{ApiError, Authority, Client, Connection, Identity, Obstacle};
 use crate::finding::Code;
@@ -95,28 +97,30 @@ fn by_token(
     let Authority::Pem(authority) = &found.authority else {
         return Err(Obstacle::unknown("The cluster's cluster-info holds no CA certificate.".into()));
     };
-    if !trust.hashes.is_empty() {
-        check_pins(authority, &trust.hashes)?;
-    }
-    if signature.is_some() || !trust.hashes.is_empty() {
-        check_clock(authority, date.as_deref())?;
-    }
+    let unsigned = |message: &str| Obstacle {
+        help: "Check `kubeadm token list`, that the token may sign, and that the controller manager runs.",
+        ..rejected("token", message).may_pass()
+    };
+    let authority = match (signature, trust.hashes.as_slice()) {
+        (None, []) => {
+            return Err(unsigned(
+                "The cluster has not signed cluster-info with the token. Without a CA hash, a new token cannot be told from an unknown or expired one.",
+            ));
+        }
+        (Some(_), []) => authority.clone(),
+        (Some(_), hashes) => pinned(authority, hashes).map(|_| authority.clone())?,
+        // Anyone can put the real CA in a bundle beside their own, so only a signature vouches for the rest.
+        (None, hashes) => pinned(authority, hashes)?,
+    };
+    check_clock(&authority, date.as_deref())?;
+    let found = Connection::anonymous(found.server, Authority::Pem(authority));
     if !trust.hashes.is_empty() && fetch(found.authority.clone())?.0["kubeconfig"] != text {
         let message = "cluster-info differs once the server's certificate is checked.".into();
         let help = "Something between this machine and the API server changes its answers. Check the proxy.";
         return Err(Obstacle::new(Code::CaMismatch, "controller_address", message, help));
     }
-    // Credentials in cluster-info are not this node's.
-    let found = Connection { identity: Identity::Anonymous, proxy: None, ..found };
-    let unsigned = |message: &str| Obstacle {
-        help: "Check `kubeadm token list`, that the token may sign, and that the controller manager runs.",
-        ..rejected("token", message).may_pass()
-    };
     match signature {
         Some(_) => Ok(found),
-        None if trust.hashes.is_empty() => Err(unsigned(
-            "The cluster has not signed cluster-info with the token. Without a CA hash, a new token cannot be told from an unknown or expired one.",
-        )),
         None if is_accepted(host, &with_token(found, token))? => {
             Err(unsigned("The token is valid, but the cluster has not signed cluster-info with it yet."))
         }
@@ -156,11 +160,16 @@ pub fn signature_of(kubeconfig: &str, id: &str, secret: &str) -> String {
     format!("{header}..{}", mac.map(|mac| BASE64.encode(mac.into_bytes())).unwrap_or_default())
 }
 
-fn check_pins(authority: &str, hashes: &[CaHash]) -> Result<(), Obstacle> {
-    let pins = CaHash::of_certificates(authority).unwrap_or_default();
-    if pins.iter().any(|pin| hashes.contains(pin)) {
-        return Ok(());
+/// The certificates of a bundle that match a hash.
+fn pinned(bundle: &str, hashes: &[CaHash]) -> Result<String, Obstacle> {
+    let each = certificates(bundle).flatten().filter_map(|found| found.to_pem(LineEnding::LF).ok());
+    let is_pinned =
+        |pem: &String| CaHash::of_certificates(pem).iter().flatten().any(|pin| hashes.contains(pin));
+    let matching: String = each.filter(is_pinned).collect();
+    if !matching.is_empty() {
+        return Ok(matching);
     }
+    let pins = CaHash::of_certificates(bundle).unwrap_or_default();
     let found = pins.first().map_or("no valid certificate".to_owned(), |pin| format!("the hash {pin}"));
     let message = format!("The server's CA has {found}, which is not one that the request gives.");
     let help = "Check the address, and take the hash from `kubeadm token create --print-join-command` on the control plane.";

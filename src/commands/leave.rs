@@ -17,6 +17,8 @@ use crate::validate;
 pub struct Leave<'a> {
     pub kubeconfig: Option<&'a Path>,
     pub drain: Option<DrainPolicy>,
+    /// The caller goes on to delete the Node.
+    pub admin_follows: bool,
 }
 
 pub fn leave(
@@ -74,7 +76,7 @@ pub(super) fn on_system(
     }
     if result.is_ok() && observed.join.membership != Membership::Bare {
         validate::leave::what_remains(report);
-        if let Some(name) = run.node_name.as_deref().filter(|_| run.needs_admin) {
+        if let Some(name) = run.node_name.as_deref().filter(|_| run.needs_admin && !asked.admin_follows) {
             let message =
                 format!("The Node {name} stays in the cluster, since a node may not delete its own.");
             let help = format!("Run `{}`.", shell_line(["kubectl", "delete", "node", name]));

@@ -86,7 +86,11 @@ fn run(mut arguments: Map, mut report: Report) -> Response {
         }
         Some("leave") => {
             let (kubeconfig, drain) = (taken.kubeconfig(), taken.drain(true));
-            let asked = Leave { kubeconfig: kubeconfig.as_deref(), drain };
+            let asked = Leave {
+                kubeconfig: kubeconfig.as_deref(),
+                drain,
+                admin_follows: taken.switch("admin_follows", false),
+            };
             commands::leave(taken.request(), options, &asked, &mut Silent, report)
         }
         _ => {

@@ -80,6 +80,7 @@ impl Arguments<'_> {
             policy,
             kubeconfig: self.kubeconfig(),
             token_follows: self.switch("token_follows", false),
+            admin_follows: self.switch("admin_follows", false),
             variables,
         }
     }

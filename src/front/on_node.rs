@@ -32,6 +32,7 @@ pub fn converge(arguments: &Converge) -> io::Result<u8> {
         policy,
         kubeconfig: arguments.kubeconfig.clone(),
         token_follows: arguments.token_follows,
+        admin_follows: false,
         variables: None,
     };
     let (layers, report) = read_layers(&arguments.apply.input.files);
@@ -62,7 +63,7 @@ pub fn sync_node(arguments: &SyncNode) -> io::Result<u8> {
 pub fn leave(arguments: &Leave) -> io::Result<u8> {
     let ((layers, report), node) = (optional_layers(&arguments.files), &arguments.node);
     let drain = (!arguments.no_drain).then(|| drain_policy(&arguments.draining));
-    let asked = commands::Leave { kubeconfig: arguments.kubeconfig.as_deref(), drain };
+    let asked = commands::Leave { kubeconfig: arguments.kubeconfig.as_deref(), drain, admin_follows: false };
     let response = commands::leave(
         layers,
         options(node),

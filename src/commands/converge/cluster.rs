@@ -5,7 +5,7 @@ use crate::catalog::field;
 use crate::cluster::{Obstacle, Outlook};
 use crate::commands::{apply, draining};
 use crate::execute::Failure;
-use crate::finding::{Code, Place, Severity};
+use crate::finding::{Code, Finding, Place, Severity};
 use crate::observe::{Inquiry, KubeletService, Observed};
 use crate::plan::{self, ClusterWait, Plan, Step};
 use crate::resolve::Worker;
@@ -117,7 +117,8 @@ impl Converger<'_> {
 
     fn warn_of_admin(&mut self, at: &Place, help: String) {
         let message = "The Node needs a change to its taints or labels that only an administrator may make.";
-        self.report.warn(Code::NodeObjectUnchanged, at, message, help);
+        let severity = if self.asked.admin_follows { Severity::Note } else { Severity::Warning };
+        self.report.add(Finding::new(severity, Code::NodeObjectUnchanged, at, message.into(), help));
     }
 
     /// `observed` is from before this run's own drain.

@@ -29,6 +29,8 @@ pub struct Converge {
     pub kubeconfig: Option<std::path::PathBuf>,
     /// Stop before a join, so that the caller creates a token only for a request that is accepted.
     pub token_follows: bool,
+    /// The caller goes on to make the changes that need an administrator.
+    pub admin_follows: bool,
     /// The role's variables, given only where it has no request among them.
     pub variables: Option<Vec<String>>,
 }

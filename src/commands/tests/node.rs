@@ -65,7 +65,11 @@ impl Node {
     }
 
     pub fn leave(&self) -> Answer {
-        let asked = Leave { kubeconfig: self.asked.kubeconfig.as_deref(), drain: self.asked.policy.drain };
+        let asked = Leave {
+            kubeconfig: self.asked.kubeconfig.as_deref(),
+            drain: self.asked.policy.drain,
+            admin_follows: false,
+        };
         self.answer("", |system, layers, outcome, report| {
             leave::on_system(system, layers, self.dry_run, &asked, &mut Silent, outcome, report)
         })
