@@ -38,14 +38,23 @@ booted() {
     [[ $(on-node systemctl is-system-running </dev/null || :) == @(running|degraded) ]]
 }
 
+# Now and then an emulated processor gets no timer interrupts, and the boot never reaches systemd.
+boot_is_stuck() {
+  grep -qs 'Possible timer handling issue' "$NODE_LOGS/console.log" && ! grep -qF 'systemd[1]' "$NODE_LOGS/console.log"
+}
+
 # wait_for_boot OLD_BOOT_ID
 wait_for_boot() {
   local end=$((SECONDS + NODE_TIMEOUT))
   until booted "$1" 2>/dev/null; do
-    if ((SECONDS >= end)) || ! kill -0 "$(<"$NODE_DIR/qemu.pid")" 2>/dev/null; then
+    if ((SECONDS >= end)) || ! kill -0 "$(<"$NODE_DIR/machine.pid")" 2>/dev/null; then
       tail -n 20 "$NODE_LOGS"/{console,qemu}.log >&2
       say "the node did not start up"
       return 1
+    fi
+    if boot_is_stuck; then
+      say "the kernel is stuck, so the machine starts again"
+      kill "$(<"$NODE_DIR/qemu.pid")" || :
     fi
     sleep 2
   done

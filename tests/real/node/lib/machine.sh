@@ -60,6 +60,14 @@ ansible_ssh_timeout=60
 INI
 }
 
+# keep_running KERNEL_ARGUMENTS QEMU_OPTION...: each reboot gets a new QEMU, and a new console.log.
+keep_running() {
+  while (machine "$@" -no-reboot -pidfile "$NODE_DIR/qemu.pid" -serial "file:$NODE_LOGS/console.log"); do
+    cat "$NODE_LOGS/console.log" >>"$NODE_LOGS/earlier-consoles.log"
+    : >"$NODE_LOGS/console.log"
+  done
+}
+
 # start_node K8S_BIN_DIR
 start_node() {
   local accel=(-accel 'tcg,thread=multi' -cpu Nehalem) port forwards='' files=(kubeadm kubelet)
@@ -69,13 +77,13 @@ start_node() {
   [[ ! -x $1/crictl ]] || files+=(crictl)
   tar -C "$1" --dereference --owner=0 --group=0 --mode=755 -cf "$NODE_DIR/k8s.tar" "${files[@]}"
   (qemu qemu-img create -q -f qcow2 -F raw -b "$IMAGE/disk.raw" "$NODE_DIR/disk.qcow2")
-  machine 'root=/dev/vda rw net.ifnames=0 mitigations=off no_timer_check nowatchdog fsck.mode=skip' \
-    "${accel[@]}" -initrd "$IMAGE/initrd" -serial "file:$NODE_LOGS/console.log" -device virtio-rng-pci \
+  keep_running 'root=/dev/vda rw net.ifnames=0 mitigations=off no_timer_check nowatchdog fsck.mode=skip' \
+    "${accel[@]}" -initrd "$IMAGE/initrd" -device virtio-rng-pci \
     -drive "file=$NODE_DIR/disk.qcow2,if=virtio,cache=unsafe" \
     -drive "file=$NODE_DIR/k8s.tar,if=virtio,format=raw,readonly=on" \
     -netdev "user,id=net,ipv6=off,net=${NODE_IP%.*}.0/24,host=$API_IP$forwards" \
     -device virtio-net-pci,netdev=net,romfile= </dev/null &>"$NODE_LOGS/qemu.log" &
-  echo $! >"$NODE_DIR/qemu.pid"
+  echo $! >"$NODE_DIR/machine.pid"
   write_access_files
 }
 
