@@ -12,6 +12,7 @@ description:
   - It returns all that M(kubejoin.kubeadm.worker_config) does, and the values below.
 extends_documentation_fragment:
   - kubejoin.kubeadm.common
+  - kubejoin.kubeadm.drain
   - kubejoin.kubeadm.request
 options:
   join:
@@ -34,6 +35,24 @@ options:
     description:
       - On a node that needs a join, check the request without credentials and return C(needs_token).
       - Then create a token, and run the module again with C(join_command) and without this option.
+      - In check mode it lists the steps of the join too, so no token is needed.
+    type: bool
+    default: false
+  admin_follows:
+    description:
+      - Whether M(kubejoin.kubeadm.worker_sync_node) follows when C(needs_admin) is returned.
+      - What only an administrator may set on the Node is then no warning.
+    type: bool
+    default: false
+  kubeconfig:
+    description: An administrator's kubeconfig on the target. Without it the node uses its own credentials.
+    type: path
+  drain:
+    description: Whether to drain the node before a restart that needs it, and uncordon it once it is Ready.
+    type: bool
+    default: false
+  upgrade:
+    description: Whether to run C(kubeadm upgrade node), once for each version of kubeadm.
     type: bool
     default: false
   join_timeout:
@@ -87,6 +106,18 @@ in_sync:
 needs_token:
   description: Whether C(token_follows) held back a join.
   returned: when the request was accepted
+  type: bool
+needs_admin:
+  description: Whether the Node needs a change that only an administrator may make.
+  returned: when the request was accepted
+  type: bool
+node_name:
+  description: The name of the node's Node object.
+  returned: when the request was accepted
+  type: str
+check_mode:
+  description: Whether the task ran in check mode, by C(--check) or by the C(check_mode) keyword.
+  returned: always
   type: bool
 restart_required:
   description: The systemd units whose restart is still due. In check mode, those that would restart.

@@ -49,7 +49,8 @@ EXAMPLES = r"""
 
 - name: Join with it
   kubejoin.kubeadm.worker_converge:
-    join_command: "{{ token.join_command }}"
+    join_command: "{{ omit if ansible_check_mode else token.join_command }}"
+    token_follows: "{{ ansible_check_mode }}"
 
 - name: Delete it
   kubejoin.kubeadm.worker_token:

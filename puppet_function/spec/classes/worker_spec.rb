@@ -8,7 +8,7 @@ describe 'kubejoin::worker' do
 
   it { is_expected.to compile.with_all_deps }
   it { is_expected.to contain_kubejoin_worker('node').with(join: true, restart: true, refresh_kubelet_config: false) }
-  it { is_expected.to contain_kubejoin_worker('node').with(retry: false) }
+  it { is_expected.to contain_kubejoin_worker('node').with(retry: false, leave: false) }
 
   it 'adds no option unasked' do
     expect(request).to eq({})
@@ -58,7 +58,7 @@ describe 'kubejoin::worker' do
 
   describe 'against `kubejoin schema`' do
     options = PuppetX::Kubejoin::Binary.find.call('schema').fetch('properties')
-    own = %w[join restart refresh retry join_timeout health_timeout health_period manage_binary binary_path root]
+    own = %w[ensure join restart refresh retry join_timeout health_timeout health_period manage_binary binary_path root]
     forms = { 'boolean' => [true, false, 'false'], 'list' => [%w[a b], 'a,b'], 'version' => ['1.34.3', 1.34],
               'map' => [{ 'a' => 1 }, ['a: "1"'], 'a=1'], 'string' => ['a'], 'path' => ['/a'], 'text' => ["a\nb"] }
 

@@ -40,6 +40,8 @@ def test_ansible_doc_shows_the_other_plugins(controller):
     )
     assert "host_facts" in modules.stdout
     assert "restart_required" in modules.stdout
+    for name, value in ("status", "settings"), ("sync_node", "in_sync"), ("leave", "needs_admin"):
+        assert value in document(controller, "module", f"kubejoin.kubeadm.worker_{name}")["return"]
     assert "join_command" in document(controller, "module", TOKEN)["return"]
     assert "fail" in document(controller, "filter", "kubejoin.kubeadm.render")["doc"]["options"]
 

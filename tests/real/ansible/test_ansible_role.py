@@ -2,9 +2,7 @@
 
 import pytest
 import yaml
-from ansible_support import EXAMPLES, ROLE, played, succeeded
-
-from harness.machine import need_programs
+from ansible_support import EXAMPLES, NETWORK, ROLE, played, succeeded
 
 CREATE, DELETE = "Create a short-lived token", "Delete the token"
 # It passes every offline check, and the kubelet exits late in its start-up.
@@ -34,6 +32,7 @@ def test_the_quick_start_joins_with_a_token_that_is_then_deleted(each_cluster):
 
     for name in ("check", "keyword"):
         assert "join" in succeeded(run, name).steps("would")
+        assert CREATE not in played(run, name).results
     assert "maxPods: 200" in played(run, "check").output
     first, second = succeeded(run, "first"), succeeded(run, "second")
     assert "join" in first.steps("done")
@@ -200,23 +199,24 @@ def test_a_removed_setting_is_refreshed_only_when_asked(cluster):
 
 
 def test_the_rolling_change_drains_changes_and_uncordons(cluster, repo):
-    need_programs("kubectl")
     (play,) = yaml.safe_load((repo / "examples/ansible/rolling-change.yml").read_text())
-    undrained = play["vars"]["worker_config"] | {"allow": []}
-    roles = {"join": {"worker_config": cluster.credentials}, "undrained": {"worker_config": undrained}}
+    roles = {
+        "join": {"worker_config": cluster.credentials},
+        "undrained": {"worker_config": play["roles"][0]["worker_config"]},
+    }
     script = """
         role join
         role undrained
-        on_control_plane=(-e '{"kubectl": "kubectl --kubeconfig /rig/cp/admin.conf"}')
-        play rolling $EXAMPLES/rolling-change.yml "${on_control_plane[@]}"
+        play rolling $EXAMPLES/rolling-change.yml
         rig-snapshot changed
-        play again $EXAMPLES/rolling-change.yml "${on_control_plane[@]}"
+        play again $EXAMPLES/rolling-change.yml
+        play upgrade $EXAMPLES/rolling-change.yml -e worker_upgrade=true --check
     """
-    run = cluster.run(script, roles=roles)
+    run = cluster.run(script, roles=roles, files=NETWORK)
 
     assert "needs-drain" in played(run, "undrained").failure
-    results = succeeded(run, "rolling").results
-    assert "node/worker drained" in results["Drain the node"]["stdout"]
-    assert "node/worker uncordoned" in results["Uncordon it"]["stdout"]
+    assert {"drain", "restart-kubelet", "uncordon"} <= set(succeeded(run, "rolling").steps("done"))
     assert run.snapshot("changed").configz["cpuManagerPolicy"] == "static"
+    assert not run.snapshot("changed").node["spec"].get("unschedulable")
     assert succeeded(run, "again").changed == 0
+    assert "upgrade-node" in succeeded(run, "upgrade").steps("would")

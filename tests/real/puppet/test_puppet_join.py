@@ -102,17 +102,23 @@ def test_a_joined_node_is_restarted_only_when_allowed_and_a_fatal_change_only_on
 
 
 def test_no_join_is_tried_unasked_and_a_failed_one_reaches_the_report(rig, tarballs):
-    wrong = {"token": f"zzzzzz.{SECRET}", "timeouts": {"discovery": "3s"}}
-    steps = {"held": rig.credentials | {"join": False}, "bad": rig.credentials | wrong}
+    steps = {
+        "rejected": rig.credentials | {"token": f"zzzzzz.{SECRET}"},
+        "held": rig.credentials | {"join": False},
+        "bad": rig.credentials | {"kubelet_extra_config": {"kubeReserved": {"memory": "900Ti"}}},
+    }
     script = """
+        converge rejected 6
+        test -z "$(ls -A /etc/kubernetes)"
         converge held 2
         test -e /etc/kubernetes/config.yaml -a ! -e /etc/kubernetes/kubelet.conf
         converge bad 6
     """
     run = run_on_node(rig, tarballs, "1.34.3", script, steps)
+    assert "[token-rejected]" in run.text("rejected.yaml")
     assert statuses(run, "held") == {"files": "success"}
     assert statuses(run, "bad")["membership"] == "failure"
-    assert "could not find a JWS signature" in failure(run, "bad")
+    assert "invalid Node Allocatable configuration" in failure(run, "bad")
 
 
 @pytest.mark.full

@@ -2,6 +2,8 @@
 # meta/argument_specs.yml describes each variable.
 # worker_config has no default, so that the role can tell a missing request from an empty one.
 
+worker_state: present
+
 worker_token_host: ""
 worker_token_ttl: 30m
 worker_token_kubeconfig: /etc/kubernetes/admin.conf
@@ -9,6 +11,13 @@ worker_token_kubeconfig: /etc/kubernetes/admin.conf
 worker_restart: true
 worker_refresh: false
 worker_retry: false
+worker_upgrade: false
+
+worker_drain: false
+worker_drain_on_leave: true
+worker_drain_timeout: 300
+worker_drain_force: false
+worker_drain_delete_emptydir_data: false
 
 worker_join_timeout: 600
 worker_health_timeout: 120

@@ -4,14 +4,21 @@ argument_specs:
     short_description: Configure a Kubernetes worker, join it once, and restart what changed
     description:
       - The node needs kubeadm, the kubelet, a container runtime and systemd, but no Python.
-      - The response of M(kubejoin.kubeadm.worker_converge) is left in C(worker_result).
+      - The response of M(kubejoin.kubeadm.worker_converge) or M(kubejoin.kubeadm.worker_leave) is left in
+        C(worker_result), and that of M(kubejoin.kubeadm.worker_sync_node) in C(worker_node_result).
     author: The kubejoin authors
     options:
+      worker_state:
+        description: With C(absent), the node is drained and reset, and kubejoin's files are removed.
+        type: str
+        choices: [present, absent]
+        default: present
       worker_token_host:
         description:
           - A control-plane host, on which a token is created for each node that has not joined.
           - The token is created once the request is accepted, and deleted after the join.
           - It supplies C(join_command). Leave it empty to give credentials in C(worker_config).
+          - Taints, C(node_admin_labels) and the deletion of a Node are delegated to it too.
         type: str
         default: ""
       worker_token_ttl:
@@ -34,6 +41,30 @@ argument_specs:
         default: false
       worker_retry:
         description: Whether to try a change again that was rolled back on this node before.
+        type: bool
+        default: false
+      worker_upgrade:
+        description: Whether to run C(kubeadm upgrade node), once for each version of kubeadm.
+        type: bool
+        default: false
+      worker_drain:
+        description: Whether to drain the node before a restart that needs it, and uncordon it afterwards.
+        type: bool
+        default: false
+      worker_drain_on_leave:
+        description: Whether to drain a node before it leaves. That needs the cluster to be reachable.
+        type: bool
+        default: true
+      worker_drain_timeout:
+        description: Seconds that the pods have to leave the node.
+        type: int
+        default: 300
+      worker_drain_force:
+        description: Whether a drain may evict pods that no controller would create again.
+        type: bool
+        default: false
+      worker_drain_delete_emptydir_data:
+        description: Whether a drain may evict pods with an C(emptyDir) volume, whose data is then lost.
         type: bool
         default: false
       worker_join_timeout:

@@ -5,7 +5,7 @@ require_relative '../../puppet_x/kubejoin/step'
 
 Puppet::Type.newtype(:kubejoin_worker) do
   @doc = <<-DOC
-    @summary Runs `kubejoin converge` and reports its steps. Declare the class `kubejoin::worker` instead.
+    @summary Runs `kubejoin converge` or `leave`, and reports its steps. Declare the class `kubejoin::worker` instead.
     @api private
   DOC
 
@@ -16,6 +16,7 @@ Puppet::Type.newtype(:kubejoin_worker) do
   end
   newparam(:binary) { desc 'The path at which a file resource installs the binary.' }
   newparam(:root) { desc 'A folder to write below, in place of /.' }
+  newparam(:leave) { desc 'Whether to take the node out of its cluster.' }
   newparam(:join) { desc 'Whether to join a node that has not joined.' }
   newparam(:restart) { desc "Whether to restart a joined node's services." }
   newparam(:refresh_kubelet_config) { desc 'Whether the kubelet config may be fetched again.' }

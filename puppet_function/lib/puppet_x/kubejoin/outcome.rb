@@ -4,13 +4,14 @@ require_relative 'findings'
 
 module PuppetX
   module Kubejoin
-    # An answer of `converge`, sorted by the properties that report it.
+    # An answer of `converge` or `leave`, sorted by the properties that report it.
     class Outcome
       # Each property with its steps, in the order of their events. `other` takes any step not named here.
-      PROPERTIES = { recovery: %w[settle-join clean-up], files: %w[write-files], kubelet_config: %w[refresh-config],
-                     services: %w[restart-runtime enable-kubelet restart-kubelet], membership: %w[join],
-                     health: %w[await-health], rollback: %w[roll-back], join_file: %w[remove-join-file],
-                     other: [] }.freeze
+      PROPERTIES = { recovery: %w[settle-join clean-up], drain: %w[drain], files: %w[write-files remove-files],
+                     host: %w[prepare-host], kubelet_config: %w[refresh-config],
+                     services: %w[restart-runtime enable-kubelet restart-kubelet],
+                     membership: %w[await-cluster join reset], health: %w[await-health], rollback: %w[roll-back],
+                     join_file: %w[remove-join-file], node_object: %w[sync-node uncordon], other: [] }.freeze
       PREFIXES = { 'would' => 'would', 'done' => 'done:', 'undone' => 'undone:', 'failed' => 'failed:' }.freeze
 
       def initialize(response)
@@ -48,7 +49,7 @@ module PuppetX
 
       # Waiting changes nothing.
       def event?(step)
-        step['name'] == 'await-health' ? step['status'] == 'failed' : PREFIXES.key?(step['status'])
+        step['name'].start_with?('await-') ? step['status'] == 'failed' : PREFIXES.key?(step['status'])
       end
     end
   end

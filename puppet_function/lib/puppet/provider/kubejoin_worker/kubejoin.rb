@@ -7,11 +7,11 @@ require_relative '../../../puppet_x/kubejoin/request'
 require_relative '../../../puppet_x/kubejoin/staging'
 
 Puppet::Type.type(:kubejoin_worker).provide(:kubejoin) do
-  desc 'Runs `kubejoin converge`: first as a dry run, and then, unless under --noop, for real.'
+  desc 'Runs `kubejoin converge` or `leave`: first as a dry run, and then, unless under --noop, for real.'
 
   # What the catalog asks for, without credentials. The agent keeps it, to tell drift from an intended change.
   def goal
-    [plan.fetch('request_digest'), *switches].join(' ')
+    resource[:leave] ? 'absent' : [plan.fetch('request_digest'), *switches].join(' ')
   end
 
   def due?(property)
@@ -23,28 +23,35 @@ Puppet::Type.type(:kubejoin_worker).provide(:kubejoin) do
 
     # Puppet goes on to the next property after an exception, which must not start a second run.
     @outcome = PuppetX::Kubejoin::Outcome.new('ok' => true)
-    response = resource.noop? ? plan : converge
+    response = resource.noop? ? plan : run
     PuppetX::Kubejoin::Findings.log(response, resource)
+    warn_of_node(response) if resource[:leave]
     @outcome = PuppetX::Kubejoin::Outcome.new(response).tap { |result| warn_of(result.withheld_restarts) }
   end
 
   private
 
   def plan
-    @plan ||= converge('--dry-run', '--diff').tap do |response|
+    @plan ||= run('--dry-run').tap do |response|
       PuppetX::Kubejoin::Findings.log(response, resource) unless response['ok']
       PuppetX::Kubejoin::Findings.check(response)
-      check_rivals(response)
+      check_rivals(response) unless resource[:leave]
       show_diff(response) if Puppet[:show_diff]
     end
   end
 
-  def converge(*flags)
+  def run(*flags)
     @request ||= PuppetX::Kubejoin::Request.encode(resource[:request])
     binary = PuppetX::Kubejoin::Binary.find { installed_binary }
-    binary.call('converge', '--output', 'json', *flags, *switches, *valued_flags, input: @request)
+    binary.call(*command(flags), '--output', 'json', '-', input: @request)
   ensure
     @staging&.discard
+  end
+
+  def command(flags)
+    return ['leave', '--yes', *flags, *valued_flags(:root)] if resource[:leave]
+
+    ['converge', '--diff', *flags, *switches, *valued_flags(:root, :join_timeout, :health_timeout, :health_period)]
   end
 
   def switches
@@ -52,8 +59,8 @@ Puppet::Type.type(:kubejoin_worker).provide(:kubejoin) do
       '--refresh' => resource[:refresh_kubelet_config], '--retry' => resource[:retry] }.select { |_, on| on }.keys
   end
 
-  def valued_flags
-    given = %i[root join_timeout health_timeout health_period].select { |name| resource[name] }
+  def valued_flags(*names)
+    given = names.select { |name| resource[name] }
     given.map { |name| "--#{name.to_s.tr('_', '-')}=#{resource[name]}" }
   end
 
@@ -67,6 +74,13 @@ Puppet::Type.type(:kubejoin_worker).provide(:kubejoin) do
 
   def warn_of(restarts)
     resource.warning("A restart is due but switched off: #{restarts.join(', ')}") if restarts.any? && !resource[:root]
+  end
+
+  # The binary says so in a note, which Puppet shows only with --verbose.
+  def warn_of_node(response)
+    return unless response['needs_admin']
+
+    resource.warning("The Node #{response['node_name']} stays until an administrator deletes it: see kubejoin::sync_node")
   end
 
   # Two owners of one file would undo each other on every run.

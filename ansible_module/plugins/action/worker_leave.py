@@ -1,0 +1,11 @@
+"""Runs `kubejoin leave` on the target."""
+
+from __future__ import annotations
+
+from ..plugin_utils.action import RequestAction
+
+
+class ActionModule(RequestAction):
+    """The module worker_leave."""
+
+    COMMAND = "leave"

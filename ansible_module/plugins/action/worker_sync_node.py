@@ -1,0 +1,11 @@
+"""Runs `kubejoin sync-node` on the target."""
+
+from __future__ import annotations
+
+from ..plugin_utils.action import RequestAction
+
+
+class ActionModule(RequestAction):
+    """The module worker_sync_node."""
+
+    COMMAND = "sync_node"

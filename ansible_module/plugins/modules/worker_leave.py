@@ -1,0 +1,60 @@
+"""Documentation only: the action plugin of the same name runs the kubejoin binary."""
+
+DOCUMENTATION = r"""
+module: worker_leave
+short_description: Take a worker out of its cluster
+version_added: 0.1.0
+author: The kubejoin authors
+description:
+  - Runs C(kubejoin leave) on the target. It drains the node, runs C(kubeadm reset) and removes kubejoin's files.
+  - It needs no option of the request. A second run changes nothing, and a control plane is refused.
+  - The findings with the code C(left-behind) say what remains.
+extends_documentation_fragment:
+  - kubejoin.kubeadm.common
+  - kubejoin.kubeadm.drain
+  - kubejoin.kubeadm.request
+options:
+  drain:
+    description: Whether to evict the node's pods first. That needs the cluster to be reachable.
+    type: bool
+    default: true
+  kubeconfig:
+    description: An administrator's kubeconfig on the target, with which the Node is deleted too.
+    type: path
+  admin_follows:
+    description: Whether a later task deletes the Node, so that it is not reported as left behind.
+    type: bool
+    default: false
+seealso:
+  - module: kubejoin.kubeadm.worker_sync_node
+"""
+
+EXAMPLES = r"""
+- name: Leave the cluster
+  kubejoin.kubeadm.worker_leave:
+  register: left
+
+- name: Delete the Node
+  kubejoin.kubeadm.worker_sync_node:
+    node_name: "{{ left.node_name }}"
+    delete: true
+    kubeconfig: /etc/kubernetes/admin.conf
+  delegate_to: cp1
+  when: left.needs_admin
+"""
+
+RETURN = r"""
+steps:
+  description: What the run did, as for M(kubejoin.kubeadm.worker_converge).
+  returned: when the request was accepted
+  type: list
+  elements: dict
+needs_admin:
+  description: Whether the Node is left for an administrator to delete.
+  returned: when the request was accepted
+  type: bool
+node_name:
+  description: The name of the Node.
+  returned: when the node had joined
+  type: str
+"""

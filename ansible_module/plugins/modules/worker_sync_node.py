@@ -1,0 +1,59 @@
+"""Documentation only: the action plugin of the same name runs the kubejoin binary."""
+
+DOCUMENTATION = r"""
+module: worker_sync_node
+short_description: Set a Node's labels and taints as an administrator, or delete the Node
+version_added: 0.1.0
+author: The kubejoin authors
+description:
+  - Runs C(kubejoin sync-node). Delegate it to a host that has an administrator's kubeconfig.
+  - It needs C(node_name), and takes only the labels and taints from the rest of the request.
+  - It removes only the labels and taints that kubejoin set.
+extends_documentation_fragment:
+  - kubejoin.kubeadm.request
+options:
+  kubeconfig:
+    description: An administrator's kubeconfig on the host that runs the task.
+    type: path
+    required: true
+  delete:
+    description: Whether to delete the Node instead. A Node that is already gone is no change.
+    type: bool
+    default: false
+attributes:
+  check_mode:
+    description: Can predict its changes without making them.
+    support: full
+  diff_mode:
+    description: Shows what it changes.
+    support: none
+seealso:
+  - module: kubejoin.kubeadm.worker_converge
+  - module: kubejoin.kubeadm.worker_leave
+"""
+
+EXAMPLES = r"""
+- name: Set what the worker may not set itself
+  kubejoin.kubeadm.worker_sync_node:
+    request: "{{ worker_config }}"
+    node_name: "{{ worker_result.node_name }}"
+    kubeconfig: /etc/kubernetes/admin.conf
+  delegate_to: cp1
+  when: worker_result.needs_admin
+"""
+
+RETURN = r"""
+steps:
+  description: What the run did, as for M(kubejoin.kubeadm.worker_converge).
+  returned: when the request was accepted
+  type: list
+  elements: dict
+in_sync:
+  description: Whether the Node is as asked.
+  returned: when the request was accepted
+  type: bool
+node_name:
+  description: The name of the Node.
+  returned: when the request was accepted
+  type: str
+"""

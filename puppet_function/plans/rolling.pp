@@ -1,0 +1,50 @@
+# @summary Changes joined workers one at a time, and drains each before a restart that needs it.
+#
+# It stops at the first node that fails, and returns the results of `kubejoin::converge`.
+#
+# @param targets The workers, in order.
+# @param request All the options, as the class gets them. A target's variable `kubejoin_request` replaces it.
+# @param control_plane The host on which taints and `node_admin_labels` are set. Without it they are only warned of.
+# @param kubeconfig The administrator's kubeconfig on that host.
+# @param upgrade True runs `kubeadm upgrade node`, once for each version of kubeadm.
+# @param retry True tries a change again that failed on a node before.
+# @param drain_timeout Seconds that the pods have to leave a node.
+# @param force True lets a drain evict pods that no controller would create again.
+# @param delete_emptydir_data True lets a drain evict pods with an emptyDir volume, whose data is lost.
+plan kubejoin::rolling (
+  TargetSpec $targets,
+  Optional[Hash] $request = undef,
+  Optional[TargetSpec] $control_plane = undef,
+  String[1] $kubeconfig = '/etc/kubernetes/admin.conf',
+  Boolean $upgrade = false,
+  Boolean $retry = false,
+  Integer[1] $drain_timeout = 300,
+  Boolean $force = false,
+  Boolean $delete_emptydir_data = false,
+) {
+  $workers = get_targets($targets)
+  $admin_host = $control_plane.then |TargetSpec $name| { get_target($name) }
+  $requests = $workers.map |Target $worker| {
+    $worker.vars['kubejoin_request'].lest || { $request }.lest || {
+      fail_plan("${worker.name} has no request. Give the parameter request or the variable kubejoin_request.")
+    }
+  }
+  $switches = {
+    'drain'                => true,
+    'upgrade'              => $upgrade,
+    'retry'                => $retry,
+    'drain_timeout'        => $drain_timeout,
+    'force'                => $force,
+    'delete_emptydir_data' => $delete_emptydir_data,
+  }
+
+  $results = $workers.map |Integer $index, Target $worker| {
+    $result = run_task('kubejoin::converge', $worker, $switches + { 'request' => $requests[$index] }).first
+    if $admin_host and $result['needs_admin'] {
+      $named = $requests[$index] + { 'node_name' => $result['node_name'] }
+      run_task('kubejoin::sync_node', $admin_host, { 'request' => $named, 'kubeconfig' => $kubeconfig })
+    }
+    $result
+  }
+  return ResultSet($results)
+}

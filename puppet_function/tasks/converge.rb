@@ -1,0 +1,6 @@
+#!/usr/bin/env ruby
+# frozen_string_literal: true
+
+require_relative '../lib/puppet_x/kubejoin/task'
+
+PuppetX::Kubejoin::Task.new('converge', on_by_default: %w[join restart]).run

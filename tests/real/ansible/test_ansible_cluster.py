@@ -1,0 +1,111 @@
+"""The role and the Node object, from the join to the day the worker leaves. The rig has NodeRestriction."""
+
+import re
+
+from ansible_support import LOCAL, NETWORK, played, succeeded
+
+DELEGATED = "Do on the control plane what needs an administrator"
+LABEL, ADMIN_LABEL, TAINT = "example.com/pool", "node-role.kubernetes.io/batch", "example.com/dedicated"
+BASE = {"configure_node": True, "kubelet_extra_config": {"maxPods": 57}}
+
+
+def asking(value, **options):
+    marks = {
+        "node_labels": {LABEL: value},
+        "node_admin_labels": {ADMIN_LABEL: value},
+        "node_extra_taints": [f"{TAINT}={value}:NoSchedule"],
+    }
+    return {"worker_config": BASE | (marks if value else {}) | options, "worker_token_host": "cp1"}
+
+
+def marks(run, name):
+    """The values of the label, the administrator's label, the taint, and a label that others set."""
+    node = run.snapshot(name).node
+    labels = node["metadata"]["labels"]
+    taints = {taint["key"]: taint.get("value") for taint in node["spec"].get("taints", [])}
+    return labels.get(LABEL), labels.get(ADMIN_LABEL), taints.get(TAINT), labels.get("team")
+
+
+def table(run, name):
+    lines = played(run, name).results["Print the table"]["msg"]
+    header, *rows = (re.split(r" {2,}", line) for line in lines)
+    return {row[0]: dict(zip(header, row, strict=False)) for row in rows}
+
+
+def test_labels_and_taints_follow_the_request_until_the_node_leaves(each_cluster):
+    absent = asking(None) | {"worker_state": "absent"}
+    roles = {
+        "preview": asking("blue"),
+        "join": asking(None, node_admin_labels={ADMIN_LABEL: "first"}),
+        "add": asking("blue"),
+        "check": asking("green"),
+        "alone": asking("green") | {"worker_token_host": ""},
+        "change": asking("green", strict=True),
+        "again": asking("green"),
+        "remove": asking(None),
+        **dict.fromkeys(["leaving", "leave", "left"], absent),
+    }
+    # The ssh program of this host fails at once, without a connection.
+    down = {"ansible_connection": "ssh", "ansible_ssh_executable": "/opt/refuse"}
+    files = NETWORK | {
+        "/opt/down.json": {"workers": {"hosts": {"down": LOCAL | down}}},
+        "/opt/refuse": "#!/bin/sh\necho no route >&2; exit 255\n",
+    }
+    script = """
+        chmod +x /opt/refuse
+        role preview --check
+        role join; rig-snapshot join
+        pid=$(systemctl show -p MainPID kubelet)
+        rig-api /api/v1/nodes/worker -o /dev/null -X PATCH -H 'Content-Type: application/merge-patch+json' \\
+          -d '{"metadata": {"labels": {"team": "db"}}}'
+        role add
+        role check --check; rig-snapshot add
+        role alone; rig-snapshot alone
+        role change; rig-snapshot change
+        role again
+        role remove; rig-snapshot remove
+        test "$(systemctl show -p MainPID kubelet)" = "$pid"
+
+        play clean $EXAMPLES/fleet-status.yml
+        sed -i 's/maxPods: 57/maxPods: 58/' /etc/kubernetes/kubelet.conf.d/50-kubejoin.conf
+        play drifted $EXAMPLES/fleet-status.yml -i /opt/down.json
+
+        role leaving --check
+        test -e /etc/kubernetes/kubelet.conf
+        rig-api /api/v1/nodes/worker -o /dev/null
+        role leave
+        test ! -e /etc/kubernetes/kubelet.conf -a ! -e /etc/kubernetes/kubelet.conf.d/50-kubejoin.conf
+        rig-api /api/v1/nodes >nodes.json
+        role left
+    """
+    run = each_cluster.run(script, roles=roles, files=files)
+
+    assert "join" in succeeded(run, "preview").steps("would")
+    for name in ("join", "add", "change", "remove"):
+        assert succeeded(run, name).results[DELEGATED]["changed"], name
+        assert played(run, name).warnings == [], name
+    assert marks(run, "join") == (None, "first", None, None)
+    assert succeeded(run, "check").results[DELEGATED]["changed"]
+    assert marks(run, "add") == ("blue", "blue", "blue", "db")
+    assert marks(run, "alone") == ("green", "blue", "blue", "db")
+    (warning,) = succeeded(run, "alone").warnings
+    assert "kubectl" in warning
+    assert marks(run, "change") == ("green", "green", "green", "db")
+    assert succeeded(run, "again").changed == 0
+    assert DELEGATED not in played(run, "again").results
+    assert marks(run, "remove") == (None, None, None, "db")
+
+    assert succeeded(run, "clean").changed == 0
+    row = table(run, "clean")["worker"]
+    assert re.fullmatch(r"\d{4}-\d\d-\d\d", row.pop("CERTIFICATE"))
+    assert row == {"HOST": "worker", "IN SYNC": "yes", "READY": "yes", "KUBELET": "1.34.3"}
+    rows = table(run, "drifted")
+    assert played(run, "drifted").status == 2
+    assert (rows["worker"]["IN SYNC"], rows["down"]["IN SYNC"]) == ("no", "?")
+    assert "50-kubejoin.conf" in rows["worker"]["WHY NOT"]
+    assert "no route" in rows["down"]["WHY NOT"]
+
+    assert succeeded(run, "leaving").changed == succeeded(run, "leave").changed == 2
+    assert played(run, "leave").results["Report what remains"]["msg"]
+    assert [node["metadata"]["name"] for node in run.json("nodes.json")["items"]] == ["control-plane"]
+    assert succeeded(run, "left").changed == 0

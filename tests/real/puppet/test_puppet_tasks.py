@@ -1,0 +1,122 @@
+"""The tasks, run directly by the task protocol, and the plan's syntax. Bolt itself is not used."""
+
+import json
+import re
+
+import pytest
+from puppet_support import REQUEST, SECRET, events, run_on_node
+
+TASKS = ["converge", "leave", "status", "sync_node"]
+LABEL, ADMIN_LABEL = "example.com/pool", "node-role.kubernetes.io/batch"
+ADMIN = {"kubeconfig": "/rig/cp/admin.conf"}
+# With a network configuration the runtime, and so the Node, becomes Ready. No pod uses it.
+NETWORK = {
+    "/etc/cni/net.d/10-rig.conflist": {"cniVersion": "0.4.0", "name": "rig", "plugins": [{"type": "loopback"}]}
+}
+
+# `task TASK NAME STATUS` runs a task with the parameters /opt/tasks/NAME.json, into NAME.json.
+# As under Bolt, only the script and the files that its metadata names are there.
+TASK_PRELUDE = """
+    module=$(puppet config print modulepath | cut -d: -f1)/kubejoin
+    task() {
+      local status=0 folder=$(mktemp -d)
+      (cd "$module/.." && cp -r --parents "kubejoin/tasks/$1.rb" $(jq -r '.files[]' "kubejoin/tasks/$1.json") "$folder")
+      chmod +x "$folder/kubejoin/tasks/$1.rb"
+      jq --arg task "kubejoin::$1" --arg folder "$folder" '. + {_task: $task, _installdir: $folder}' "/opt/tasks/$2.json" |
+        "$folder/kubejoin/tasks/$1.rb" >"$2.json" || status=$?
+      cat "$2.json"
+      ((status == $3))
+    }
+"""
+
+
+def steps(run, name, status="done"):
+    return [step["name"] for step in run.json(f"{name}.json")["steps"] if step["status"] == status]
+
+
+def test_the_plan_parses(puppet):
+    puppet.run("parser", "validate", "--tasks", puppet.modules / "kubejoin/plans/rolling.pp")
+
+
+@pytest.mark.parametrize("name", TASKS)
+def test_each_parameter_is_a_flag_of_the_command(offline, repo, binary, name):
+    metadata = json.loads((repo / f"puppet_function/tasks/{name}.json").read_text())
+    usage = offline([binary, name.replace("_", "-"), "--help"]).stdout
+    flags = {flag.replace("-", "_") for flag in re.findall(r"--(?:no-)?([a-z-]+)", usage)}
+
+    assert set(metadata["parameters"]) - flags == {"request"}
+    assert metadata["input_method"] == "stdin"
+    assert metadata["parameters"]["request"]["sensitive"]
+
+
+def test_a_task_without_a_binary_says_so(offline, repo):
+    task = repo / "puppet_function/tasks/converge.rb"
+    done = offline([task], input=json.dumps({"request": REQUEST}), env={"KUBEJOIN_BIN": "/no/it"}, check=False)
+
+    assert done.returncode == 1
+    assert "/no/it" in json.loads(done.stdout)["_error"]["msg"]
+    assert SECRET not in done.stdout + done.stderr
+
+
+def test_the_class_and_the_tasks_see_a_worker_through(rig, tarballs):
+    joined = {"configure_node": True, "node_startup_taints": ["example.com/starting=yes:NoSchedule"]}
+    labelled = joined | {"node_labels": {LABEL: "blue"}, "node_admin_labels": {ADMIN_LABEL: "yes"}}
+    static = labelled | {"kubelet_extra_config": {"cpuManagerPolicy": "static", "kubeReserved": {"cpu": "500m"}}}
+    classes = {"join": joined | rig.credentials, "label": labelled, "refused": static, "settled": static}
+    classes |= dict.fromkeys(["leaving", "leave", "left"], static | {"ensure": "absent"})
+    drain = {"request": static, "drain": True, "health_period": 2, "restart": True, "force": None}
+    tasks = {
+        "unsynced": {},
+        "sync": ADMIN | {"request": labelled | {"node_name": "worker"}},
+        "synced": ADMIN | {"request": None, "_noop": True},
+        "preview": drain | {"_noop": True},
+        "drain": drain,
+        "delete": ADMIN | {"request": {"node_name": "worker"}, "delete": True},
+        "rejoin": {"request": rig.credentials, "health_period": 2},
+        "reset": ADMIN | {"drain": False},
+    }
+    script = """
+        converge join 2
+        converge label 2
+        task status unsynced 1
+        task sync_node sync 0
+        task status synced 0
+        converge refused 4
+        task converge preview 0
+        task converge drain 0
+        rig-snapshot changed
+        converge settled 0
+        converge leaving 0 --noop
+        test -e /etc/kubernetes/kubelet.conf
+        converge leave 2
+        test ! -e /etc/kubernetes/kubelet.conf -a ! -e /etc/kubernetes/kubelet.conf.d/50-kubejoin.conf
+        converge left 0
+        task sync_node delete 0
+        task converge rejoin 0
+        task leave reset 0
+        rig-api /api/v1/nodes >nodes.json
+    """
+    files = NETWORK | {f"/opt/tasks/{name}.json": parameters for name, parameters in tasks.items()}
+    script = TASK_PRELUDE + script
+    run = run_on_node(rig, tarballs, "1.34.3", script, classes, files, timeout=900)
+
+    assert events(run.text("label.yaml"))["node_object"][0] == "success"
+    assert "[node-object-unchanged]" in run.text("label.log")
+    assert ADMIN_LABEL in run.json("unsynced.json")["_error"]["msg"]
+    assert (run.json("synced.json")["in_sync"], run.json("synced.json")["inferred"]) == (True, False)
+    assert "[needs-drain]" in run.text("refused.log")
+    assert {"drain", "restart-kubelet", "uncordon"} <= set(steps(run, "preview", "would")) & set(steps(run, "drain"))
+    changed = run.snapshot("changed")
+    assert changed.configz["cpuManagerPolicy"] == "static"
+    assert {LABEL: "blue", ADMIN_LABEL: "yes"}.items() <= changed.node["metadata"]["labels"].items()
+    assert "example.com/starting" in [taint["key"] for taint in changed.node["spec"]["taints"]]
+    assert "Warning" not in run.text("settled.log")
+
+    for name, status in ("leaving", "noop"), ("leave", "success"):
+        found = {key: event[0] for key, event in events(run.text(f"{name}.yaml")).items()}
+        assert found == dict.fromkeys(["drain", "membership", "files"], status)
+    assert "The Node worker stays" in run.text("leave.log")
+    assert steps(run, "delete") == ["delete-node"]
+    assert "join" in steps(run, "rejoin")
+    assert steps(run, "reset") == ["reset", "delete-node", "remove-files"]
+    assert [node["metadata"]["name"] for node in run.json("nodes.json")["items"]] == ["control-plane"]
