@@ -6,7 +6,8 @@ short_description: Take a worker out of its cluster
 version_added: 0.1.0
 author: The kubejoin authors
 description:
-  - Runs C(kubejoin leave) on the target. It drains the node, runs C(kubeadm reset) and removes kubejoin's files.
+  - Runs C(kubejoin leave) on the target.
+  - It drains the node, runs C(kubeadm reset) and removes kubejoin's files.
   - It needs no option of the request. A second run changes nothing, and a control plane is refused.
   - The findings with the code C(left-behind) say what remains.
 extends_documentation_fragment:

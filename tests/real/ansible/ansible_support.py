@@ -27,7 +27,11 @@ WARNING = re.compile(r"^\[WARNING\]: (.*?\[[a-z-]+\])$", re.MULTILINE | re.DOTAL
 LOCAL = {"ansible_connection": "local", "ansible_python_interpreter": "/no/python"}
 # With a network configuration the runtime, and so the Node, becomes Ready. No pod uses it.
 NETWORK = {
-    "/etc/cni/net.d/10-rig.conflist": {"cniVersion": "0.4.0", "name": "rig", "plugins": [{"type": "loopback"}]}
+    "/etc/cni/net.d/10-rig.conflist": {
+        "cniVersion": "0.4.0",
+        "name": "rig",
+        "plugins": [{"type": "loopback"}],
+    }
 }
 CALLBACKS = Path(__file__).parent / "callback_plugins"
 

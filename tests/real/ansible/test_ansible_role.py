@@ -5,9 +5,9 @@ import yaml
 from ansible_support import EXAMPLES, NETWORK, ROLE, played, succeeded
 
 CREATE, DELETE = "Create a short-lived token", "Delete the token"
-# It passes every offline check, and the kubelet exits late in its start-up.
-FATAL = {"kubelet_extra_config": {"kubeReserved": {"memory": "9000Gi"}}}
-FATAL_REASON = "invalid Node Allocatable configuration"
+# The API server has this port, which no check of the request can know.
+FATAL = {"kubelet_extra_config": {"port": 6443}}
+FATAL_REASON = "6443: bind: address already in use"
 
 
 def pods(count, **options):

@@ -6,6 +6,9 @@ import pytest
 from puppet_support import SECRET, events, literal, run_on_node
 
 SETTINGS = {"kubelet_extra_config": {"maxPods": 57}}
+# The API server has this port, which no check of the request can know.
+FATAL = {"kubelet_extra_config": {"maxPods": 62, "port": 6443}}
+FATAL_REASON = "6443: bind: address already in use"
 
 
 def statuses(run, name):
@@ -64,10 +67,9 @@ def test_the_quick_start_with_the_line_that_kubeadm_prints(rig, tarballs, repo):
 
 def test_a_joined_node_is_restarted_only_when_allowed_and_a_fatal_change_only_once(rig, tarballs):
     change = {"kubelet_extra_config": {"maxPods": 61}}
-    fatal = {"kubelet_extra_config": {"maxPods": 62, "kubeReserved": {"memory": "900Ti"}}}
     steps = {"first": rig.credentials | SETTINGS, "held": change | {"restart": False}}
     steps |= dict.fromkeys(["noop", "change", "stopped", "settled"], change)
-    steps |= {"fatal": fatal, "again": fatal, "retried": fatal | {"retry": True}}
+    steps |= {"fatal": FATAL, "again": FATAL, "retried": FATAL | {"retry": True}}
     script = """
         converge first 2
         pid=$(systemctl show -p MainPID kubelet)
@@ -94,9 +96,9 @@ def test_a_joined_node_is_restarted_only_when_allowed_and_a_fatal_change_only_on
     assert events(run.text("change.yaml")) == {"services": ("success", "done: restart kubelet")}
     for name in "fatal", "retried":
         assert statuses(run, name)["rollback"] == "success"
-        assert "invalid Node Allocatable configuration" in failure(run, name)
+        assert FATAL_REASON in failure(run, name)
     assert "[failed-before]" in failure(run, "again")
-    assert "invalid Node Allocatable configuration" in failure(run, "again")
+    assert FATAL_REASON in failure(run, "again")
     assert statuses(run, "stopped") == {"services": "success"}
     assert run.snapshot("restored").configz["maxPods"] == 61
 
@@ -105,7 +107,7 @@ def test_no_join_is_tried_unasked_and_a_failed_one_reaches_the_report(rig, tarba
     steps = {
         "rejected": rig.credentials | {"token": f"zzzzzz.{SECRET}"},
         "held": rig.credentials | {"join": False},
-        "bad": rig.credentials | {"kubelet_extra_config": {"kubeReserved": {"memory": "900Ti"}}},
+        "bad": rig.credentials | FATAL,
     }
     script = """
         converge rejected 6
@@ -118,7 +120,7 @@ def test_no_join_is_tried_unasked_and_a_failed_one_reaches_the_report(rig, tarba
     assert "[token-rejected]" in run.text("rejected.yaml")
     assert statuses(run, "held") == {"files": "success"}
     assert statuses(run, "bad")["membership"] == "failure"
-    assert "invalid Node Allocatable configuration" in failure(run, "bad")
+    assert FATAL_REASON in failure(run, "bad")
 
 
 @pytest.mark.full

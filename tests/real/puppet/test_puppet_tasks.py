@@ -11,19 +11,23 @@ LABEL, ADMIN_LABEL = "example.com/pool", "node-role.kubernetes.io/batch"
 ADMIN = {"kubeconfig": "/rig/cp/admin.conf"}
 # With a network configuration the runtime, and so the Node, becomes Ready. No pod uses it.
 NETWORK = {
-    "/etc/cni/net.d/10-rig.conflist": {"cniVersion": "0.4.0", "name": "rig", "plugins": [{"type": "loopback"}]}
+    "/etc/cni/net.d/10-rig.conflist": {
+        "cniVersion": "0.4.0",
+        "name": "rig",
+        "plugins": [{"type": "loopback"}],
+    }
 }
 
 # `task TASK NAME STATUS` runs a task with the parameters /opt/tasks/NAME.json, into NAME.json.
 # As under Bolt, only the script and the files that its metadata names are there.
 TASK_PRELUDE = """
-    module=$(puppet config print modulepath | cut -d: -f1)/kubejoin
+    modules=$(puppet config print modulepath | cut -d: -f1)
     task() {
-      local status=0 folder=$(mktemp -d)
-      (cd "$module/.." && cp -r --parents "kubejoin/tasks/$1.rb" $(jq -r '.files[]' "kubejoin/tasks/$1.json") "$folder")
-      chmod +x "$folder/kubejoin/tasks/$1.rb"
-      jq --arg task "kubejoin::$1" --arg folder "$folder" '. + {_task: $task, _installdir: $folder}' "/opt/tasks/$2.json" |
-        "$folder/kubejoin/tasks/$1.rb" >"$2.json" || status=$?
+      local status=0 folder=$(mktemp -d) script=kubejoin/tasks/$1.rb
+      (cd "$modules" && cp -r --parents "$script" $(jq -r '.files[]' "kubejoin/tasks/$1.json") "$folder")
+      chmod +x "$folder/$script"
+      jq --arg task "kubejoin::$1" '. + {_task: $task}' "/opt/tasks/$2.json" |
+        "$folder/$script" >"$2.json" || status=$?
       cat "$2.json"
       ((status == $3))
     }
@@ -51,7 +55,9 @@ def test_each_parameter_is_a_flag_of_the_command(offline, repo, binary, name):
 
 def test_a_task_without_a_binary_says_so(offline, repo):
     task = repo / "puppet_function/tasks/converge.rb"
-    done = offline([task], input=json.dumps({"request": REQUEST}), env={"KUBEJOIN_BIN": "/no/it"}, check=False)
+    done = offline(
+        [task], input=json.dumps({"request": REQUEST}), env={"KUBEJOIN_BIN": "/no/it"}, check=False
+    )
 
     assert done.returncode == 1
     assert "/no/it" in json.loads(done.stdout)["_error"]["msg"]
@@ -61,7 +67,9 @@ def test_a_task_without_a_binary_says_so(offline, repo):
 def test_the_class_and_the_tasks_see_a_worker_through(rig, tarballs):
     joined = {"configure_node": True, "node_startup_taints": ["example.com/starting=yes:NoSchedule"]}
     labelled = joined | {"node_labels": {LABEL: "blue"}, "node_admin_labels": {ADMIN_LABEL: "yes"}}
-    static = labelled | {"kubelet_extra_config": {"cpuManagerPolicy": "static", "kubeReserved": {"cpu": "500m"}}}
+    static = labelled | {
+        "kubelet_extra_config": {"cpuManagerPolicy": "static", "kubeReserved": {"cpu": "500m"}}
+    }
     classes = {"join": joined | rig.credentials, "label": labelled, "refused": static, "settled": static}
     classes |= dict.fromkeys(["leaving", "leave", "left"], static | {"ensure": "absent"})
     drain = {"request": static, "drain": True, "health_period": 2, "restart": True, "force": None}
@@ -105,7 +113,9 @@ def test_the_class_and_the_tasks_see_a_worker_through(rig, tarballs):
     assert ADMIN_LABEL in run.json("unsynced.json")["_error"]["msg"]
     assert (run.json("synced.json")["in_sync"], run.json("synced.json")["inferred"]) == (True, False)
     assert "[needs-drain]" in run.text("refused.log")
-    assert {"drain", "restart-kubelet", "uncordon"} <= set(steps(run, "preview", "would")) & set(steps(run, "drain"))
+    assert {"drain", "restart-kubelet", "uncordon"} <= set(steps(run, "preview", "would")) & set(
+        steps(run, "drain")
+    )
     changed = run.snapshot("changed")
     assert changed.configz["cpuManagerPolicy"] == "static"
     assert {LABEL: "blue", ADMIN_LABEL: "yes"}.items() <= changed.node["metadata"]["labels"].items()

@@ -80,7 +80,7 @@ Puppet::Type.type(:kubejoin_worker).provide(:kubejoin) do
   def warn_of_node(response)
     return unless response['needs_admin']
 
-    resource.warning("The Node #{response['node_name']} stays until an administrator deletes it: see kubejoin::sync_node")
+    resource.warning("The Node #{response['node_name']} stays until it is deleted, as by the task kubejoin::sync_node")
   end
 
   # Two owners of one file would undo each other on every run.
