@@ -50,9 +50,13 @@
 # @param configure_runtime True also sets the runtime's cgroup driver and pause image.
 # @param configure_host True also provides the sysctls, kernel modules and slices that the settings need.
 # @param reserve The rule that sizes `kubeReserved` to the machine.
+# @param configure_node True keeps the Node's labels and taints as requested after the join. Taints need the task `sync_node`.
+# @param node_admin_labels Labels that only an administrator may set, in the forms of `node_labels`. They need the task `sync_node`.
+# @param node_startup_taints Taints that are set at registration and never put back, in the forms of `node_extra_taints`.
 # @param template minijinja text that replaces the built-in JoinConfiguration template.
 # @param allow Errors to turn into warnings, each as `NAME`, `CODE` or `CODE:NAME`.
 # @param strict True makes warnings errors, except allowed ones.
+# @param ensure `absent` drains the node, runs `kubeadm reset` and removes kubejoin's files.
 # @param join False writes the files and leaves `kubeadm join` to you.
 # @param restart False restarts nothing on a joined node, and warns of what is due.
 # @param refresh True fetches the cluster's kubelet config again when a removed setting needs that. It drops hand edits.
@@ -105,9 +109,13 @@ class kubejoin::worker (
   Optional[Kubejoin::Boolean] $configure_runtime = undef,
   Optional[Kubejoin::Boolean] $configure_host = undef,
   Optional[Enum['tiered', 'per_pod', '']] $reserve = undef,
+  Optional[Kubejoin::Boolean] $configure_node = undef,
+  Optional[Kubejoin::Map] $node_admin_labels = undef,
+  Optional[Kubejoin::Map] $node_startup_taints = undef,
   Optional[Kubejoin::Text] $template = undef,
   Optional[Kubejoin::List] $allow = undef,
   Optional[Kubejoin::Boolean] $strict = undef,
+  Enum['present', 'absent'] $ensure = 'present',
   Boolean $join = true,
   Boolean $restart = true,
   Boolean $refresh = false,
@@ -161,6 +169,9 @@ class kubejoin::worker (
     'configure_runtime'               => $configure_runtime,
     'configure_host'                  => $configure_host,
     'reserve'                         => $reserve,
+    'configure_node'                  => $configure_node,
+    'node_admin_labels'               => $node_admin_labels,
+    'node_startup_taints'             => $node_startup_taints,
     'template'                        => $template,
     'allow'                           => $allow,
     'strict'                          => $strict,
@@ -187,6 +198,7 @@ class kubejoin::worker (
     request                => Sensitive($request),
     binary                 => $binary,
     root                   => $root,
+    leave                  => $ensure == 'absent',
     join                   => $join,
     restart                => $restart,
     refresh_kubelet_config => $refresh,
