@@ -40,7 +40,7 @@ def test_labels_and_taints_follow_the_request_until_the_node_leaves(each_cluster
         "add": asking("blue"),
         "check": asking("green"),
         "alone": asking("green") | {"worker_token_host": ""},
-        "change": asking("green", strict=True),
+        "change": asking("green", strict=True, allow=["node-object-unchanged"]),
         "again": asking("green"),
         "remove": asking(None),
         **dict.fromkeys(["leaving", "leave", "left"], absent),
@@ -106,6 +106,8 @@ def test_labels_and_taints_follow_the_request_until_the_node_leaves(each_cluster
     assert "no route" in rows["down"]["WHY NOT"]
 
     assert succeeded(run, "leaving").changed == succeeded(run, "leave").changed == 2
-    assert played(run, "leave").results["Report what remains"]["msg"]
+    remains = played(run, "leave").results["Report what remains"]["msg"]
+    assert remains
+    assert "kubectl delete" not in str(remains)
     assert [node["metadata"]["name"] for node in run.json("nodes.json")["items"]] == ["control-plane"]
     assert succeeded(run, "left").changed == 0

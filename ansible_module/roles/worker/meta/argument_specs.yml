@@ -149,6 +149,21 @@ argument_specs:
               Taints that the node registers with. A list of key=value:Effect or of maps with key,
               value and effect, or a map from key to either.
             type: raw
+          node_startup_taints:
+            description: >-
+              Taints that the node registers with and that are never put back, for those that a
+              controller removes.
+            type: raw
+          node_admin_labels:
+            description: >-
+              Labels that a kubelet may not give itself, such as node-role.kubernetes.io/worker.
+              Setting them takes an administrator.
+            type: raw
+          configure_node:
+            description: >-
+              Let converge keep the Node's labels and taints as requested after the join. It removes
+              only those that it set. The default is C(false).
+            type: raw
           node_ip:
             description: >-
               The node's address, or one IPv4 and one IPv6 address. A subnet stands for the node's
