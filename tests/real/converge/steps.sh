@@ -1,8 +1,10 @@
 # shellcheck shell=bash
-# The steps of test_converge.py's scripts. Each NAME keeps its files in the working directory.
+# The steps of this folder's scripts. Each NAME keeps its files in the working directory.
 
 # shellcheck source=../rig/lib/common.sh
 source /rig/lib/common.sh
+# shellcheck source=cluster.sh
+source /opt/converge/cluster.sh
 mkdir /opt/watched
 ln -s /opt/converge/watched /opt/watched/kubeadm
 ln -s /opt/converge/watched /opt/watched/systemctl
@@ -53,3 +55,37 @@ reset_node() {
   systemctl disable --now kubelet
   rm -rf /var/lib/kubejoin /etc/kubernetes/*
 }
+
+node_files() {
+  find /etc/{kubernetes,containerd,default} /var/lib/{kubelet,kubejoin} -type f -exec sha256sum {} + 2>/dev/null |
+    sort || :
+}
+
+# attempt NAME REQUEST [FLAG...]: converge, and list the files that it changed in NAME.touched.
+attempt() {
+  local before
+  before=$(node_files)
+  converge "$@"
+  diff <(echo "$before") <(node_files) >"$1.touched" || :
+}
+
+# while_waiting NAME REQUEST COMMAND...: runs the command once converge has said that it waits.
+while_waiting() {
+  converge "$1" "$2" &
+  local waiting=$!
+  retry 30 test -s "$1.stderr" || :
+  cp "$1.calls" "$1.early-calls"
+  "${@:3}"
+  wait $waiting
+}
+
+# sync_node NAME REQUEST KUBECONFIG [FLAG...]
+sync_node() {
+  local status=0
+  kubejoin sync-node --output json --kubeconfig "${@:3}" "/opt/requests/$2.json" >"$1.json" 2>"$1.stderr" ||
+    status=$?
+  echo $status >"$1.status"
+  : >"$1.kubeadm"
+}
+
+save_node() { rig-api /api/v1/nodes/worker >"$1.node"; }

@@ -4,39 +4,18 @@ Each fixture is one start of the rig. Its script only records, and the tests jud
 """
 
 import re
-from pathlib import Path
 
 import pytest
 
-from harness.rig import TOKEN
+from harness.converge import KILLED, STEP_FAILED, response, restarts, run_script
 from harness.worker import codes, kubelet, messages, steps
 
-KILLED, STEP_FAILED = 137, 3
-WRONG_TOKEN, UNKNOWN_TOKEN = "abcdef.ffffffffffffffff", "zzzzzz.0123456789abcdef"
 # The API server has this port, which no check of the request can know.
 FATAL = kubelet(maxPods=99, port=6443)
 FATAL_LINE = "6443: bind: address already in use"
 MARKER = "/var/lib/kubejoin/join-started"
 RESTART = "systemctl (re)?start kubelet[^;]*;"
 ASKS_FOR_HEALTH = ".*>systemctl show[^;]*kubelet"
-
-
-def run_script(rig, binary, version, script, requests, **options):
-    files = {"/usr/bin/kubejoin": binary, "/opt/converge": Path(__file__).parent}
-    files |= {f"/opt/requests/{name}.json": request for name, request in requests.items()}
-    script = f"source /opt/converge/steps.sh\n{script}"
-    run = rig.run(version, script, files=files, env={"TOKEN": TOKEN}, timeout=900, **options)
-    for path in [*run.directory.glob("*.json"), *run.directory.glob("*.stderr")]:
-        assert not re.search(r"\b[a-z0-9]{6}\.[a-z0-9]{16}\b", path.read_text()), path
-    return run
-
-
-def response(run, name, status=0):
-    """What `converge NAME` printed. However it ended, it must leave no kubeadm running."""
-    output = run.text(f"{name}.json") + run.text(f"{name}.stderr")
-    assert int(run.text(f"{name}.status")) == status, output
-    assert run.text(f"{name}.kubeadm") == ""
-    return None if status == KILLED else run.json(f"{name}.json")
 
 
 def finished(run, name, max_pods):
@@ -47,10 +26,6 @@ def finished(run, name, max_pods):
     assert run.text(f"{name}.with-token") == ""
     assert not response(run, f"{name}.again")["changed"]
     return after
-
-
-def restarts(run, name):
-    return re.findall(r">systemctl (?:re)?start (\w+)", run.text(f"{name}.calls"))
 
 
 # How each is killed, and whether the next run has to run kubeadm.
@@ -76,8 +51,6 @@ def joins(rig, binary):
     join = kubelet(maxPods=57) | rig.credentials
     requests = {
         "join": join,
-        "wrong-token": join | {"token": WRONG_TOKEN},
-        "unknown-token": join | {"token": UNKNOWN_TOKEN},
         "fatal": join | FATAL,
     }
     script = """
@@ -87,9 +60,14 @@ def joins(rig, binary):
         converge plain join
 
         reset_node
-        converge wrong-token wrong-token
-        converge timeout unknown-token --join-timeout 3
-        finish after-bad-tokens join
+        HOLD_AT='>kubeadm join[^;]*;$' converge revoked join &
+        retry 60 test -e revoked.calls.held
+        change_secret "$TOKEN" ffffffffffffffff
+        touch revoked.calls.released
+        wait $!
+        change_secret "$TOKEN" "${TOKEN#*.}"
+        HOLD_AT='>kubeadm join' converge timeout join --join-timeout 3
+        finish after-failures join
 
         reset_node
         converge dies fatal --join-timeout 60
@@ -115,8 +93,8 @@ def test_a_dry_run_lists_the_steps_of_the_join(joins):
     assert not re.search(r">kubeadm join|>systemctl (?!show)", joins.text("dry.calls"))
 
 
-def test_a_wrong_token_fails_with_kubeadms_reason(joins):
-    failed = response(joins, "wrong-token", STEP_FAILED)
+def test_a_token_that_changes_after_it_was_checked_fails_with_kubeadms_reason(joins):
+    failed = response(joins, "revoked", STEP_FAILED)
     assert (codes(failed, "error"), steps(failed, "failed")) == (["join-failed"], ["join"])
     assert "JWS signature" in messages(failed, "error").splitlines()[0]
     assert not failed["joined"]
@@ -126,7 +104,7 @@ def test_a_join_that_outlasts_its_limit_is_ended_and_tried_again(joins):
     failed = response(joins, "timeout", STEP_FAILED)
     assert (codes(failed, "error"), steps(failed, "failed")) == (["join-failed"], ["join"])
     assert re.search(r"\b3 ?s", messages(failed, "error"))
-    assert "join" in steps(finished(joins, "after-bad-tokens", 57), "done")
+    assert "join" in steps(finished(joins, "after-failures", 57), "done")
 
 
 def test_a_kubelet_that_dies_during_the_join_gives_its_fatal_line(joins):
@@ -158,7 +136,7 @@ def with_runtime(max_pods):
 
 @pytest.fixture(scope="module")
 def changes(rig, binary):
-    """On the patch route, which has the most files to keep in step, and needs --refresh."""
+    """On the patch route, which has the most files to keep in step, and can need --refresh."""
     requests = {
         "join": kubelet(maxPods=57) | rig.credentials | {"configure_runtime": True},
         "none": {},
@@ -171,6 +149,7 @@ def changes(rig, binary):
     }
     script = """
         converge join join
+        kubejoin apply /opt/requests/none.json
         converge unasked none
         rig-snapshot unasked
         kill_at_call '>kubeadm upgrade' refresh none --refresh
@@ -236,7 +215,7 @@ def test_a_killed_fatal_change_is_rolled_back_by_the_next_run(changes, step):
     assert not response(changes, f"{step}.healthy")["changed"]
 
 
-def test_a_removed_setting_is_refreshed_only_when_asked_and_also_after_a_kill(changes):
+def test_a_setting_that_apply_removed_is_refreshed_only_when_asked_and_also_after_a_kill(changes):
     assert response(changes, "unasked")["refresh_command"]
     assert changes.snapshot("unasked").configz["maxPods"] == 110
     response(changes, "refresh", KILLED)

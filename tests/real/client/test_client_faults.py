@@ -1,0 +1,159 @@
+"""The API client, driven by `sync-node`, against a server that misbehaves."""
+
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from client_support import (
+    ADD_ADDRESSES,
+    BEHIND_PROXY,
+    FAKE_API,
+    HOSTS,
+    IPV4,
+    IPV6,
+    NAME,
+    PROXY,
+    Case,
+    Certificates,
+    Outcome,
+)
+from fake_api import FLOOD_MIB
+
+from harness.converge import STEP_FAILED
+from harness.worker import messages
+
+REQUEST = {"node_name": "worker", "node_labels": {"ours": "set"}, "node_extra_taints": ["ours:NoSchedule"]}
+
+# These never end, so they come first and run beside the others.
+LASTING = {
+    **{fault: Case(faults={"GET": [fault]}) for fault in ("stall", "trickle", "hang_up", "cut_off", "flood")},
+    **{fault: Case(faults={"GET": [fault]}) for fault in ("web_page", "redirect")},
+    "write-stalls": Case(faults={"PATCH": ["stall"]}),
+    "write-redirected": Case(faults={"PATCH": ["redirect"]}),
+    **{f"always-{status}": Case(faults={"PATCH": [status]}) for status in (409, 429, 500)},
+}
+PASSING = {
+    **{f"write-{status}": Case(faults={"PATCH": [status, None]}) for status in (409, 429, 500, 503)},
+    **{f"read-{status}": Case(faults={"GET": [status, None]}) for status in (429, 503)},
+}
+UNTRUSTED = {
+    "other-ca": Case(certificate="other"),
+    "other-name": Case(certificate="other-name"),
+    "other-ca-by-proxy": Case(certificate="other", env=PROXY),
+    "ca-of-the-system": Case(certificate="other", env={"SSL_CERT_FILE": "../other-ca.crt"}),
+}
+DIRECT = {
+    "ipv4": Case(),
+    "ipv6": Case(IPV6),
+    "name": Case(NAME),
+    "loopback": Case("127.0.0.1", env=PROXY),
+    "proxy-for-http": Case(env={"HTTP_PROXY": PROXY["HTTPS_PROXY"]}),
+    "no-proxy-address": Case(env=PROXY | {"NO_PROXY": f"other.test, {IPV4}"}),
+    "no-proxy-subnet": Case(env=PROXY | {"NO_PROXY": "10.0.0.0/8,192.0.2.0/24"}),
+    "no-proxy-ipv6-subnet": Case(IPV6, env=PROXY | {"no_proxy": "2001:db8::/64"}),
+    "no-proxy-domain": Case(NAME, env=PROXY | {"NO_PROXY": "cluster.test"}),
+    "no-proxy-port": Case(NAME, env=PROXY | {"NO_PROXY": ".cluster.test:8443"}),
+    "no-proxy-at-all": Case(env=PROXY | {"NO_PROXY": "*"}),
+}
+PROXIED = {
+    "proxy": Case(env=PROXY),
+    "proxy-ipv6": Case(IPV6, env=PROXY),
+    "proxy-resolves": Case(BEHIND_PROXY, env=PROXY),
+    "proxy-lower-case": Case(env={"https_proxy": "127.0.0.1:3128"}),
+    "proxy-other-subnet": Case(env=PROXY | {"NO_PROXY": "192.0.2.0/28"}),
+    "proxy-other-domain": Case(NAME, env=PROXY | {"NO_PROXY": "ster.test,cluster.test:443"}),
+    "proxy-password": Case(env={"HTTPS_PROXY": "http://user:hunter2@127.0.0.1:3128"}),
+}
+CASES = LASTING | PASSING | UNTRUSTED | DIRECT | PROXIED | {"race": Case(faults={"PATCH": ["race", None]})}
+
+
+@pytest.fixture(scope="module")
+def outcome(binary, offline, tmp_path_factory):
+    """Each case has its own network, so that their waits overlap."""
+    scratch = tmp_path_factory.mktemp("client")
+    certificates = Certificates(scratch)
+    (scratch / "hosts").write_text(HOSTS)
+    private = [
+        "unshare",
+        "--mount",
+        "sh",
+        "-ec",
+        f'{ADD_ADDRESSES}; mount --bind ../hosts /etc/hosts; "$@"',
+        "sh",
+    ]
+    command = [binary, "sync-node", "--output", "json", "--kubeconfig", "kubeconfig", "request.json"]
+
+    def play(name):
+        CASES[name].write(scratch / name, certificates, REQUEST)
+        return Outcome(
+            offline([*private, sys.executable, FAKE_API, ".", *command], cwd=scratch / name).stdout
+        )
+
+    with ThreadPoolExecutor(len(LASTING) + 2) as pool:
+        played = {name: pool.submit(play, name) for name in CASES}
+    return lambda name: played[name].result()
+
+
+def synced(outcome):
+    assert outcome.response(0)["changed"]
+    return outcome.node["metadata"]["labels"]["ours"] == "set"
+
+
+@pytest.mark.parametrize("name", LASTING)
+def test_a_lasting_fault_ends_in_an_error_and_no_change(outcome, name):
+    failed = outcome(name).response(STEP_FAILED)
+    assert (failed["ok"], failed["changed"]) == (False, False)
+    assert messages(failed, "error")
+    assert outcome(name).node["metadata"]["resourceVersion"] == "1"
+    assert 0 < len(outcome(name).requests) < 100
+
+
+def test_the_servers_reason_is_shown(outcome):
+    assert "made-up fault 500" in outcome("always-500").printed
+
+
+def test_an_endless_answer_is_not_read_to_its_end(outcome):
+    assert 0 < outcome("flood").flooded_mib < FLOOD_MIB / 2
+
+
+@pytest.mark.parametrize("name", ["redirect", "write-redirected"])
+def test_a_redirect_is_not_followed(outcome, name):
+    assert "/elsewhere" not in [request["path"] for request in outcome(name).requests]
+
+
+@pytest.mark.parametrize("name", PASSING)
+def test_a_passing_fault_is_tried_again(outcome, name):
+    assert synced(outcome(name))
+
+
+def test_a_change_at_the_same_moment_survives(outcome):
+    assert synced(outcome("race"))
+    node = outcome("race").node
+    assert node["metadata"]["labels"] == {"theirs": "new", "added": "too", "ours": "set"}
+    assert {taint["key"] for taint in node["spec"]["taints"]} == {"theirs", "ours"}
+
+
+@pytest.mark.parametrize("name", UNTRUSTED)
+def test_a_server_with_the_wrong_certificate_gets_no_request(outcome, name):
+    assert "certificate" in messages(outcome(name).response(STEP_FAILED), "error")
+    assert outcome(name).requests == []
+
+
+@pytest.mark.parametrize("name", DIRECT)
+def test_a_direct_connection(outcome, name):
+    assert synced(outcome(name))
+    assert outcome(name).sent_token
+    assert outcome(name).tunnels == []
+
+
+@pytest.mark.parametrize("name", PROXIED)
+def test_a_connection_through_the_proxy(outcome, name):
+    assert synced(outcome(name))
+    assert {tunnel["target"] for tunnel in outcome(name).tunnels} == {f"{CASES[name].host}:8443"}
+
+
+def test_the_proxys_password_goes_only_to_the_proxy(outcome):
+    played, encoded = outcome("proxy-password"), "dXNlcjpodW50ZXIy"
+    assert encoded in str(played.tunnels)
+    assert encoded not in str(played.requests)
+    assert "hunter2" not in played.printed
