@@ -16,6 +16,8 @@ UNSIGNED_TOKEN = "newnew.0123456789abcdef"
 LATE_ADDRESS = "10.96.0.1"
 # kubeadm's defaults are 85 and 80, and the low threshold must be below the high one.
 CLUSTER_KUBELET = {"maxPods": 200, "imageGCHighThresholdPercent": 70, "imageGCLowThresholdPercent": 60}
+# The rig's containerd has this driver, and another would add a warning to every response.
+DRIVER = {"cgroup_driver": "cgroupfs"}
 ROLE = "node-role.kubernetes.io/worker"
 
 # Each has its code, and words that say what is wrong or what to do.
@@ -35,13 +37,13 @@ REFUSALS = {
 
 def node_request(labels, admin_labels=None, taints=()):
     options = {"node_labels": labels, "node_admin_labels": admin_labels or {}, "node_extra_taints": taints}
-    return {"node_name": "worker", "configure_node": True} | options
+    return {"node_name": "worker", "configure_node": True} | options | DRIVER
 
 
 @pytest.fixture(scope="module")
 def cluster(rig, binary):
-    join = rig.credentials
-    by_file = {"discovery_file": "/opt/discovery.conf", "token": join["token"]}
+    join = rig.credentials | DRIVER
+    by_file = {"discovery_file": "/opt/discovery.conf", "token": join["token"]} | DRIVER
     late = join | {"controller_address": f"{LATE_ADDRESS}:6443"}
     brief = {"timeouts": {"discovery": "2s"}}
     requests = {
@@ -273,6 +275,7 @@ def versions(rig, binary):
         "fewer": kubelet(podsPerCore=40, registryBurst=7),
         "fewest": kubelet(podsPerCore=40),
     }
+    shared = {"maxPods": 200, "cgroupDriver": "cgroupfs"}
     script = """
         rig-install 1.34.3 kubeadm kubelet
         attempt new-kubeadm join
@@ -292,7 +295,7 @@ def versions(rig, binary):
         converge fewest fewest --upgrade
         rig-snapshot fewest
     """
-    return run_script(rig, binary, "1.29.4", script, requests, cluster_kubelet={"maxPods": 200})
+    return run_script(rig, binary, "1.29.4", script, requests, cluster_kubelet=shared)
 
 
 def test_a_kubeadm_that_is_too_new_is_refused(versions):

@@ -66,7 +66,7 @@ def joins(rig, binary):
         touch revoked.calls.released
         wait $!
         change_secret "$TOKEN" "${TOKEN#*.}"
-        HOLD_AT='>kubeadm join' converge timeout join --join-timeout 3
+        HOLD_AT='>kubeadm join[^;]*;$' converge timeout join --join-timeout 3
         finish after-failures join
 
         reset_node
