@@ -91,7 +91,6 @@ class Outcome:
         self.printed = self.out + self.err
         assert TOKEN.split(".")[1] not in self.printed + json.dumps(self.tunnels)
         self.sent_token = TOKEN.split(".")[1] in json.dumps(self.requests)
-        self.methods = [request["method"] for request in self.requests]
 
     def response(self, status):
         assert self.status == status, self.printed

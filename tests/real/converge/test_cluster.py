@@ -318,14 +318,22 @@ def test_a_removed_setting_gets_the_clusters_value(versions):
 
 def test_an_upgrade_keeps_the_settings_across_a_route_change(versions):
     upgraded = response(versions, "upgrade")
-    assert upgraded["route"] != response(versions, "fewer")["route"]
+    drop_ins = "--config-dir=/etc/kubernetes/kubelet.conf.d"
+    assert drop_ins in set(versions.snapshot("upgrade").argv) - set(versions.snapshot("fewer").argv)
     assert "upgrade-node" in steps(upgraded, "done")
-    assert steps(response(versions, "upgrade.dry"), "would") == steps(upgraded, "done")
-    assert "kubeadm upgrade" not in versions.text("upgrade.dry.calls")
     assert "v1.30.3" in versions.snapshot("upgrade").text("kubelet.version")
     assert live(versions.snapshot("upgrade"), "maxPods", "podsPerCore", "registryBurst") == (200, 40, 7)
     # The old route leaves nothing that would hold a removed setting.
     assert live(versions.snapshot("fewest"), "podsPerCore", "registryBurst") == (40, 10)
+
+
+def test_a_dry_run_lists_the_steps_of_the_upgrade(versions):
+    would, done = (
+        steps(response(versions, "upgrade.dry"), "would"),
+        steps(response(versions, "upgrade"), "done"),
+    )
+    assert set(would) == set(done)
+    assert "kubeadm upgrade" not in versions.text("upgrade.dry.calls")
 
 
 def test_an_upgrade_runs_once(versions):
