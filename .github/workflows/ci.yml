@@ -25,7 +25,7 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ${{ env.KUBEJOIN_CACHE }}
-          key: ${{ hashFiles('Cargo.lock', 'scripts/setup', 'tests/requirements*.txt', 'tests/real/releases.txt') }}
+          key: ${{ hashFiles('Cargo.lock', 'scripts/setup', 'tests/requirements*.txt', 'tests/real/releases.txt', 'tests/real/node/lib/image.sh', 'tests/real/units/**') }}
       - run: git config --global --add safe.directory '*'
       - run: rustup component add clippy rustfmt
       - name: Lint and test, in full for a release

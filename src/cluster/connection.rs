@@ -67,7 +67,7 @@ impl Connection {
         }
         let authority = match pem(&cluster.certificate_authority_data, &cluster.certificate_authority)? {
             Some(pem) => Authority::Pem(pem),
-            None if cluster.insecure_skip_tls_verify => Authority::Anyone,
+            None if cluster.insecure_skip_tls_verify == Some(true) => Authority::Anyone,
             None => Authority::System,
         };
         let mut identity = Identity::Anonymous;

@@ -162,6 +162,7 @@ impl Code {
                 | Self::StepFailed
                 | Self::FailedBefore
                 | Self::Drift
+                | Self::ApiUnreachable
         )
     }
 

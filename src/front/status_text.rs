@@ -3,7 +3,6 @@
 use super::text::printable;
 use crate::commands::Response;
 use crate::settings::text_of;
-use crate::types::Secrets;
 
 const WIDEST_VALUE: usize = 40;
 
@@ -57,7 +56,7 @@ pub fn screen(response: &Response) -> String {
             false => "\nThe live values of config fields are read from /configz.\n",
         };
     }
-    Secrets::default().hide(&text)
+    text
 }
 
 fn short(text: String) -> String {

@@ -36,8 +36,7 @@ pub struct Server {
     pub server: Option<String>,
     pub certificate_authority: Option<String>,
     pub certificate_authority_data: Option<String>,
-    #[serde(default)]
-    pub insecure_skip_tls_verify: bool,
+    pub insecure_skip_tls_verify: Option<bool>,
     pub tls_server_name: Option<String>,
     pub proxy_url: Option<String>,
 }

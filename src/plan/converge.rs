@@ -207,7 +207,7 @@ impl Planner<'_> {
     pub fn restart_after_upgrade(&self) -> impl Iterator<Item = Step> {
         let mut due = Vec::new();
         restarts::require(&mut due, KUBELET, false, &[]);
-        self.restarts(due)
+        self.restarts(due).chain(self.may_restart().then(|| Step::AwaitHealth(self.health(None))))
     }
 
     /// `failed` is remembered only if going back repairs the node, since otherwise the cause lies elsewhere.

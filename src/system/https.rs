@@ -98,7 +98,8 @@ fn unsupported(cause: &str) -> ApiError {
 
 fn explained(error: ureq::Error) -> ApiError {
     use CertificateError::{
-        BadSignature, Expired, ExpiredContext, NotValidYet, NotValidYetContext, UnknownIssuer,
+        BadSignature, Expired, ExpiredContext, NotValidForName, NotValidForNameContext, NotValidYet,
+        NotValidYetContext, UnknownIssuer,
     };
     let of_tls = match &error {
         ureq::Error::Rustls(error) => Some(error),
@@ -116,12 +117,18 @@ fn explained(error: ureq::Error) -> ApiError {
             UnknownIssuer | BadSignature => {
                 ApiError::Untrusted("its certificate is not signed by the expected CA".into())
             }
+            NotValidForName | NotValidForNameContext { .. } => {
+                ApiError::Untrusted("its certificate is not valid for this name or address".into())
+            }
             other => ApiError::Untrusted(other.to_string()),
         };
     }
     ApiError::Unreachable(match error {
         ureq::Error::Timeout(_) => format!("no whole answer came in {} seconds", TIME_LIMIT.as_secs()),
         ureq::Error::BodyExceedsLimit(_) => format!("its answer is larger than {MOST_MEBIBYTES} MiB"),
+        ureq::Error::Io(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => {
+            "it closed the connection before its answer was whole".into()
+        }
         ureq::Error::Io(error) => error.to_string(),
         ureq::Error::BadUri(_) | ureq::Error::RequireHttpsOnly(_) => "its URL is not valid".into(),
         other => other.to_string(),

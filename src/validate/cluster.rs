@@ -87,8 +87,7 @@ pub fn not_asked(obstacle: &Obstacle, report: &mut Report) {
 
 pub fn deleted_node(name: &str, severity: Severity) -> Finding {
     let message = format!("The cluster has no Node {name}, so it was deleted or has not registered.");
-    let help =
-        "`systemctl restart kubelet` registers it again. If it is meant to be gone, run `kubejoin leave`.";
+    let help = "`systemctl restart kubelet` registers it again. If it is meant to be gone, run `kubejoin leave --yes`.";
     Finding::new(severity, Code::Drift, &Place::default(), message, help.into())
 }
 

@@ -15,6 +15,7 @@ use crate::observe::{KubeletService, LiveKubelet, Observed};
 use crate::plan::{FileChanges, at_restart};
 use crate::resolve::Worker;
 use crate::settings::{Base, Settings, is_empty, is_zero, same_setting, text_of};
+use crate::types::Token;
 
 const CONVERGE: &str = "Run `kubejoin converge`.";
 const RESTART: &str = "Undo the edit, or run `systemctl restart kubelet`.";
@@ -48,7 +49,7 @@ pub fn of_membership(observed: &Observed, report: &mut Report) {
     if let Some(expiry) = observed.join.expiry().filter(|expiry| expiry.to_system_time() < observed.time) {
         drift(
             format!("The node's certificate expired at {expiry}."),
-            "Run `kubejoin leave --no-drain`, and join again.",
+            "Run `kubejoin leave --yes --no-drain`, and join again.",
             report,
         );
     }
@@ -181,21 +182,16 @@ pub fn of_settings(
             source => source.map_or("default".to_owned(), |source| source.file.to_string()),
         };
         let matches = covers(name, &value, &asked.value) || worker.effective().zero_becomes_default(name);
+        let [requested, live] = [asked.value.clone(), value].map(|value| {
+            let is_secret = name == field::STATIC_POD_URL_HEADER || Token::is_shape_within(&value);
+            if is_secret { "(hidden)".into() } else { value }
+        });
         if !matches {
-            let message = format!(
-                "{name} is {} ({source}), not {} as requested.",
-                text_of(&value),
-                text_of(&asked.value)
-            );
+            let message =
+                format!("{name} is {} ({source}), not {} as requested.", text_of(&live), text_of(&requested));
             report.error(Code::Drift, &asked.at, message, CONVERGE);
         }
-        settings.push(LiveSetting {
-            name: name.clone(),
-            requested: asked.value.clone(),
-            live: value,
-            source,
-            matches,
-        });
+        settings.push(LiveSetting { name: name.clone(), requested, live, source, matches });
     }
     settings
 }

@@ -53,7 +53,7 @@ fn a_drain_that_cannot_be_done_changes_nothing() {
         "error drain-refused: replace app/lone. A drain would delete the emptyDir data of app/web",
     );
     node.host.state().cluster.up_at = u64::MAX;
-    node.run(STATIC).expect(1, "", "error api-unreachable: cannot be drained");
+    node.run(STATIC).expect(3, "", "error api-unreachable: cannot be drained");
     assert_eq!((state(&node), node.host.read(DROP_IN)), ((4, false), before));
     node.host.state().cluster.up_at = 0;
     node.asked

@@ -75,3 +75,13 @@ fn an_administrator_gets_the_kubelets_own_word() {
     node.become_admin();
     assert_eq!(node.status("").expect(3, "", "error drift: maxPods is 77").json["inferred"], false);
 }
+
+#[test]
+fn a_header_with_credentials_is_not_shown() {
+    let answer = running().status("kubelet_extra_config: {staticPodURLHeader: {Authorization: [hunter2]}}");
+    assert!(
+        !answer.expect(3, "", "error drift: staticPodURLHeader is (hidden)").json["settings"]
+            .to_string()
+            .contains("hunter2")
+    );
+}
