@@ -55,6 +55,10 @@ impl NodeObject {
         conditions.any(|condition| condition["type"] == "Ready" && condition["status"] == "True")
     }
 
+    pub fn machine_id(&self) -> &str {
+        self.0["status"]["nodeInfo"]["machineID"].as_str().unwrap_or_default()
+    }
+
     pub fn is_cordoned_by_kubejoin(&self) -> bool {
         self.annotation(CORDONED).is_some()
     }

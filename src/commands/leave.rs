@@ -5,7 +5,7 @@ use std::path::Path;
 use super::outcome::Run;
 use super::{Options, Outcome, Response, draining, read_kubeconfig};
 use crate::execute::{Executor, Failure, Progress, Status};
-use crate::finding::{Code, Place, Report};
+use crate::finding::{Code, Place, Report, Severity};
 use crate::node::Membership;
 use crate::observe::{Inquiry, Observed};
 use crate::plan::{self, DrainPolicy, Plan, Step};
@@ -58,6 +58,13 @@ pub(super) fn on_system(
     let drain = asked.drain.zip(system.host.as_deref()).and_then(|(policy, host)| {
         draining::step(&observed, host, policy, " --no-drain leaves without a drain.", report)
     });
+    // Whoever gives a kubeconfig expects the Node to go too.
+    if let (Some(Err(obstacle)), Some(_), None) = (&observed.cluster, &admin, asked.drain) {
+        report
+            .add(obstacle.finding(Severity::Error))
+            .help
+            .push_str(" Without --kubeconfig the Node is left in place.");
+    }
     if report.refuses() {
         return Ok(());
     }

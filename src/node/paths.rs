@@ -18,6 +18,7 @@ pub const KERNEL_RELEASE: &str = "/proc/sys/kernel/osrelease";
 pub const RESOLV_CONF: &str = "/etc/resolv.conf";
 /// Where systemd-resolved lists the servers behind its stub.
 pub const UPSTREAM_RESOLV_CONF: &str = "/run/systemd/resolve/resolv.conf";
+pub const MACHINE_ID: &str = "/etc/machine-id";
 pub const USERS: &str = "/etc/passwd";
 /// Along the PATH that systemd gives a service.
 pub const GETSUBIDS: [&str; 5] = [

@@ -3,8 +3,8 @@
 use super::HOST_NAME_FILES;
 use crate::catalog::{Release, flag};
 use crate::cluster::{ApiError, Client, Connection, NodeAccess, NodeObject, Obstacle, discovery};
-use crate::finding::Report;
-use crate::node::paths::KUBECONFIG;
+use crate::finding::{Code, Report};
+use crate::node::paths::{KUBECONFIG, MACHINE_ID};
 use crate::node::{Files, JoinState, Kubelet, Seen};
 use crate::request::{Document, Request, Value};
 use crate::resolve::Trust;
@@ -80,6 +80,14 @@ impl Asker<'_> {
         given.map(str::to_owned).or_else(|| HOST_NAME_FILES.into_iter().find_map(of_host))
     }
 
+    /// Clusters share node names, and the wrong kubeconfig must not drain or delete a namesake.
+    fn is_another_machine(&self, node: &NodeObject) -> bool {
+        let (Seen::Present(own), theirs) = (self.files.lossy_text(MACHINE_ID), node.machine_id()) else {
+            return false;
+        };
+        !own.trim().is_empty() && !theirs.is_empty() && own.trim() != theirs
+    }
+
     fn read(
         &self,
         connection: Connection,
@@ -112,7 +120,19 @@ impl Asker<'_> {
         };
         let release = api_server.or(control_plane).map_or(Release::NEWEST, |version| version.release);
         let access = NodeAccess { connection, name: name.to_string(), is_admin, release };
-        Ok(Cluster { node: access.read(self.host), access, api_server, control_plane, kubelet_config })
+        let node = access.read(self.host);
+        if is_admin && node.iter().flatten().any(|node| self.is_another_machine(node)) {
+            let message = format!(
+                "The Node {name} that this kubeconfig reaches has another machine ID than this machine."
+            );
+            return Err(Obstacle::new(
+                Code::NodeIdentity,
+                "",
+                message,
+                "Give a kubeconfig of this node's own cluster.",
+            ));
+        }
+        Ok(Cluster { node, access, api_server, control_plane, kubelet_config })
     }
 }
 

@@ -138,7 +138,10 @@ impl Drain<'_> {
         let usual = KubeadmDefault::find(FIELD, self.after.release).and_then(KubeadmDefault::json);
         if usual != Some(self.before.get(FIELD)) {
             let change = format!("{FIELD} is removed, so the next refresh or upgrade can change it");
+            // That restart is a later run's, so this run's drain is no answer to it.
+            let drains = std::mem::take(&mut report.waivers.drains);
             self.refuse(FIELD, &change, "refresh the config and reboot", report);
+            report.waivers.drains = drains;
         }
     }
 

@@ -124,3 +124,16 @@ fn a_control_plane_is_neither_reset_nor_upgraded() {
     node.host.state().installed = Some("v1.34.4");
     assert!(node.run(&pods(50)).expect(1, "", "error control-plane: yourself").commands.is_empty());
 }
+
+#[test]
+fn another_clusters_kubeconfig_does_not_cost_a_namesake_its_node() {
+    let mut node = busy();
+    node.become_admin();
+    node.host.write("/etc/machine-id", "own\n");
+    node.host.state().cluster.node["status"]["nodeInfo"]["machineID"] = "other".into();
+    node.leave().expect(1, "", "error node-identity: cannot be drained");
+    node.asked.policy.drain = None;
+    node.leave().expect(1, "", "error node-identity: another machine ID");
+    node.host.state().cluster.node["status"]["nodeInfo"]["machineID"] = "own".into();
+    node.leave().expect(0, "reset delete-node remove-files", "");
+}
