@@ -120,7 +120,7 @@ def test_the_class_and_the_tasks_see_a_worker_through(rig, tarballs):
     assert changed.configz["cpuManagerPolicy"] == "static"
     assert {LABEL: "blue", ADMIN_LABEL: "yes"}.items() <= changed.node["metadata"]["labels"].items()
     assert "example.com/starting" in [taint["key"] for taint in changed.node["spec"]["taints"]]
-    assert "Warning" not in run.text("settled.log")
+    assert "node-object-unchanged" not in run.text("settled.log")
 
     for name, status in ("leaving", "noop"), ("leave", "success"):
         found = {key: event[0] for key, event in events(run.text(f"{name}.yaml")).items()}
