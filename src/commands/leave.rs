@@ -5,7 +5,7 @@ use std::path::Path;
 use super::outcome::Run;
 use super::{Options, Outcome, Response, draining, read_kubeconfig};
 use crate::execute::{Executor, Failure, Progress, Status};
-use crate::finding::{Code, Place, Report};
+use crate::finding::{Code, Place, Report, Severity};
 use crate::node::Membership;
 use crate::observe::{Inquiry, Observed};
 use crate::plan::{self, DrainPolicy, Plan, Step};
@@ -17,6 +17,8 @@ use crate::validate;
 pub struct Leave<'a> {
     pub kubeconfig: Option<&'a Path>,
     pub drain: Option<DrainPolicy>,
+    /// The caller goes on to delete the Node.
+    pub admin_follows: bool,
 }
 
 pub fn leave(
@@ -56,6 +58,13 @@ pub(super) fn on_system(
     let drain = asked.drain.zip(system.host.as_deref()).and_then(|(policy, host)| {
         draining::step(&observed, host, policy, " --no-drain leaves without a drain.", report)
     });
+    // Whoever gives a kubeconfig expects the Node to go too.
+    if let (Some(Err(obstacle)), Some(_), None) = (&observed.cluster, &admin, asked.drain) {
+        report
+            .add(obstacle.finding(Severity::Error))
+            .help
+            .push_str(" Without --kubeconfig the Node is left in place.");
+    }
     if report.refuses() {
         return Ok(());
     }
@@ -74,7 +83,7 @@ pub(super) fn on_system(
     }
     if result.is_ok() && observed.join.membership != Membership::Bare {
         validate::leave::what_remains(report);
-        if let Some(name) = run.node_name.as_deref().filter(|_| run.needs_admin) {
+        if let Some(name) = run.node_name.as_deref().filter(|_| run.needs_admin && !asked.admin_follows) {
             let message =
                 format!("The Node {name} stays in the cluster, since a node may not delete its own.");
             let help = format!("Run `{}`.", shell_line(["kubectl", "delete", "node", name]));

@@ -53,7 +53,7 @@ fn a_drain_that_cannot_be_done_changes_nothing() {
         "error drain-refused: replace app/lone. A drain would delete the emptyDir data of app/web",
     );
     node.host.state().cluster.up_at = u64::MAX;
-    node.run(STATIC).expect(1, "", "error api-unreachable: cannot be drained");
+    node.run(STATIC).expect(3, "", "error api-unreachable: cannot be drained");
     assert_eq!((state(&node), node.host.read(DROP_IN)), ((4, false), before));
     node.host.state().cluster.up_at = 0;
     node.asked
@@ -123,4 +123,17 @@ fn a_control_plane_is_neither_reset_nor_upgraded() {
     node.asked.policy.upgrade = true;
     node.host.state().installed = Some("v1.34.4");
     assert!(node.run(&pods(50)).expect(1, "", "error control-plane: yourself").commands.is_empty());
+}
+
+#[test]
+fn another_clusters_kubeconfig_does_not_cost_a_namesake_its_node() {
+    let mut node = busy();
+    node.become_admin();
+    node.host.write("/etc/machine-id", "own\n");
+    node.host.state().cluster.node["status"]["nodeInfo"]["machineID"] = "other".into();
+    node.leave().expect(1, "", "error node-identity: cannot be drained");
+    node.asked.policy.drain = None;
+    node.leave().expect(1, "", "error node-identity: another machine ID");
+    node.host.state().cluster.node["status"]["nodeInfo"]["machineID"] = "own".into();
+    node.leave().expect(0, "reset delete-node remove-files", "");
 }
