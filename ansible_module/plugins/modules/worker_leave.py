@@ -22,6 +22,10 @@ options:
   kubeconfig:
     description: An administrator's kubeconfig on the target, with which the Node is deleted too.
     type: path
+  admin_follows:
+    description: Whether a later task deletes the Node, so that it is not reported as left behind.
+    type: bool
+    default: false
 seealso:
   - module: kubejoin.kubeadm.worker_sync_node
 """

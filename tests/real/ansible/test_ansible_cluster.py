@@ -40,7 +40,7 @@ def test_labels_and_taints_follow_the_request_until_the_node_leaves(each_cluster
         "add": asking("blue"),
         "check": asking("green"),
         "alone": asking("green") | {"worker_token_host": ""},
-        "change": asking("green", strict=True, allow=["node-object-unchanged", "cgroup-driver-mismatch"]),
+        "change": asking("green", strict=True, allow=["cgroup-driver-mismatch"]),
         "again": asking("green"),
         "remove": asking(None),
         **dict.fromkeys(["leaving", "leave", "left"], absent),

@@ -2,6 +2,7 @@
 - name: Leave the cluster
   kubejoin.kubeadm.worker_leave:
     request: "{{ worker_config if worker_has_config | bool else omit }}"
+    admin_follows: "{{ worker_token_host is truthy }}"
     drain: "{{ worker_drain_on_leave | bool }}"
     drain_timeout: "{{ worker_drain_timeout | int }}"
     force: "{{ worker_drain_force | bool }}"
@@ -12,7 +13,5 @@
   ansible.builtin.debug:
     msg: "{{ worker_remains | map(attribute='message') | zip(worker_remains | map(attribute='help')) | map('join', ' ') }}"
   vars:
-    worker_notes: "{{ worker_result.findings | selectattr('code', 'eq', 'left-behind') }}"
-    # With worker_token_host, the next task deletes the Node.
-    worker_remains: "{{ worker_notes | rejectattr('help', 'search', 'kubectl delete node') if worker_token_host else worker_notes }}"
+    worker_remains: "{{ worker_result.findings | selectattr('code', 'eq', 'left-behind') }}"
   when: worker_remains | length > 0
