@@ -100,6 +100,7 @@ def cluster(rig, binary):
         while_waiting unsigned unsigned change_token {UNSIGNED_TOKEN} usage-bootstrap-signing true
         reset_node
         set_ready False
+        converge stale join --dry-run
         converge by-file by-file
         rig-snapshot by-file
         cp /rig/kubelet.pid pid.before
@@ -142,6 +143,11 @@ def untouched(run, name, status):
     return answer
 
 
+def with_help(answer, severity):
+    found = [item for item in answer["findings"] if item["severity"] == severity]
+    return "\n".join(f"{item['message']} {item['help']}" for item in found)
+
+
 def labels(run, name):
     """Those that the kubelet does not set by itself."""
     found = run.json(f"{name}.node")["metadata"]["labels"]
@@ -158,7 +164,7 @@ def test_a_join_that_cannot_work_is_refused_without_waiting(cluster, name, mode)
     refused = untouched(cluster, name + mode, REFUSED)
     code, words = REFUSALS[name]
     assert codes(refused, "error") == [code]
-    assert words in messages(refused, "error")
+    assert words in with_help(refused, "error")
     assert "await-cluster" not in [step["name"] for step in refused.get("steps", [])]
 
 
@@ -177,7 +183,7 @@ def test_what_may_come_right_is_waited_for(cluster, name):
     joined = response(cluster, name)
     assert steps(joined, "done")[0] == "await-cluster"
     assert joined["joined"]
-    assert "Waiting" in cluster.text(f"{name}.stderr")
+    assert "wait up to 300 s" in cluster.text(f"{name}.stderr")
     assert "kubeadm join" not in cluster.text(f"{name}.early-calls")
 
 
@@ -206,9 +212,14 @@ def test_the_request_is_judged_with_the_clusters_kubelet_config(cluster):
     assert codes(response(cluster, "below-the-default.dry"), "warning") == []
 
 
+def test_a_stale_node_is_a_warning(cluster):
+    assert codes(response(cluster, "stale"), "warning") == ["stale-node"]
+
+
 def test_a_discovery_file_joins_and_a_stale_node_is_corrected(cluster):
     joined = response(cluster, "by-file")
-    assert (joined["joined"], codes(joined, "warning")) == (True, ["stale-node"])
+    assert (joined["joined"], codes(joined, "warning")) == (True, [])
+    assert "stale-node" in codes(joined, "note")
     found = cluster.snapshot("by-file").node["metadata"]["labels"]
     assert (found["tier"], found["disk"], found["earlier"]) == ("a", "ssd", "machine")
 
@@ -227,7 +238,7 @@ def test_what_needs_an_administrator_is_a_warning_until_it_is_so(cluster):
         pending = response(cluster, name)
         assert (pending["needs_admin"], pending["in_sync"]) == (True, False)
         assert set(codes(pending, "warning")) == {"node-object-unchanged"}
-        assert all(word in messages(pending, "warning") for word in ("kubectl", ROLE, "gpu=a:NoSchedule"))
+        assert all(word in with_help(pending, "warning") for word in ("kubectl", ROLE, "gpu=a:NoSchedule"))
     after = response(cluster, "admin.after")
     assert (after["needs_admin"], after["in_sync"], codes(after, "warning")) == (False, True, [])
 
@@ -249,7 +260,7 @@ def test_a_dry_run_of_sync_node_changes_nothing(cluster):
 def test_sync_node_with_the_nodes_credentials_does_only_what_a_node_may(cluster):
     assert response(cluster, "own")["changed"]
     assert labels(cluster, "own") == {"tier": "c", "theirs": "kept", "earlier": "machine"}
-    assert not cluster.json("forbidden.json")["in_sync"]
+    assert "403" in messages(response(cluster, "forbidden", STEP_FAILED), "error")
     assert ROLE not in labels(cluster, "forbidden")
     assert "gpu" not in taints(cluster, "forbidden")
 
