@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from harness.front_ends import Command
 from harness.node import NODE, eventually
 from harness.worker import codes, kubelet, messages, steps
@@ -105,6 +107,7 @@ def leave_twice(node):
     assert (again["changed"], again["steps"]) == (False, []), again
 
 
+@pytest.mark.full
 def test_a_worker_from_its_join_to_its_last_day_and_back(node, binary):
     command = Command(node, binary)
     node.reset()

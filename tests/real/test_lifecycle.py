@@ -11,8 +11,7 @@ each_route = pytest.mark.parametrize("version", ["1.24.3", "1.29.4", "1.34.3"])
 
 @each_route
 def test_rollback_undoes_a_change_that_kills_the_kubelet(worker, version):
-    # No check can know that the node has less memory than this.
-    fatal = kubelet(maxPods=61, kubeReserved={"memory": "900Ti"})
+    fatal = kubelet(maxPods=61, kubeReserved={"memory": "900Ti"}) | {"allow": ["exceeds-machine"]}
     script = """
         join first
         apply fatal

@@ -25,14 +25,6 @@ WARNING = re.compile(r"^\[WARNING\]: (.*?\[[a-z-]+\])$", re.MULTILINE | re.DOTAL
 
 # No host has a Python, so a task that needs one fails.
 LOCAL = {"ansible_connection": "local", "ansible_python_interpreter": "/no/python"}
-# With a network configuration the runtime, and so the Node, becomes Ready. No pod uses it.
-NETWORK = {
-    "/etc/cni/net.d/10-rig.conflist": {
-        "cniVersion": "0.4.0",
-        "name": "rig",
-        "plugins": [{"type": "loopback"}],
-    }
-}
 CALLBACKS = Path(__file__).parent / "callback_plugins"
 
 

@@ -2,7 +2,9 @@
 
 import re
 
-from ansible_support import LOCAL, NETWORK, played, succeeded
+from ansible_support import LOCAL, played, succeeded
+
+from harness.rig import STEADY_NODE
 
 DELEGATED = "Do on the control plane what needs an administrator"
 LABEL, ADMIN_LABEL, TAINT = "example.com/pool", "node-role.kubernetes.io/batch", "example.com/dedicated"
@@ -32,7 +34,7 @@ def table(run, name):
     return {row[0]: dict(zip(header, row, strict=False)) for row in rows}
 
 
-def test_labels_and_taints_follow_the_request_until_the_node_leaves(each_cluster):
+def test_labels_and_taints_follow_the_request_until_the_node_leaves(cluster):
     absent = asking(None) | {"worker_state": "absent"}
     roles = {
         "preview": asking("blue"),
@@ -47,7 +49,7 @@ def test_labels_and_taints_follow_the_request_until_the_node_leaves(each_cluster
     }
     # The ssh program of this host fails at once, without a connection.
     down = {"ansible_connection": "ssh", "ansible_ssh_executable": "/opt/refuse"}
-    files = NETWORK | {
+    files = STEADY_NODE | {
         "/opt/down.json": {"workers": {"hosts": {"down": LOCAL | down}}},
         "/opt/refuse": "#!/bin/sh\necho no route >&2; exit 255\n",
     }
@@ -78,7 +80,7 @@ def test_labels_and_taints_follow_the_request_until_the_node_leaves(each_cluster
         rig-api /api/v1/nodes >nodes.json
         role left
     """
-    run = each_cluster.run(script, roles=roles, files=files)
+    run = cluster.run(script, roles=roles, files=files)
 
     assert "join" in succeeded(run, "preview").steps("would")
     for name in ("join", "add", "change", "remove"):

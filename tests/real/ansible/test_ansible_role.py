@@ -2,7 +2,9 @@
 
 import pytest
 import yaml
-from ansible_support import EXAMPLES, NETWORK, ROLE, played, succeeded
+from ansible_support import EXAMPLES, ROLE, played, succeeded
+
+from harness.rig import STEADY_NODE
 
 CREATE, DELETE = "Create a short-lived token", "Delete the token"
 # The API server has this port, which no check of the request can know.
@@ -212,7 +214,7 @@ def test_the_rolling_change_drains_changes_and_uncordons(cluster, repo):
         play again $EXAMPLES/rolling-change.yml
         play upgrade $EXAMPLES/rolling-change.yml -e worker_upgrade=true --check
     """
-    run = cluster.run(script, roles=roles, files=NETWORK)
+    run = cluster.run(script, roles=roles, files=STEADY_NODE)
 
     assert "needs-drain" in played(run, "undrained").failure
     assert {"drain", "restart-kubelet", "uncordon"} <= set(succeeded(run, "rolling").steps("done"))

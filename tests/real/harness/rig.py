@@ -16,6 +16,18 @@ JOIN_RIG = REPO / "tests/real/rig/join-rig"
 ADDRESS = "127.0.0.1:6443"
 TOKEN = "abcdef.0123456789abcdef"
 
+# Files for a node that becomes Ready, and whose status can be clean.
+STEADY_NODE = {
+    # The runtime is not Ready without a network configuration. No pod uses it.
+    "/etc/cni/net.d/10-rig.conflist": {
+        "cniVersion": "0.4.0",
+        "name": "rig",
+        "plugins": [{"type": "loopback"}],
+    },
+    # The rig gives the kubelet these anyway, and a flag that no file has is drift.
+    "/etc/default/kubelet": 'KUBELET_EXTRA_ARGS="--cgroups-per-qos=false --enforce-node-allocatable="\n',
+}
+
 
 @dataclass
 class Snapshot:

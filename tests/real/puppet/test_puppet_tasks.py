@@ -6,17 +6,11 @@ import re
 import pytest
 from puppet_support import REQUEST, SECRET, events, run_on_node
 
+from harness.rig import STEADY_NODE
+
 TASKS = ["converge", "leave", "status", "sync_node"]
 LABEL, ADMIN_LABEL = "example.com/pool", "node-role.kubernetes.io/batch"
 ADMIN = {"kubeconfig": "/rig/cp/admin.conf"}
-# With a network configuration the runtime, and so the Node, becomes Ready. No pod uses it.
-NETWORK = {
-    "/etc/cni/net.d/10-rig.conflist": {
-        "cniVersion": "0.4.0",
-        "name": "rig",
-        "plugins": [{"type": "loopback"}],
-    }
-}
 
 # `task TASK NAME STATUS` runs a task with the parameters /opt/tasks/NAME.json, into NAME.json.
 # As under Bolt, only the script and the files that its metadata names are there.
@@ -104,7 +98,7 @@ def test_the_class_and_the_tasks_see_a_worker_through(rig, tarballs):
         task leave reset 0
         rig-api /api/v1/nodes >nodes.json
     """
-    files = NETWORK | {f"/opt/tasks/{name}.json": parameters for name, parameters in tasks.items()}
+    files = STEADY_NODE | {f"/opt/tasks/{name}.json": parameters for name, parameters in tasks.items()}
     script = TASK_PRELUDE + script
     run = run_on_node(rig, tarballs, "1.34.3", script, classes, files, timeout=900)
 
