@@ -11,6 +11,12 @@ DEFAULTS = {
     "restart": True,
     "refresh": False,
     "retry": False,
+    "admin_follows": False,
+    "upgrade": False,
+    "drain": False,
+    "drain_timeout": 300,
+    "force": False,
+    "delete_emptydir_data": False,
     "join_timeout": 600,
     "health_timeout": 120,
     "health_period": 10,
@@ -48,7 +54,7 @@ def role(**variables):
 
 
 def test_a_joined_node_takes_one_call_that_has_each_variable(controller, kubejoin, tmp_path):
-    given = {"restart": False, "refresh": True, "retry": True}
+    given = {"restart": False, "refresh": True, "retry": True, "upgrade": True, "drain": True}
     given |= {"join_timeout": 7, "health_timeout": 8, "health_period": 0}
     as_text = {f"worker_{name}": str(value).lower() for name, value in given.items()}
     tasks = [role(worker_config={}), role(worker_config={"node_name": "a"}, **as_text)]
@@ -81,7 +87,8 @@ def test_the_token_goes_only_to_the_second_call(controller, kubejoin, tmp_path):
 
     play = controller.play(tasks, "-vvv", env=kubejoin)
 
-    assert calls(tmp_path) == [DEFAULTS | {"token_follows": True}, DEFAULTS | {"join_command": JOIN_COMMAND}]
+    usual = DEFAULTS | {"admin_follows": True}
+    assert calls(tmp_path) == [usual | {"token_follows": True}, usual | {"join_command": JOIN_COMMAND}]
     assert {"--ttl=5m", "--kubeconfig=/a b;$c"} < set((tmp_path / "create").read_text().splitlines())
     assert (tmp_path / "delete").read_text().endswith("--kubeconfig=/a b;$c\n--\nabcdef\n")
     assert play.results["result"]["msg"]["needs_token"] is False
