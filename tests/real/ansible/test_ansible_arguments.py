@@ -27,7 +27,8 @@ JOIN_COMMAND = f"kubeadm join 192.0.2.1:6443 --token {REQUEST['token']} --discov
 @pytest.fixture
 def kubejoin(binary, tmp_path):
     """The environment for a kubejoin whose node needs a token whenever one is offered."""
-    answer = '{"kubejoin_version": "", "steps": [], "refresh_command": null, "needs_token": %s}'
+    answer = '{"kubejoin_version": "", "steps": [], "refresh_command": null, '
+    answer += '"needs_admin": false, "needs_token": %s}'
     body = f"""
         [ "$1" = --version ] && exec {binary} --version
         {{ cat "$1"; echo; }} >>{tmp_path}/calls
