@@ -189,7 +189,13 @@ pub fn of_settings(
         if !matches {
             let message =
                 format!("{name} is {} ({source}), not {} as requested.", text_of(&live), text_of(&requested));
-            report.error(Code::Drift, &asked.at, message, CONVERGE);
+            let help = match covers(name, &of_files.effective(release).get(name), &asked.value) {
+                true => "The files have the requested value. Run `systemctl restart kubelet`.",
+                false => {
+                    "Remove it from that file if the file is not kubejoin's or kubeadm's, and run `kubejoin converge`."
+                }
+            };
+            report.error(Code::Drift, &asked.at, message, help);
         }
         settings.push(LiveSetting { name: name.clone(), requested, live, source, matches });
     }

@@ -73,7 +73,12 @@ fn a_bad_request_is_no_drift_and_another_one_is() {
 fn an_administrator_gets_the_kubelets_own_word() {
     let mut node = running();
     node.become_admin();
-    assert_eq!(node.status("").expect(3, "", "error drift: maxPods is 77").json["inferred"], false);
+    assert_eq!(
+        node.status("")
+            .expect(3, "", "error drift: not 50 as requested. The files have the requested value")
+            .json["inferred"],
+        false
+    );
 }
 
 #[test]

@@ -221,4 +221,5 @@ def test_the_rolling_change_drains_changes_and_uncordons(cluster, repo):
     assert run.snapshot("changed").configz["cpuManagerPolicy"] == "static"
     assert not run.snapshot("changed").node["spec"].get("unschedulable")
     assert succeeded(run, "again").changed == 0
-    assert "upgrade-node" in succeeded(run, "upgrade").steps("would")
+    # The kubeadm that joined the node is still the installed one.
+    assert succeeded(run, "upgrade").steps("would") == []
