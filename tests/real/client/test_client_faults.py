@@ -19,7 +19,7 @@ from client_support import (
 )
 from fake_api import FLOOD_MIB
 
-from harness.converge import REFUSED, STEP_FAILED
+from harness.converge import STEP_FAILED
 from harness.worker import messages
 
 REQUEST = {"node_name": "worker", "node_labels": {"ours": "set"}, "node_extra_taints": ["ours:NoSchedule"]}
@@ -101,7 +101,7 @@ def synced(outcome):
 
 @pytest.mark.parametrize("name", LASTING)
 def test_a_lasting_fault_ends_in_an_error_and_no_change(outcome, name):
-    failed = outcome(name).response(STEP_FAILED if "PATCH" in CASES[name].faults else REFUSED)
+    failed = outcome(name).response(STEP_FAILED)
     assert (failed["ok"], failed["changed"]) == (False, False)
     assert messages(failed, "error")
     assert outcome(name).node["metadata"]["resourceVersion"] == "1"
@@ -135,7 +135,7 @@ def test_a_change_at_the_same_moment_survives(outcome):
 
 @pytest.mark.parametrize("name", UNTRUSTED)
 def test_a_server_with_the_wrong_certificate_gets_no_request(outcome, name):
-    assert "certificate" in messages(outcome(name).response(REFUSED), "error")
+    assert "certificate" in messages(outcome(name).response(STEP_FAILED), "error")
     assert outcome(name).requests == []
 
 
