@@ -200,6 +200,7 @@ def test_a_removed_setting_is_refreshed_only_when_asked(cluster):
     assert succeeded(run, "again").changed == 0
 
 
+@pytest.mark.full
 def test_the_rolling_change_drains_changes_and_uncordons(cluster, repo):
     (play,) = yaml.safe_load((repo / "examples/ansible/rolling-change.yml").read_text())
     roles = {

@@ -58,6 +58,7 @@ def test_a_task_without_a_binary_says_so(offline, repo):
     assert SECRET not in done.stdout + done.stderr
 
 
+@pytest.mark.full
 def test_the_class_and_the_tasks_see_a_worker_through(rig, tarballs):
     joined = {"configure_node": True, "node_startup_taints": ["example.com/starting=yes:NoSchedule"]}
     labelled = joined | {"node_labels": {LABEL: "blue"}, "node_admin_labels": {ADMIN_LABEL: "yes"}}
