@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,23 @@ STOP = [
 HEADER = {"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration"}
 
 Config = dict[str, Any]
+
+
+@dataclass
+class Trial:
+    """What a kubelet is given."""
+
+    config: Config
+    flags: list[str]
+    drop_in: Config | None = None
+
+    def save(self, folder: Path, seen_at: Path) -> list[str]:
+        """Write the files, and give the flags for a kubelet that finds that folder at `seen_at`."""
+        (folder / "config.yaml").write_text(json.dumps(HEADER | self.config))
+        if self.drop_in is None:
+            return self.flags
+        (folder / "drop-in.conf").write_text(json.dumps(HEADER | self.drop_in))
+        return [*self.flags, f"--config-dir={seen_at}"]
 
 
 def leave_the_network() -> None:
@@ -58,20 +76,17 @@ class Kubelet:
         )
         return done.stdout.decode(errors="replace")
 
-    def output(self, config: Config, flags: list[str], drop_in: Config | None = None) -> str:
+    def output(self, trial: Trial) -> str:
         with tempfile.TemporaryDirectory(dir=self._scratch) as name:
             folder = Path(name)
             os.chown(folder, NOBODY, NOBODY)
-            (folder / "config.yaml").write_text(json.dumps(HEADER | config))
-            if drop_in is not None:
-                (folder / "drop-in.conf").write_text(json.dumps(HEADER | drop_in))
-                flags = [*flags, f"--config-dir={folder}"]
+            flags = trial.save(folder, seen_at=folder)
             printed = self.run(f"--config={folder}/config.yaml", *flags, *STOP, folder=folder)
             return printed + "".join(log.read_text() for log in folder.glob("kubelet.*"))
 
-    def objection(self, config: Config, flags: list[str], drop_in: Config | None = None) -> str | None:
+    def objection(self, trial: Trial) -> str | None:
         """The kubelet's reason for refusing or ignoring a setting, or None if it has none."""
-        output = self.output(config, flags, drop_in)
+        output = self.output(trial)
         if "unable to acquire file lock" in output and "lenient decoding" not in output:
             return None
         lines = [line for line in output.splitlines() if line.strip() and not line.startswith((" ", "\t"))]

@@ -3,7 +3,7 @@
 import re
 
 from .catalog import Row
-from .judge import Kubelet
+from .judge import Kubelet, Trial
 
 SYNTAX = {
     "": "bool",
@@ -18,7 +18,7 @@ STAGES = {"ALPHA": "alpha", "BETA": "beta"}
 def flags(kubelet: Kubelet) -> dict[str, Row]:
     """--help hides some flags, and the log at -v=1 gives no types, so both are read."""
     types = dict(re.findall(r"^ +(?:-\w, )?--([\w-]+)(?: (\w+))?", kubelet.run("--help"), re.MULTILINE))
-    names = re.findall(r"FLAG: --([\w-]+)=", kubelet.output({}, ["-v=1"]))
+    names = re.findall(r"FLAG: --([\w-]+)=", kubelet.output(Trial({}, ["-v=1"])))
     syntax = {name: SYNTAX.get(types.get(name, "string"), types.get(name, "string")) for name in names}
     return {name: {"syntax": syntax[name]} for name in names}
 
@@ -36,7 +36,7 @@ def gates(kubelet: Kubelet, candidates: set[str]) -> dict[str, Row]:
         untried = set(found)
         while True:
             output = kubelet.output(
-                {}, ["--feature-gates=" + ",".join(f"{name}={value}" for name in untried)]
+                Trial({}, ["--feature-gates=" + ",".join(f"{name}={value}" for name in untried)])
             )
             unknown = set(re.findall(r"unrecognized (?:feature gate|key): (\w+)", output))
             locked = set(re.findall(r"cannot set feature gate (\w+) to \w+, feature is locked", output))

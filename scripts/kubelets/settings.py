@@ -89,11 +89,15 @@ LABELS = [
     "k8s.io/a=b",
 ]
 LABELS += ["topology.kubernetes.io/zone=a", "kubernetes.io/instance-type=a", "a.kubelet.kubernetes.io/b=c"]
+SYSCTLS = ["net.*", "net*", "vm.swappiness", "kernel.shmm*", "kernel.shmmax*", "kernel.sem*", "kernel.semx"]
+SYSCTLS += ["kernel.msgx", "kernel/shmall", "fs.mqueue.*", "user.max_user_namespaces", "*"]
+PORTS = [-1, 0, 1, 10248, 10250, 10255, 65535, 65536, "x"]
 # By field. Each is given as a field, and as the field's flag.
 BY_FIELD: dict[str, list[Any]] = {
     "address": BY_TYPE["ip"],
     "healthzBindAddress": BY_TYPE["ip"],
-    "allowedUnsafeSysctls": [["net.*"], ["kernel.msg*", "net.core.somaxconn"], ["vm.swappiness"], []],
+    "allowedUnsafeSysctls": [[name] for name in SYSCTLS] + [["kernel.msg*", "net.core.somaxconn"], []],
+    **dict.fromkeys(["port", "readOnlyPort", "healthzPort"], PORTS),
     "authentication.x509.clientCAFile": ["", "/etc/ssl/certs/ca-certificates.crt"],
     "clusterDNS": [["192.0.2.53"], ["dns.example"], [], "192.0.2.53"],
     "containerLogMaxSize": ["10Mi", "10MB", ""],
@@ -130,6 +134,7 @@ BY_FIELD: dict[str, list[Any]] = {
         [{"numaNode": node, "limits": limits}] * times
         for node, limits, times in [
             (0, {"memory": "100Mi"}, 1),
+            (0, {"memory": "100Mi", "hugepages-2Mi": "4Mi"}, 1),
             (0, {"memory": "100Mi"}, 2),
             (0, {"memory": "0"}, 1),
             (0, {"cpu": "1"}, 1),
@@ -209,6 +214,9 @@ RELATED = [
     "evictionSoft evictionSoftGracePeriod",
     "cpuManagerPolicy cpuManagerPolicyOptions kubeReserved",
     "memoryManagerPolicy reservedMemory",
+    "port readOnlyPort healthzPort address",
+    "--image-credential-provider-config --image-credential-provider-bin-dir allowedUnsafeSysctls",
+    "authentication.webhook.enabled authorization.mode enableServer",
     "userNamespaces.idsPerPod UserNamespacesSupport",
     "--node-ip --cloud-provider",
 ]

@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# Runs in the join rig. Starts the kubelet once for each folder of /trials, beside containerd and with
+# an API server that never answers. Where it exits, its output is left in a file of the folder's name.
+set +x
+
+# The plugin manager starts last, after the CPU and memory managers.
+LAST_STEP='Starting Kubelet Plugin Manager'
+# Some settings silence the log. A kubelet that lives this many tenths of a second has started too.
+PATIENCE=150
+
+mkdir -p /etc/kubernetes/{pki,manifests}
+cp /rig/cp/pki/ca.crt /etc/kubernetes/pki
+cat >/etc/kubernetes/kubelet.conf <<END
+{"apiVersion": "v1", "kind": "Config", "current-context": "a",
+ "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
+ "clusters": [{"name": "a", "cluster": {"server": "https://127.0.0.1:6443"}}],
+ "users": [{"name": "a", "user": {"token": "none"}}]}
+END
+
+for trial in /trials/*; do
+  mapfile -t flags <"$trial/flags"
+  log=$trial.log
+  # With a mount namespace and an empty state folder of its own, no trial sees an earlier one.
+  unshare --mount --wd="$trial" bash -c 'mount -t tmpfs tmpfs /var/lib/kubelet && exec kubelet "$@"' - \
+    --kubeconfig=/etc/kubernetes/kubelet.conf --config="$trial/config.yaml" "${flags[@]}" \
+    --container-runtime-endpoint=unix:///run/containerd/containerd.sock \
+    --tls-cert-file=/rig/cp/pki/ca.crt --tls-private-key-file=/rig/cp/pki/ca.key \
+    --cgroups-per-qos=false --enforce-node-allocatable= &>"$log" &
+  kubelet=$!
+  for ((waited = 0; waited < PATIENCE; waited++)); do
+    if ! kill -0 $kubelet 2>/dev/null || grep -q "$LAST_STEP" "$log"; then break; fi
+    sleep 0.1
+  done
+  # Its servers bind their ports in the background.
+  sleep 0.3
+  kill -KILL $kubelet 2>/dev/null || cp "$log" "/rig/out/${trial##*/}.exited"
+  wait $kubelet 2>/dev/null || :
+  rm -rf /var/empty
+done
