@@ -30,8 +30,9 @@ pub fn for_name(name: &str, mut asked: Asked<'_>, report: &Report) -> String {
         Asked::Option(_) => Release::NEWEST,
         Asked::Field(release, _) | Asked::Flag(release) | Asked::Gate(release) => release,
     };
-    if let Some(field) = Field::find(name, release).filter(|_| name.contains('.')) {
-        return as_field(field.path);
+    let nested = Field::find(name, release).filter(|_| name.contains('.')).map(|field| field.path);
+    if let Some(path) = nested.or(Field::with_go_name(name)) {
+        return as_field(path);
     }
     let fields = current(FIELDS, release).map(|field| (field.key(), Known::Field(field)));
     let flags = current(FLAGS, release).map(|flag| (flag.name, Known::Flag(flag)));

@@ -14,6 +14,7 @@ from .judge import CACHE, Trial
 
 HERE = Path(__file__).resolve().parent
 RIG = HERE.parents[1] / "tests/real/rig/join-rig"
+UNDECIDED = "the kubelet neither exits nor logs its last step"
 FATAL = re.compile(
     r"^F\d{4} |^panic|^fatal error|command failed|ailed to (run|start|listen|init|serve)|^Error"
 )
@@ -25,7 +26,7 @@ def fatal_line(output: str) -> str:
 
 
 def exits(version: str, trials: list[Trial]) -> list[str | None]:
-    """For each trial the kubelet's reason for exiting, or None if it started."""
+    """For each trial the kubelet's reason for exiting, UNDECIDED, or None if it started."""
     # Without this, a kubelet that has dockershim looks for Docker.
     remote = ["--container-runtime=remote"] * (minor(version) < 24)
     with tempfile.TemporaryDirectory() as scratch:
@@ -34,8 +35,10 @@ def exits(version: str, trials: list[Trial]) -> list[str | None]:
             folder = tree / f"trials/{number}"
             folder.mkdir(parents=True)
             flags = [*trial.save(folder, seen_at=Path(f"/trials/{number}")), *remote]
+            # The rig's own empty list would be added to this one, and not replace it.
+            flags = [flag for flag in flags if not flag.startswith("--enforce-node-allocatable=")]
             (folder / "flags").write_text("".join(f"{flag}\n" for flag in flags))
-        settings = {"RIG_ALONE": "1", "RIG_TIMEOUT": str(60 + 20 * len(trials))}
+        settings = {"RIG_ALONE": "1", "UNDECIDED": UNDECIDED, "RIG_TIMEOUT": str(60 + 20 * len(trials))}
         command = [RIG, CACHE / "k8s", version, tree, out, HERE / "start_each.sh"]
         subprocess.run([str(word) for word in command], env=os.environ | settings, check=True)
         if (out / "script.exit").read_text().strip() != "0":

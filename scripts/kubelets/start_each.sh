@@ -5,8 +5,11 @@ set +x
 
 # The plugin manager starts last, after the CPU and memory managers.
 LAST_STEP='Starting Kubelet Plugin Manager'
-# Some settings silence the log. A kubelet that lives this many tenths of a second has started too.
+# In tenths of a second, for a kubelet that hangs or whose log is silenced.
 PATIENCE=150
+
+# With a route, older kubelets wait 20 seconds for a cloud's metadata service.
+ip route delete default
 
 mkdir -p /etc/kubernetes/{pki,manifests}
 cp /rig/cp/pki/ca.crt /etc/kubernetes/pki
@@ -31,6 +34,7 @@ for trial in /trials/*; do
     if ! kill -0 $kubelet 2>/dev/null || grep -q "$LAST_STEP" "$log"; then break; fi
     sleep 0.1
   done
+  ((waited < PATIENCE)) || echo "$UNDECIDED" >"/rig/out/${trial##*/}.exited"
   # Its servers bind their ports in the background.
   sleep 0.3
   kill -KILL $kubelet 2>/dev/null || cp "$log" "/rig/out/${trial##*/}.exited"

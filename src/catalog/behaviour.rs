@@ -18,7 +18,7 @@ pub enum Behaviour {
     IgnoreAllInFile,
     /// Swap is a preflight error, not a warning.
     SwapFailsPreflight,
-    /// cgroup v1 fails the SystemVerification preflight check.
+    /// cgroup v1 fails the SystemVerification preflight check, if both kubeadm and the kubelet are this new.
     CgroupV1FailsPreflight,
     /// The join polls the default health endpoint, whatever the kubelet was told.
     JoinWaitsOnDefaultHealthPort,
@@ -30,6 +30,18 @@ pub enum Behaviour {
     KubeletMayLagApiServerThreeMinors,
     /// The API server takes an Eviction of `policy/v1`.
     StableEviction,
+    /// kubeadm compares the cluster's CA with the first hash alone.
+    OnlyFirstCaHashCounts,
+    /// kubeadm reads a worker's taints, and does not pass them to the kubelet.
+    JoinIgnoresTaints,
+    /// With user namespaces on, the kubelet needs a block of IDs for each of `maxPods`.
+    UserNamespaceRangeChecked,
+    /// Pods get 65536 IDs, whatever `idsPerPod` says.
+    IdsPerPodIgnored,
+    /// The kubelet refuses a range of subordinate IDs that has 4294967295.
+    HighestSubordinateIdRefused,
+    /// `cgroupDriver` is announced to go, since the runtime decides.
+    CgroupDriverSettingRetired,
     /// The kubelet warns of labels in Kubernetes' own namespaces.
     RestrictedLabelsWarn,
     /// The kubelet refuses labels in Kubernetes' own namespaces.

@@ -69,6 +69,11 @@ impl Field {
         })
     }
 
+    /// The field that the kubelet's source and its log call `name`, where that is another word.
+    pub fn with_go_name(name: &str) -> Option<&'static str> {
+        name.eq_ignore_ascii_case("ResolverConfig").then_some(super::field::RESOLV_CONF)
+    }
+
     /// The last part of the path.
     pub fn key(&self) -> &'static str {
         self.path.rsplit_once('.').map_or(self.path, |(_, key)| key)

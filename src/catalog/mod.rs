@@ -25,7 +25,9 @@ pub use gates::{GATES, Gate, Stage};
 pub use kubeadm::{APIS, Api, JOIN_FIELDS, KUBEADM_FLAGS, PHASES, PREFLIGHT_CHECKS};
 pub use names::{field, flag, gate};
 pub use release::{Presence, Release, Releases};
-pub use values::{GATED_SETTINGS, GatedSetting, KubeadmDefault, KubeletDefault, Range, Term, Vocabulary};
+pub use values::{
+    GATE_DEFAULTS, GATED_SETTINGS, GatedSetting, KubeadmDefault, KubeletDefault, Range, Term, Vocabulary,
+};
 
 /// A row that says in which releases a name exists. A name can have several rows.
 pub trait Dated: 'static {
@@ -53,7 +55,7 @@ macro_rules! dated {
 }
 
 dated!(Named => name, Field => path, Flag => name, Gate => name, Api => name, Term => name);
-dated!(Range => setting, KubeletDefault => field, KubeadmDefault => field);
+dated!(values::GateDefault => field, Range => setting, KubeletDefault => field, KubeadmDefault => field);
 
 /// The rows for `name` in a table that is sorted by name.
 pub fn rows<T: Dated>(table: &'static [T], name: &str) -> &'static [T] {
@@ -111,11 +113,13 @@ mod tests {
             .chain(values::RANGES.iter().map(|range| range.setting))
             .chain(values::KUBELET_DEFAULTS.iter().map(|default| default.field))
             .chain(values::KUBEADM_DEFAULTS.iter().map(|default| default.field))
+            .chain(GATE_DEFAULTS.iter().map(|default| default.field))
             .chain(GATED_SETTINGS.iter().map(|gated| gated.setting));
         for setting in settings {
             assert!(known(setting), "{setting}");
         }
         let gates = (GATES.iter().flat_map(|gate| gate.requires.iter().copied()))
+            .chain(GATE_DEFAULTS.iter().map(|default| default.gate))
             .chain(GATED_SETTINGS.iter().map(|gated| gated.gate))
             .chain(values::TERMS.iter().filter_map(|term| term.gate));
         for gate in gates {

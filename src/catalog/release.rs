@@ -28,6 +28,15 @@ impl Release {
         Self(self.0.saturating_sub(1))
     }
 
+    pub fn next(self) -> Self {
+        Self(self.0 + 1)
+    }
+
+    /// Whether what the catalog says of it rests on pre-releases at best. Such a fact refuses nothing.
+    pub fn is_provisional(self) -> bool {
+        self > Self::NEWEST
+    }
+
     pub fn through(self, last: Self) -> impl Iterator<Item = Self> {
         (self.0..=last.0).map(Self)
     }

@@ -39,6 +39,13 @@ pub struct GatedSetting {
     pub even_empty: bool,
 }
 
+/// A field that the kubelet fills in if the gate is on as it loads its main config file.
+pub struct GateDefault {
+    pub field: &'static str,
+    pub releases: Releases,
+    pub gate: &'static str,
+}
+
 /// A closed set of words that the kubelet accepts somewhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Vocabulary {
@@ -49,6 +56,8 @@ pub enum Vocabulary {
     EvictionSignals,
     /// Labels in Kubernetes' own namespaces that a kubelet may set.
     KubeletLabels,
+    /// Sysctls that pods have their own copy of. A final `*` stands for any ending.
+    PodSysctls,
     QosResources,
     ReservedResources,
     /// Flags that only the text log format honours.
@@ -64,6 +73,7 @@ pub struct Term {
 }
 
 pub static GATED_SETTINGS: &[GatedSetting] = table!(GatedSetting, "gated_settings");
+pub static GATE_DEFAULTS: &[GateDefault] = table!(GateDefault, "gate_defaults");
 pub(super) static KUBELET_DEFAULTS: &[KubeletDefault] = table!(KubeletDefault, "kubelet_defaults");
 pub(super) static KUBEADM_DEFAULTS: &[KubeadmDefault] = table!(KubeadmDefault, "kubeadm_defaults");
 pub(super) static RANGES: &[Range] = table!(Range, "ranges");

@@ -66,6 +66,14 @@ fn upgrade(mut request: Request, last: Release, read: &Report) -> Response {
             );
             route = target.route;
         }
+        if request.host_facts.cgroup_version == Some(1) && release.has(Behaviour::CgroupV1FailsPreflight) {
+            report.warn(
+                Code::CgroupV1,
+                &Place::option("host_facts.cgroup_version"),
+                "On cgroup v1, `kubeadm upgrade node` fails its preflight check SystemVerification.",
+                "Move the node to cgroup v2, or upgrade with --ignore-preflight-errors=SystemVerification. `converge --upgrade` adds that where failCgroupV1 is false.",
+            );
+        }
         let findings = report.finish();
         let is_known = |new: &Finding| {
             new.code != Code::RouteChange

@@ -53,7 +53,7 @@ codes! {
     NotImported, "not-imported", ByCode, "`import` left a setting out of the request.";
 
     UnsupportedVersion, "unsupported-version", Never, "The release is older than any that has a JoinConfiguration.";
-    NewerVersion, "newer-version", ByCode, "The release is newer than the catalog, so unknown names only warn.";
+    NewerVersion, "newer-version", ByCode, "The release is newer than the catalog, or its data is provisional, so what is unconfirmed only warns.";
     VersionMismatch, "version-mismatch", ByCode, "The requested and installed releases do not fit together.";
     UnsupportedApi, "unsupported-api", ByCode, "The target's kubeadm does not accept this API version.";
     DeprecatedApi, "deprecated-api", ByCode, "The target's kubeadm accepts this API version, but warns.";

@@ -20,6 +20,7 @@ pub const RESOLV_CONF: &str = "/etc/resolv.conf";
 pub const UPSTREAM_RESOLV_CONF: &str = "/run/systemd/resolve/resolv.conf";
 pub const MACHINE_ID: &str = "/etc/machine-id";
 pub const USERS: &str = "/etc/passwd";
+pub const SUBORDINATE_IDS: [&str; 2] = ["/etc/subuid", "/etc/subgid"];
 /// Along the PATH that systemd gives a service.
 pub const GETSUBIDS: [&str; 5] = [
     "/usr/local/sbin/getsubids",

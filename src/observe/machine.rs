@@ -8,7 +8,7 @@ use crate::catalog::kernel::{IPV4_FORWARDING, IPV6_FORWARDING, KUBELET_SYSCTLS};
 use crate::catalog::{field, flag};
 use crate::node::cgroups::{self, Cgroup};
 use crate::node::paths::{
-    GETSUBIDS, KERNEL_RELEASE, KUBELET_FOLDER, RESOLV_CONF, UPSTREAM_RESOLV_CONF, USERS,
+    GETSUBIDS, KERNEL_RELEASE, KUBELET_FOLDER, RESOLV_CONF, SUBORDINATE_IDS, UPSTREAM_RESOLV_CONF, USERS,
 };
 use crate::node::{Files, Seen, credential_providers, hardware, swap, sysctl};
 use crate::settings::Settings;
@@ -36,6 +36,7 @@ pub fn read(
     drop((hardware::huge_pages(files), conf_lines(files, "systemd/logind.conf.d")));
     paths(field::RESOLV_CONF)
         .chain([RESOLV_CONF, KERNEL_RELEASE, USERS])
+        .chain(SUBORDINATE_IDS)
         .for_each(|path| _ = files.bytes(path));
     GETSUBIDS.into_iter().chain([UPSTREAM_RESOLV_CONF]).for_each(|path| _ = files.metadata(path));
     for config in paths(flag::IMAGE_CREDENTIAL_PROVIDER_CONFIG) {

@@ -90,6 +90,7 @@ pub fn read(
     let discovery = request.discovery.file.iter().map(|file| &*file.value);
     pointed_at
         .chain(discovery)
+        .chain([paths::CA_CERTIFICATE])
         .filter(|path| path.starts_with('/'))
         .for_each(|path| _ = files.metadata(path));
     settings

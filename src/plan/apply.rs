@@ -5,8 +5,10 @@ use super::files::{Wanted, has_run};
 use super::{FilePlan, host, kubeadm_flags, kubelet_config, order, runtime, summary};
 use crate::catalog::{field, flag};
 use crate::finding::{Code, Place, Report, listed};
-use crate::node::paths::{CGROUPS_FILE, CONFIG_FILE, FLAGS_FILE, MODULES_FILE, SYSCTL_FILE};
-use crate::node::{ConfigFile, FileError, Files, KUBELET, Kubelet, PlannedFiles, is_written_by_kubejoin};
+use crate::node::paths::{CGROUPS_FILE, CONFIG_FILE, FLAGS_FILE, INSTANCE_CONFIG, MODULES_FILE, SYSCTL_FILE};
+use crate::node::{
+    ConfigFile, FileError, Files, KUBELET, Kubelet, PlannedFiles, is_written_by_kubejoin, yaml_edit,
+};
 use crate::observe::Observed;
 use crate::record::{Keys, Owned};
 use crate::render::{Mode, Rendered, Role};
@@ -142,6 +144,8 @@ impl Planner<'_> {
         // Where the order makes no other difference, removals come last.
         read_by_kubelet.sort_by_key(|change| change.after.is_none());
         wanted.changes.extend(order::safest(read_by_kubelet, files, worker)?);
+        // Last, since a run that is cut short must still find the old socket here if the flag lacks the new one.
+        wanted.changes.extend(self.instance_config()?);
 
         let is_unclaimed = |path: &&Keys| !after.fields.iter().any(|claim| claim.path == **path);
         after.unrestored =
@@ -181,6 +185,21 @@ impl Planner<'_> {
             endpoint => endpoint?.and_then(|endpoint| endpoint.parse::<Socket>().ok()),
         };
         Ok(old.filter(|old| !old.is_same(&new.value)).map(|old| [old, new.value.clone()]))
+    }
+
+    /// kubeadm takes the node's socket from this file when it upgrades or resets the node.
+    fn instance_config(&self) -> Result<Option<Change>, FileError> {
+        let files = &self.observed.files;
+        let Some(new) = &self.worker.registration.socket else { return Ok(None) };
+        let Some(text) = files.lossy_text(INSTANCE_CONFIG).known()? else { return Ok(None) };
+        let Some(mut fields) = yaml_edit::fields(&text) else { return Ok(None) };
+        let old =
+            fields[field::CONTAINER_RUNTIME_ENDPOINT].as_str().and_then(|old| old.parse::<Socket>().ok());
+        if old.is_none_or(|old| old.is_same(&new.value)) {
+            return Ok(None);
+        }
+        fields[field::CONTAINER_RUNTIME_ENDPOINT] = new.value.address().into();
+        Change::to(files, INSTANCE_CONFIG, Some(&yaml_edit::rewritten(&text, &fields)), None, None)
     }
 
     /// Reports what a restart does not carry over, and gives the state files that become stale.

@@ -195,8 +195,9 @@ impl Planner<'_> {
         if worker.uses_patches() || worker.target.has_patches() && self.observed.files.is_folder(patches)? {
             command.extend(["--patches".to_owned(), patches.clone()]);
         }
-        // The upgrade does not read the join file's list.
-        let checks = ignored_checks(self.request, worker, &mut Report::default());
+        // The upgrade does not read the join file's list, and judges the kubelet that comes after the installed one.
+        let kubelet = worker.target.kubelet.next().min(worker.target.kubeadm);
+        let checks = ignored_checks(self.request, worker, kubelet, &mut Report::default());
         let checks: Vec<String> = checks.into_iter().map(|check| check.value).collect();
         command
             .extend((!checks.is_empty()).then(|| format!("--ignore-preflight-errors={}", checks.join(","))));

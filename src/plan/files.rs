@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::change::{Action, Change};
-use crate::node::paths::{CONFIG_FILE, FLAGS_FILE, RECORD};
+use crate::node::paths::{CONFIG_FILE, FLAGS_FILE, INSTANCE_CONFIG, RECORD};
 use crate::node::{FileError, KUBELET, Moment};
 use crate::observe::Observed;
 use crate::record::{self, Owned, Record, ReplacedFile, Restart, Undo, digest, restarts};
@@ -74,8 +74,10 @@ impl Wanted {
             || found.is_some_and(|record| record.unfinished);
         let own_files =
             [&before, &after].into_iter().flat_map(|owned| owned.files.iter().chain(&owned.join_file));
-        let to_sweep =
-            own_files.cloned().chain([CONFIG_FILE, FLAGS_FILE, RECORD].map(str::to_owned)).collect();
+        let to_sweep = own_files
+            .cloned()
+            .chain([CONFIG_FILE, FLAGS_FILE, INSTANCE_CONFIG, RECORD].map(str::to_owned))
+            .collect();
         let [undo_during, undo_after] = undo;
         let during = Record {
             format: record::FORMAT,

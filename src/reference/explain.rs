@@ -30,7 +30,8 @@ pub fn explain(name: &str) -> Result<String, Invalid> {
         .chain(FLAGS.iter().map(Dated::name))
         .chain(GATES.iter().map(Dated::name))
         .chain(Code::ALL.iter().map(|code| code.name()));
-    let remedy = nearest(name, known)
+    let remedy = Field::with_go_name(name)
+        .or_else(|| nearest(name, known))
         .map_or_else(|| "`kubejoin schema` lists them.".to_owned(), |meant| format!("Did you mean {meant}?"));
     Err(Invalid::new(
         format!("{} is no option, config field, flag, feature gate or finding code.", quoted(name)),
@@ -44,7 +45,12 @@ fn named<T: Dated>(table: &'static [T], matches: impl Fn(&T) -> bool) -> impl It
 }
 
 fn removal<T: Dated>(rows: &[T]) -> Option<String> {
-    Some(format!("Removed in {}.", rows.last()?.releases().end()?))
+    let end = rows.last()?.releases().end()?;
+    Some(if end.is_provisional() {
+        format!("Expected to be removed in {end}.")
+    } else {
+        format!("Removed in {end}.")
+    })
 }
 
 fn shortcut(setting: &str) -> Option<String> {

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::{Target, Worker};
-use crate::catalog::{Api, Behaviour, PHASES, PREFLIGHT_CHECKS, Presence, current, field, rows};
+use crate::catalog::{Api, Behaviour, PHASES, PREFLIGHT_CHECKS, Presence, Release, current, field, rows};
 use crate::finding::{Code, Finding, Given, Place, Report, Severity};
 use crate::request::{Discovery, Request};
-use crate::settings::absent;
+use crate::settings::{Effective, absent};
 use crate::suggest;
 use crate::types::{CaHash, DiscoveryFile, Endpoint, Token, quoted};
 
@@ -167,7 +167,20 @@ impl Join {
                 "To give up sooner, put a time limit on the command.",
             );
         }
-        let checks = ignored_checks(request, worker, report);
+        if let Some(hashes) = request.discovery.hashes.as_ref()
+            && join.trust.hashes.len() > 1
+            && target.kubeadm.has(Behaviour::OnlyFirstCaHashCounts)
+        {
+            let message =
+                format!("kubeadm {} uses only the first CA hash, and ignores the others.", target.kubeadm);
+            report.warn(
+                Code::NoEffect,
+                &hashes.at,
+                message,
+                "Give only the hash of the CA that the cluster has now.",
+            );
+        }
+        let checks = ignored_checks(request, worker, target.kubelet, report);
         join.ignore_preflight_errors = join.in_file_or_command(
             checks,
             "nodeRegistration.ignorePreflightErrors",
@@ -260,7 +273,13 @@ fn which_api_has(field: &str) -> String {
 }
 
 /// The checks that the request names, and those that its settings would otherwise fail.
-pub fn ignored_checks(request: &Request, worker: &Worker, report: &mut Report) -> Vec<Given<String>> {
+/// `kubelet` is the release that preflight takes the kubelet for.
+pub fn ignored_checks(
+    request: &Request,
+    worker: &Worker,
+    kubelet: Release,
+    report: &mut Report,
+) -> Vec<Given<String>> {
     let mut names = request.ignore_preflight_errors.clone();
     let kubeadm = worker.target.kubeadm;
     if let Some(all) = names.iter().find(|name| name.value.eq_ignore_ascii_case("all")) {
@@ -300,20 +319,26 @@ pub fn ignored_checks(request: &Request, worker: &Worker, report: &mut Report) -
                 .about(&name.value);
         }
     }
+    let live = Effective { release: kubelet, ..worker.effective() };
     let implied = [
-        ("Swap", field::FAIL_SWAP_ON, Behaviour::SwapFailsPreflight, worker.facts.swap.filter(|swap| *swap)),
+        (
+            "Swap",
+            field::FAIL_SWAP_ON,
+            (kubeadm, Behaviour::SwapFailsPreflight),
+            worker.facts.swap.filter(|swap| *swap),
+        ),
         (
             "SystemVerification",
             field::FAIL_CGROUP_V1,
-            Behaviour::CgroupV1FailsPreflight,
+            (kubeadm.min(kubelet), Behaviour::CgroupV1FailsPreflight),
             worker.facts.cgroup_version.map(|version| version == 1),
         ),
     ];
-    for (check, field, behaviour, node_has_it) in implied {
+    for (check, field, (release, behaviour), node_has_it) in implied {
         let asked = worker.settings.get(field);
-        if kubeadm.has(behaviour)
+        if release.has(behaviour)
             && node_has_it.unwrap_or(asked.is_some())
-            && worker.effective().boolean(field) == Some(false)
+            && live.boolean(field) == Some(false)
         {
             let at = asked.map_or_else(|| Place::option("cluster_kubelet_config"), |asked| asked.at.clone());
             names.push(Given { value: check.to_owned(), at });

@@ -35,7 +35,7 @@ impl Registration {
             name: name(request, settings, report),
             runtime: asked.or(behind_socket.unwrap_or(facts.container_runtime)),
             socket,
-            taints: taints(request, settings, report),
+            taints: taints(request, target, settings, report),
         }
     }
 
@@ -132,7 +132,12 @@ fn socket(
     Some(socket)
 }
 
-fn taints(request: &Request, settings: &mut Settings, report: &mut Report) -> Vec<Given<Taint>> {
+fn taints(
+    request: &Request,
+    target: &Target,
+    settings: &mut Settings,
+    report: &mut Report,
+) -> Vec<Given<Taint>> {
     const FIELD: &str = field::REGISTER_WITH_TAINTS;
     let mut all = request.taints.clone();
     if let Some(setting) = settings.get(FIELD) {
@@ -155,7 +160,11 @@ fn taints(request: &Request, settings: &mut Settings, report: &mut Report) -> Ve
         }
         settings.insert(FIELD.to_owned(), setting);
     }
-    if request.taints.is_empty() { Vec::new() } else { all }
+    let Some(first) = request.taints.first() else { return Vec::new() };
+    if target.kubeadm.has(Behaviour::JoinIgnoresTaints) {
+        settings.insert(FIELD.to_owned(), Setting::flag(as_list(&all), first.at.clone()));
+    }
+    all
 }
 
 fn as_list(taints: &[Given<Taint>]) -> serde_json::Value {

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use super::{Target, Worker};
-use crate::catalog::{Behaviour, Field, Flag, FlagSyntax, Presence, field, flag};
+use crate::catalog::{Behaviour, Field, Flag, FlagSyntax, GATE_DEFAULTS, Presence, current, field, flag};
 use crate::finding::{Code, Given, Place, Report};
 use crate::node::paths;
 use crate::request::{Request, RequestOption};
@@ -147,7 +147,20 @@ impl Worker {
 
     /// The fields of the drop-in.
     pub fn dropped_in(&self) -> impl Iterator<Item = (&str, &Json)> {
-        self.fields(|_, setting| setting.as_field && self.target.route == Route::DropIn)
+        let is_dropped_in = |setting: &Setting| setting.as_field && self.target.route == Route::DropIn;
+        let (live, gates) = (self.effective(), self.settings.get(field::FEATURE_GATES));
+        let cleared = current(GATE_DEFAULTS, live.release).filter(move |default| {
+            // The cluster's config may turn the gate on even where that is not known here.
+            let may_be_on = |gates: &Setting| {
+                gates.value[default.gate] == false || live.without_request().gate(default.gate)
+            };
+            gates.is_some_and(|gates| is_dropped_in(gates) && may_be_on(gates))
+                && !live.gate(default.gate)
+                && !self.settings.contains_key(default.field)
+        });
+        // The kubelet fills these in before it reads drop-ins, and refuses them once their gate is off.
+        let cleared = cleared.map(|default| (default.field, &Json::Null));
+        self.fields(move |_, setting| is_dropped_in(setting)).chain(cleared)
     }
 
     fn fields(&self, belongs: impl Fn(&str, &Setting) -> bool) -> impl Iterator<Item = (&str, &Json)> {

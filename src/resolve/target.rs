@@ -1,6 +1,6 @@
 //! Which releases the node runs, and the API and route that follow from them.
 
-use crate::catalog::{APIS, Api, Behaviour, Release, current};
+use crate::catalog::{APIS, Api, Behaviour, Flag, GATES, KUBEADM_FLAGS, Release, current, flag};
 use crate::finding::{Code, Given, Place, Report, listed};
 use crate::request::Request;
 use crate::types::{HostFacts, Route, Version};
@@ -44,6 +44,7 @@ impl Target {
         target.route = target.choose_route(request.route.as_ref(), report);
         if !is_joined {
             target.check_skew(request, report);
+            target.check_kubeadms_flags(report);
         }
         Some(target)
     }
@@ -103,6 +104,22 @@ impl Target {
             report.error(Code::VersionMismatch, &Place::option("host_facts.kubelet_version"), message, help);
         }
     }
+
+    /// kubeadm does not check for a kubelet that is newer than itself.
+    fn check_kubeadms_flags(&self, report: &mut Report) {
+        let (kubeadm, kubelet) = (self.kubeadm, self.kubelet);
+        // Only dockershim gets a network plugin, and that has its own finding.
+        let written =
+            current(KUBEADM_FLAGS, kubeadm).filter(|row| row.name != flag::bare(flag::NETWORK_PLUGIN));
+        for gone in written.filter(|row| kubelet > kubeadm && Flag::find(row.name, kubelet).is_none()) {
+            let message = format!(
+                "kubeadm {kubeadm} gives the kubelet the flag --{}, which kubelet {kubelet} no longer has.",
+                gone.name
+            );
+            let help = "Install kubeadm and the kubelet from the same release.";
+            report.error(Code::VersionMismatch, &Place::option("host_facts.kubelet_version"), message, help);
+        }
+    }
 }
 
 fn check_range(releases: [Release; 3], at: &Place, report: &mut Report) -> Option<()> {
@@ -118,11 +135,17 @@ fn check_range(releases: [Release; 3], at: &Place, report: &mut Report) -> Optio
         );
         return None;
     }
-    if let Some(release) = releases.iter().find(|release| **release > newest) {
-        let message =
-            format!("Kubernetes {release} is newer than this kubejoin, which knows releases up to {newest}.");
+    if let Some(release) = releases.iter().find(|release| release.is_provisional()) {
+        let message = match GATES.iter().any(|gate| gate.releases.first == *release) {
+            true => format!(
+                "What this kubejoin knows of Kubernetes {release} is provisional: it comes from pre-releases."
+            ),
+            false => format!(
+                "Kubernetes {release} is newer than this kubejoin, which knows releases up to {newest}."
+            ),
+        };
         let help = format!(
-            "It is judged like {newest}, and unknown names only warn. Upgrade kubejoin for full checks."
+            "It is judged like {newest}. Unknown names and expected changes only warn. Upgrade kubejoin for full checks."
         );
         report.warn(Code::NewerVersion, at, message, help);
     }

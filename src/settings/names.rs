@@ -17,14 +17,20 @@ pub fn absent<'a, T>(
     report: &'a mut Report,
 ) -> &'a mut Finding {
     let (code, message) = match presence {
+        Presence::Removed(since, _) if since.is_provisional() => {
+            (codes[1], format!("The {what} {name} is expected to be removed in {since}."))
+        }
         Presence::Removed(since, _) => (codes[1], format!("The {what} {name} was removed in {since}.")),
         Presence::NotYet(since, _) => {
             (codes[0], format!("The {what} {name} arrives in {since}, after {release}."))
         }
         _ => (codes[0], format!("Kubernetes {release} has no {what} {}.", quoted(name))),
     };
-    let is_past_catalog = release > Release::NEWEST && matches!(presence, Presence::Unknown);
-    let severity = if is_past_catalog { Severity::Warning } else { Severity::Error };
+    let is_unconfirmed = match presence {
+        Presence::Removed(since, _) => since.is_provisional(),
+        _ => release.is_provisional(),
+    };
+    let severity = if is_unconfirmed { Severity::Warning } else { Severity::Error };
     report.add(Finding::new(severity, code, at, message, help)).about(name)
 }
 

@@ -10,6 +10,8 @@ use super::{Invalid, text_type};
 
 const PREFIX: &str = "sha256:";
 const DIGITS: usize = 64;
+const REMEDY: &str =
+    "Copy it from `kubeadm token create --print-join-command`, or give the certificate as ca_cert.";
 
 text_type! {
     /// `sha256:` and 64 lower-case hex digits.
@@ -61,12 +63,17 @@ impl FromStr for CaHash {
             "has other characters".to_owned()
         } else if digits.len() != DIGITS {
             format!("has {}", digits.len())
+        } else if digits == sha256(b"") {
+            return Err(Invalid::new(
+                "This is the hash of empty input, so the command that should have read the CA failed.",
+                REMEDY,
+            ));
         } else {
             return Ok(Self([PREFIX, digits].concat()));
         };
         Err(Invalid::new(
             format!("A CA hash is {PREFIX} and {DIGITS} hex digits; this one {problem}."),
-            "Copy it from `kubeadm token create --print-join-command`, or give the certificate as ca_cert.",
+            REMEDY,
         ))
     }
 }

@@ -24,7 +24,7 @@ pub use duration::Duration;
 pub use endpoint::{DiscoveryFile, Endpoint, Socket};
 pub use facts::HostFacts;
 pub use image::Image;
-pub use names::{NodeName, check_label_key, check_label_value};
+pub use names::{LONGEST_WORD, NodeName, check_label_key, check_label_value};
 pub use path::AbsolutePath;
 pub use quantity::Quantity;
 pub use reserve::Reserve;

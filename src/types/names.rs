@@ -5,7 +5,8 @@ use std::str::FromStr;
 use super::{Invalid, quoted, text_type};
 
 const LONGEST_SUBDOMAIN: usize = 253;
-const LONGEST_WORD: usize = 63;
+/// Of a label's name or value.
+pub const LONGEST_WORD: usize = 63;
 
 /// Letters and digits, with any of `inner` between them.
 fn is_word(text: &str, inner: &str) -> bool {

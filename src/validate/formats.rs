@@ -4,7 +4,8 @@ use std::net::IpAddr;
 
 use serde_json::Value as Json;
 
-use crate::catalog::{field, flag};
+use super::sysctls;
+use crate::catalog::{Release, field, flag};
 use crate::settings::{Effective, text_of};
 use crate::types::{AbsolutePath, CpuList, Duration, Image, Invalid, Quantity, Route, Socket, quoted};
 
@@ -63,10 +64,7 @@ pub fn value(name: &str, value: &Json, is_flag: bool, live: Effective<'_>) -> Ch
             let previous = live.release.previous().to_string();
             require(*text == previous, &format!("Only the release before this one will do: \"{previous}\"."))
         }
-        field::ALLOWED_UNSAFE_SYSCTLS => sysctl(
-            text.strip_suffix('*').map_or_else(|| text.clone(), |start| format!("{start}x")).as_str(),
-            text,
-        ),
+        field::ALLOWED_UNSAFE_SYSCTLS => sysctls::namespaced(text, text.strip_suffix('*'), live.release),
         field::PRELOADED_IMAGES_VERIFICATION_ALLOWLIST => {
             let name = text.strip_suffix("/*").map_or_else(|| text.clone(), |start| format!("{start}/any"));
             let is_tagged = name.rsplit('/').next().is_some_and(|last| last.contains([':', '@']));
@@ -90,7 +88,7 @@ pub fn value(name: &str, value: &Json, is_flag: bool, live: Effective<'_>) -> Ch
 }
 
 /// The value under one key of a map.
-pub fn entry(name: &str, key: &str, value: &Json) -> Checked {
+pub fn entry(name: &str, key: &str, value: &Json, release: Release) -> Checked {
     let text = &text_of(value);
     let require = |holds: bool, remedy: &str| require(holds, text, remedy);
     let percentage = text.strip_suffix('%').map(|number| number.parse::<f64>().unwrap_or(f64::NAN));
@@ -118,7 +116,7 @@ pub fn entry(name: &str, key: &str, value: &Json) -> Checked {
         (field::CPU_MANAGER_POLICY_OPTIONS | field::TOPOLOGY_MANAGER_POLICY_OPTIONS, _) => {
             require(go_boolean(text).is_some(), "Write \"true\" or \"false\".")
         }
-        (field::DEFAULT_POD_SYSCTLS, _) => sysctl(key, key),
+        (field::DEFAULT_POD_SYSCTLS, _) => sysctls::namespaced(key, None, release),
         _ => Ok(()),
     }
 }
@@ -132,7 +130,7 @@ pub fn go_boolean(text: &str) -> Option<bool> {
     }
 }
 
-fn require(holds: bool, text: &str, remedy: &str) -> Checked {
+pub fn require(holds: bool, text: &str, remedy: &str) -> Checked {
     if holds {
         Ok(())
     } else {
@@ -163,25 +161,6 @@ fn node_addresses(text: &str) -> Checked {
         fits,
         text,
         "Give one IP address of the node, or one IPv4 and one IPv6 address. None may be loopback, link-local or multicast.",
-    )
-}
-
-fn sysctl(name: &str, given: &str) -> Checked {
-    const NAMESPACED: [&str; 5] = ["kernel.msg", "kernel.sem", "kernel.shm", "fs.mqueue.", "net."];
-    let name = name.replace('/', ".");
-    let is_plain = |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit();
-    let is_segment = |part: &str| {
-        part.starts_with(is_plain)
-            && part.ends_with(is_plain)
-            && part.chars().all(|letter| is_plain(letter) || "-_".contains(letter))
-    };
-    let fits = name.len() <= 253
-        && name.split('.').all(is_segment)
-        && NAMESPACED.iter().any(|start| name.starts_with(start));
-    require(
-        fits,
-        given,
-        "Name a sysctl that pods have their own copy of: kernel.msg*, kernel.sem, kernel.shm*, fs.mqueue.* or net.*.",
     )
 }
 

@@ -2,7 +2,8 @@
 
 use super::validator::Validator;
 use crate::catalog::{
-    GATED_SETTINGS, GATES, Gate, GatedSetting, Presence, Release, Stage, Vocabulary, field, rows,
+    GATE_DEFAULTS, GATED_SETTINGS, GATES, Gate, GatedSetting, Presence, Release, Stage, Vocabulary, current,
+    field, rows,
 };
 use crate::finding::{Code, Place, Report};
 use crate::settings::{Effective, absent, gate_in, is_zero, same_setting, text_of};
@@ -44,12 +45,19 @@ pub fn names(live: Effective<'_>, report: &mut Report) {
 
 fn present(gate: &Gate, value: Option<bool>, release: Release, at: &Place, report: &mut Report) {
     let Gate { name, default, .. } = gate;
-    if gate.locked && value == Some(!default) {
+    let is_against_lock = gate.locked && value == Some(!default);
+    if is_against_lock && gate.releases.first.is_provisional() {
+        let message = format!("The feature gate {name} is expected to be locked to {default} in {release}.");
+        report.warn(Code::LockedGate, at, message, "Remove it: the kubelet would not start.").about(name);
+    } else if is_against_lock {
         let message = format!("The feature gate {name} is locked to {default} in {release}.");
         report.error(Code::LockedGate, at, message, "Remove it: the kubelet would not start.").about(name);
     } else if matches!(gate.stage, Stage::Ga | Stage::Deprecated) {
         let stage = if gate.stage == Stage::Ga { "generally available" } else { "deprecated" };
         let help = match rows(GATES, name).last().and_then(|last| last.releases.end()) {
+            Some(end) if end.is_provisional() => {
+                format!("Remove it before {end}, where it is expected to stop the kubelet.")
+            }
             Some(end) => format!("Remove it before {end}, where it stops the kubelet."),
             None => "Remove it before a later release does, since it then stops the kubelet.".to_owned(),
         };
@@ -94,6 +102,7 @@ pub fn dependencies(validator: &mut Validator<'_>) {
             needs_gate(validator, gated.setting, gated.setting, gated.gate);
         }
     }
+    turned_off_by_flag(validator);
     for setting in [field::CPU_MANAGER_POLICY_OPTIONS, field::TOPOLOGY_MANAGER_POLICY_OPTIONS]
         .into_iter()
         .filter(|name| live.is_given(name))
@@ -104,6 +113,26 @@ pub fn dependencies(validator: &mut Validator<'_>) {
             if let Some(gate) = term.and_then(|term| term.gate).filter(|gate| !is_on(gate)) {
                 needs_gate(validator, setting, &format!("The policy option {option}"), gate);
             }
+        }
+    }
+}
+
+/// A drop-in can clear the field that such a gate has filled in. A flag cannot.
+fn turned_off_by_flag(validator: &mut Validator<'_>) {
+    let live = validator.live;
+    if live.request.get(FIELD).is_none_or(|gates| gates.as_field) {
+        return;
+    }
+    let in_file = live.in_config_file(FIELD);
+    for default in current(GATE_DEFAULTS, live.release) {
+        let gate = default.gate;
+        if in_file[gate] == true && !live.gate(gate) {
+            let message = format!(
+                "The cluster's config turns {gate} on, so the kubelet fills in {} and then refuses it when a flag turns the gate off.",
+                default.field
+            );
+            let help = "Give the gate in feature_gates, and leave kubelet_config_route at auto.";
+            validator.incompatible(&[FIELD], message, help);
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::node::paths::BOOTSTRAP_KUBECONFIG;
 use crate::node::{FileError, Files};
 use crate::observe::Observed;
 use crate::resolve::Worker;
-use crate::types::NodeName;
+use crate::types::{LONGEST_WORD, NodeName};
 
 pub fn check(worker: &Worker, report: &mut Report) {
     let (live, facts) = (worker.effective(), &worker.facts);
@@ -45,6 +45,31 @@ pub fn check(worker: &Worker, report: &mut Report) {
         let help = format!("Change the host name, or give node_name. {}", invalid.remedy);
         report.warn(Code::NodeIdentity, &Place::option("node_name"), message, help).stops(Stops::Join);
     }
+    name_as_label(worker, facts.hostname.as_deref().filter(|_| !is_named), report);
+}
+
+/// The kubelet copies the name into a label, and the API server refuses a Node whose label is too long.
+fn name_as_label(worker: &Worker, hostname: Option<&str>, report: &mut Report) {
+    const LABEL: &str = "kubernetes.io/hostname";
+    let asked = worker.registration.name.as_ref();
+    let Some(name) = asked.map(|name| &*name.value).or(hostname) else { return };
+    if name.len() <= LONGEST_WORD
+        || worker.is_joined()
+        || !worker.effective().get(flag::NODE_LABELS)[LABEL].is_null()
+    {
+        return;
+    }
+    let message = format!(
+        "The node's name has {} characters. It also becomes the label {LABEL}, which holds at most {LONGEST_WORD}, so the Node cannot register.",
+        name.len()
+    );
+    let help = format!("Give a shorter node_name, or give {LABEL} a shorter value in node_labels.");
+    match asked {
+        Some(asked) => report.error(Code::JoinWouldFail, &asked.at, message, help),
+        None => {
+            report.warn(Code::NodeIdentity, &Place::option("node_name"), message, help).stops(Stops::Join)
+        }
+    };
 }
 
 pub fn certificate(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {

@@ -1,7 +1,7 @@
 //! Settings that the kubelet accepts, but that leave no working node.
 
 use crate::catalog::{Behaviour, Flag, field, flag};
-use crate::finding::{Code, Report};
+use crate::finding::{Code, Place, Report};
 use crate::node::paths::{CONFIG_FILE, KUBECONFIG};
 use crate::resolve::Worker;
 
@@ -65,5 +65,23 @@ pub fn check(worker: &Worker, report: &mut Report) {
             _ => continue,
         };
         report.error(Code::JoinWouldFail, &setting.at, format!("{name} {effect}."), help).about(name);
+    }
+    client_ca(worker, report);
+}
+
+/// On a node, the rule for missing files looks whether something else supplies it.
+fn client_ca(worker: &Worker, report: &mut Report) {
+    const NAME: &str = field::AUTHENTICATION_X509_CLIENT_CA_FILE;
+    let Some(written) = worker.join.as_ref().and_then(|join| join.ca_cert_path.as_ref()) else { return };
+    let read = worker.effective().text(NAME);
+    if worker.node.is_none() && !worker.settings.contains_key(NAME) && !["", written].contains(&read.as_str())
+    {
+        let message = format!(
+            "The join writes the cluster's CA only to {written}. The kubelet's {NAME} stays {read}, and it exits if that is missing."
+        );
+        let help = format!(
+            "Set {NAME} to {written} in kubelet_extra_config, unless something else puts {read} there."
+        );
+        report.warn(Code::MissingFile, &Place::option("ca_cert_path"), message, help).about(NAME);
     }
 }

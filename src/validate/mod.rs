@@ -28,6 +28,7 @@ mod node_state;
 mod other_settings;
 mod overrides;
 mod paired_settings;
+mod ports;
 pub mod programs;
 mod reservations;
 mod resource_managers;
@@ -36,6 +37,7 @@ mod runtime;
 mod shutdown;
 mod side_effects;
 mod sysctls;
+mod user_namespaces;
 mod validator;
 mod values;
 
@@ -62,6 +64,7 @@ pub fn worker(worker: &Worker, runtime: Option<&RuntimeConfig>, report: &mut Rep
     join::check(worker, report);
     runtime::check(worker, runtime, report);
     identity::check(worker, report);
+    user_namespaces::check(worker, report);
     side_effects::check(worker, report);
     advice::check(worker, report);
 }
@@ -90,6 +93,7 @@ pub fn start_up(live: Effective<'_>, facts: &HostFacts, report: &mut Report) {
     let validator = &mut validator::Validator::new(live, report);
     gates::dependencies(validator);
     paired_settings::check(validator);
+    ports::check(validator);
     images::check(validator);
     shutdown::check(validator);
     reservations::check(validator);

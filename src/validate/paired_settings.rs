@@ -10,6 +10,7 @@ pub fn check(validator: &mut Validator<'_>) {
     validator.needs(field::TLS_PRIVATE_KEY_FILE, field::TLS_CERT_FILE);
     validator.needs(flag::EXIT_ON_LOCK_CONTENTION, flag::LOCK_FILE);
     validator.needs(flag::IMAGE_CREDENTIAL_PROVIDER_CONFIG, flag::IMAGE_CREDENTIAL_PROVIDER_BIN_DIR);
+    validator.needs(flag::IMAGE_CREDENTIAL_PROVIDER_BIN_DIR, flag::IMAGE_CREDENTIAL_PROVIDER_CONFIG);
     validator
         .excludes(field::RESERVED_SYSTEM_CPUS, [field::SYSTEM_RESERVED_CGROUP, field::KUBE_RESERVED_CGROUP]);
     validator.excludes(

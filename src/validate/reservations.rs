@@ -33,9 +33,10 @@ fn enforcement(validator: &mut Validator<'_>) {
     {
         validator.incompatible(&[FIELD], format!("{FIELD} repeats an item."), "Give each once.");
     }
-    for (item, cgroup) in
-        [("system-reserved", field::SYSTEM_RESERVED_CGROUP), ("kube-reserved", field::KUBE_RESERVED_CGROUP)]
-    {
+    for (item, cgroup, amounts) in [
+        ("system-reserved", field::SYSTEM_RESERVED_CGROUP, field::SYSTEM_RESERVED),
+        ("kube-reserved", field::KUBE_RESERVED_CGROUP, field::KUBE_RESERVED),
+    ] {
         let compressible = format!("{item}-compressible");
         if has(item) && has(&compressible) {
             validator.incompatible(
@@ -44,7 +45,17 @@ fn enforcement(validator: &mut Validator<'_>) {
                 "Keep one of them.",
             );
         }
-        if (has(item) || has(&compressible)) && !live.is_set(cgroup) {
+        if !has(item) && !has(&compressible) {
+            continue;
+        }
+        if !live.is_set(amounts) {
+            validator.incompatible(
+                &[FIELD, amounts],
+                format!("Enforcing {item} needs {amounts}."),
+                &format!("Reserve some cpu or memory in {amounts}."),
+            );
+        }
+        if !live.is_set(cgroup) {
             validator.incompatible(
                 &[FIELD, cgroup],
                 format!("Enforcing {item} needs {cgroup}."),

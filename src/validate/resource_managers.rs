@@ -80,6 +80,14 @@ fn memory(validator: &mut Validator<'_>) {
     if validator.live.text(POLICY) != "Static" {
         return;
     }
+    let huge_pages: BTreeSet<_> =
+        seen.iter().map(|(_, name)| name).filter(|name| **name != "memory").collect();
+    for name in huge_pages {
+        let message = format!(
+            "Under the Static {POLICY}, {RESERVED} must match what is reserved of {name}, and kubeReserved and systemReserved take no huge pages."
+        );
+        validator.incompatible(&[RESERVED, POLICY], message, &format!("Take {name} out of {RESERVED}."));
+    }
     let threshold = validator.live.hard_threshold("memory.available");
     // A share of the node's memory cannot be added up from here.
     let is_share =

@@ -1,7 +1,33 @@
-//! The default sysctls of pods.
+//! The sysctls that pods may set, and their defaults.
 
+use super::formats::require;
 use super::validator::Validator;
-use crate::catalog::field;
+use crate::catalog::{Release, Vocabulary, field};
+use crate::finding::listed;
+use crate::types::Invalid;
+
+/// Whether pods have their own copy of the sysctl `given`. Of a pattern, the kubelet judges only
+/// `start`, the text before its `*`.
+pub fn namespaced(given: &str, start: Option<&str>, release: Release) -> Result<(), Invalid> {
+    let name = start.unwrap_or(given).replace('/', ".");
+    let is_plain = |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit();
+    let is_segment = |part: &str| {
+        part.starts_with(is_plain)
+            && part.ends_with(is_plain)
+            && part.chars().all(|letter| is_plain(letter) || "-_".contains(letter))
+    };
+    let whole = if start.is_some() { format!("{name}x") } else { name.clone() };
+    let known = Vocabulary::PodSysctls.names(release);
+    let is_it = |known: &str| known.strip_suffix('*').map_or(known == name, |start| name.starts_with(start));
+    require(
+        whole.len() <= 253 && whole.split('.').all(is_segment) && known.clone().any(is_it),
+        given,
+        &format!(
+            "Name a sysctl that pods have their own copy of: {}. A * may follow any of these.",
+            listed(known, "or")
+        ),
+    )
+}
 
 pub fn check(validator: &mut Validator<'_>) {
     validator.apply(&[(&[field::DEFAULT_POD_SYSCTLS], duplicates)]);

@@ -22,7 +22,7 @@ pub fn check(live: Effective<'_>, report: &mut Report) {
         for (key, value, at) in setting.entries() {
             term(name, ("key", key), live.release, at, report);
             if !report.has_error_at(&at.path) {
-                formats::entry(name, key, value).unwrap_or_else(|invalid| {
+                formats::entry(name, key, value, live.release).unwrap_or_else(|invalid| {
                     report.invalid(&format!("{name}.{key}"), at, invalid).about(name);
                 });
             }

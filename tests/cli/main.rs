@@ -18,6 +18,7 @@ mod node_findings;
 mod properties;
 mod reference;
 mod released_records;
+mod releases;
 mod rendering;
 mod runtimes;
 mod stock;

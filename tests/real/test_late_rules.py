@@ -30,6 +30,11 @@ FATAL = {
     "authorization": kubelet(authorization={"mode": "RBAC"}),
     "sync": kubelet(syncFrequency="-1s"),
     "image-service": kubelet(imageServiceEndpoint="tcp://a:1"),
+    "huge-pages": kubelet(
+        memoryManagerPolicy="Static", reservedMemory=[{"limits": {"memory": "100Mi", "hugepages-2Mi": "4Mi"}}]
+    ),
+    "same-port": kubelet(readOnlyPort=10250),
+    "provider-folder": {"kubelet_extra_arguments": {"image-credential-provider-bin-dir": "/usr/bin"}},
     "credentials": {"kubelet_extra_arguments": {"image-credential-provider-config": "/etc/hosts"}},
 }
 ALLOW = ["invalid-value", "out-of-range", "incompatible-settings", "needs-gate", "needs-drain"]

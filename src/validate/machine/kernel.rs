@@ -1,11 +1,11 @@
 //! The kernel's version and cgroup controllers.
 
 use super::preflight_runs;
+use crate::catalog::Behaviour;
 use crate::catalog::kernel::KernelLimit;
-use crate::catalog::{Behaviour, gate};
 use crate::finding::{Code, Place, Report, Stops, listed};
-use crate::node::paths::{GETSUBIDS, KERNEL_RELEASE, USERS};
-use crate::node::{FileError, Files, cgroups, hardware};
+use crate::node::paths::KERNEL_RELEASE;
+use crate::node::{FileError, cgroups, hardware};
 use crate::observe::Observed;
 use crate::resolve::Worker;
 use crate::types::RuntimeVersion;
@@ -67,32 +67,6 @@ pub fn controllers(worker: &Worker, observed: &Observed, report: &mut Report) ->
             );
             report.warn(Code::UnsupportedKernel, &Place::default(), message, help).stops(stops);
         }
-    }
-    Ok(())
-}
-
-pub fn user_namespaces(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
-    let (live, files) = (worker.effective(), &observed.files);
-    if live.release.has(Behaviour::NeedsGetsubids)
-        && live.gate(gate::USER_NAMESPACES_SUPPORT)
-        && files
-            .lossy_text(USERS)
-            .known()?
-            .is_some_and(|users| users.lines().any(|line| line.starts_with("kubelet:")))
-        && !GETSUBIDS.iter().map(|path| files.exists(path)).collect::<Result<Vec<_>, _>>()?.contains(&true)
-    {
-        let message = format!(
-            "{USERS} has a user kubelet, so the kubelet needs the program getsubids, which is missing."
-        );
-        report
-            .warn(
-                Code::MissingFile,
-                &Place::default(),
-                message,
-                "Install it: the package is uidmap or shadow-utils-subid.",
-            )
-            .about("getsubids")
-            .stops(Stops::Kubelet);
     }
     Ok(())
 }

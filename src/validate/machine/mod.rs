@@ -11,7 +11,7 @@ mod sysctls;
 
 pub use allocatable::Allocatable;
 
-use super::identity;
+use super::{identity, user_namespaces};
 use crate::finding::{Code, Place, Report};
 use crate::node::{FileError, hardware};
 use crate::observe::Observed;
@@ -25,7 +25,7 @@ pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
         allocatable::check,
         kernel::version,
         kernel::controllers,
-        kernel::user_namespaces,
+        user_namespaces::on_machine,
         sysctls::forwarding,
         sysctls::protected,
         swap::at_boot,

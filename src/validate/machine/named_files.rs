@@ -25,8 +25,11 @@ pub fn exist(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
     let is_opened = |name: &str| {
         name != flag::CLOUD_CONFIG || !["", "external"].contains(&live.text(flag::CLOUD_PROVIDER).as_str())
     };
+    let moved_ca = worker.join.as_ref().and_then(|join| join.ca_cert_path.as_deref());
     let settings = NEEDED.into_iter().filter(|name| {
-        worker.settings.contains_key(*name) || is_running && live.is_given(name) && is_opened(name)
+        worker.settings.contains_key(*name)
+            || moved_ca.is_some() && *name == field::AUTHENTICATION_X509_CLIENT_CA_FILE
+            || is_running && live.is_given(name) && is_opened(name)
     });
     let discovery = worker.join.as_ref().and_then(|join| join.trust.file.as_deref());
     let of_kubelet =
@@ -34,18 +37,16 @@ pub fn exist(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
     for (path, at, stops) in of_kubelet
         .chain(discovery.map(|path| (path.to_owned(), Place::option("discovery_file"), Some(Stops::Join))))
     {
-        let comes_with_join = worker
-            .join
-            .as_ref()
-            .is_some_and(|join| path == join.ca_cert_path.as_deref().unwrap_or(CA_CERTIFICATE));
+        let comes_with_join = worker.join.is_some() && path == moved_ca.unwrap_or(CA_CERTIFICATE);
         if path.starts_with('/') && !comes_with_join && !observed.files.exists(&path)? {
             let message = format!("The node has no {path}, and without it the join or the kubelet fails.");
-            let finding = report.warn(
-                Code::MissingFile,
-                &at,
-                message,
-                "Put it there before the join or the next restart.",
-            );
+            let help = match moved_ca.filter(|_| path == CA_CERTIFICATE) {
+                Some(written) => format!(
+                    "The join writes the CA only to {written}. Set clientCAFile to that, or put a copy there."
+                ),
+                None => "Put it there before the join or the next restart.".to_owned(),
+            };
+            let finding = report.warn(Code::MissingFile, &at, message, help);
             if let Some(stops) = stops {
                 finding.stops(stops);
             }

@@ -4,9 +4,17 @@ use super::MAX_PODS;
 use super::case::{Case, joined};
 use crate::node::{CONFIG, FLAGS};
 
+const INSTANCE_CONFIG: &str = "/var/lib/kubelet/instance-config.yaml";
+
 #[rustfmt::skip]
 pub fn cases() -> Vec<Case> {
     vec![
+        joined("kubeadm learns of a new socket").file(INSTANCE_CONFIG, "containerRuntimeEndpoint: \"unix:///run/containerd/containerd.sock\"\n")
+            .apply("cri_socket: /run/crio/crio.sock, allow: needs-drain").has(INSTANCE_CONFIG, "unix:///run/crio/crio.sock")
+            .apply("cri_socket: /run/crio/crio.sock").responds("changed: false")
+            .rollback().has_original_bytes(INSTANCE_CONFIG),
+        joined("a gate that has filled in a field is turned off").apply("feature_gates: KubeletCrashLoopBackOffMax=false").quiet()
+            .apply("feature_gates: KubeletCrashLoopBackOffMax=false").responds("changed: false"),
         joined("another cgroup driver").apply("cgroup_driver: cgroupfs").finds("error needs-drain", &["needs-drain:cgroupDriver"]),
         joined("another runtime").apply("container_runtime: crio").finds("error needs-drain", &["crio.sock"]),
         joined("another CPU policy in the state file").file("/var/lib/kubelet/cpu_manager_state", r#"{"policyName":"static"}"#)

@@ -23,6 +23,13 @@ fn oldest_kernel(version: &'static str, [inside, outside]: [&'static str; 2], fi
         .finds(finding, &[outside])
 }
 
+const ODD_IDS: &str = "CONFIG: {userNamespaces: {idsPerPod: 196608}}";
+
+fn with_own_ids(name: &str, range: &str) -> Case {
+    let case = bare(name).version("1.35.0").file("/etc/passwd", "kubelet:x:999:999::/:/bin/false\n");
+    case.program("/usr/bin/getsubids").file("/etc/subuid", format!("other:1:1\nkubelet:{range}\n"))
+}
+
 #[rustfmt::skip]
 pub fn cases() -> Vec<Case> {
     vec![
@@ -36,6 +43,12 @@ pub fn cases() -> Vec<Case> {
             .apply(MAX_PODS).finds(KERNEL, &["the kubelet needs: memory"]).file("/sys/fs/cgroup/memory/tasks", "").apply(MAX_PODS).quiet(),
         bare("a user kubelet needs getsubids").file("/etc/passwd", "kubelet:x:999:999::/:/bin/false\n").version("1.32.3").apply("").quiet()
             .version("1.33.4").apply("").finds("warning missing-file", &["getsubids"]).program("/usr/bin/getsubids").apply("").quiet(),
+        bare("the default range of IDs").version("1.35.0").apply(ODD_IDS).finds("warning incompatible-settings", &["power of two"]),
+        with_own_ids("a range that fits", "196608:21626880").apply(ODD_IDS).quiet(),
+        with_own_ids("a range for too few pods", "196608:21430272").apply(ODD_IDS).finds("warning invalid-node-file", &["/etc/subuid", "21626880"]),
+        with_own_ids("a range that starts within a block", "100000:21626880").apply("").finds("warning invalid-node-file", &["multiples of 65536"]),
+        with_own_ids("a range with the highest ID", "65536:4294901760").apply("").quiet()
+            .version("1.38.0").apply("").finds("warning invalid-node-file", &["4294967295"]),
 
         bare("forwarding is off").file(FORWARDING, "0\n").apply("").finds(SYSCTL, &["net.ipv4.ip_forward is 0", "configure_host"])
             .apply("ignore_preflight_errors: FileContent--proc-sys-net-ipv4-ip_forward").quiet()

@@ -47,6 +47,8 @@ fn named_by_others(name: &str, path: &str) -> Case {
 #[rustfmt::skip]
 pub fn cases() -> Vec<Case> {
     vec![
+        bare("the CA is written where the kubelet does not look").apply("ca_cert_path: /srv/ca.crt").finds("warning missing-file", &["clientCAFile", "/srv/ca.crt"]),
+        bare("the kubelet is told where the CA is").apply("ca_cert_path: /srv/ca.crt, CONFIG: {authentication: {x509: {clientCAFile: /srv/ca.crt}}}").quiet(),
         named_by_others("named in the kubelet's config", CONFIG),
         named_by_others("named in a drop-in", "/etc/site/10-site.conf"),
         bare("named in the cluster's config").apply("cluster_kubelet_config: {resolvConf: /etc/a.conf, authentication: {x509: {clientCAFile: /etc/kubernetes/pki/ca.crt}}}")

@@ -1,0 +1,155 @@
+//! Rules that differ by release, each just inside and just outside its limit.
+
+use serde_json::json;
+
+use crate::support::{Response, render, request, run};
+
+const STATIC_MEMORY: &str = "memoryManagerPolicy: Static, kubeReserved: {memory: 924Mi}";
+const TWO_HASHES: &str = "discovery_token_hash: [abababababababababababababababababababababababababababababababab, cdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcd]";
+const LONGEST_NAME: &str = "a23456789.123456789.123456789.123456789.123456789.123456789.123";
+
+/// Release, options, the finding or nothing, and words that it must have.
+#[rustfmt::skip]
+const CASES: &[(&str, &str, &str, &str)] = &[
+    ("1.34", "ca_cert_path: /srv/ca.crt", "warning missing-file", "clientCAFile"),
+    ("1.34", "ca_cert_path: /etc/kubernetes/pki/ca.crt", "", ""),
+    ("1.34", "ca_cert_path: /srv/ca.crt, CONFIG: {authentication: {x509: {clientCAFile: /srv/ca.crt}}}", "", ""),
+    ("1.34", "ca_cert_path: /srv/ca.crt, cluster_kubelet_config: {authentication: {x509: {clientCAFile: /srv/ca.crt}}}", "", ""),
+
+    ("1.29", "CONFIG: {STATIC, reservedMemory: [{numaNode: 0, limits: {memory: 1Gi, hugepages-1Gi: 1Gi}}]}", "error incompatible-settings", "hugepages-1Gi"),
+    ("1.29", "CONFIG: {reservedMemory: [{numaNode: 0, limits: {hugepages-1Gi: 1Gi}}]}", "", ""),
+
+    ("1.34", "CONFIG: {enforceNodeAllocatable: [kube-reserved], kubeReservedCgroup: /a}", "error incompatible-settings", "needs kubeReserved."),
+    ("1.34", "CONFIG: {enforceNodeAllocatable: [system-reserved-compressible], systemReservedCgroup: /a, systemReserved: {}}", "error incompatible-settings", "needs systemReserved."),
+    ("1.34", "CONFIG: {enforceNodeAllocatable: [kube-reserved], kubeReservedCgroup: /a}, cluster_kubelet_config: {kubeReserved: {pid: '9'}}", "", ""),
+
+    ("1.29", "FLAGS: {image-credential-provider-bin-dir: /opt}", "error incompatible-settings", "needs --image-credential-provider-config"),
+
+    ("1.34", "CONFIG: {readOnlyPort: 10250}", "error incompatible-settings", "both 10250"),
+    ("1.34", "CONFIG: {port: 10248}", "error incompatible-settings", "healthzPort"),
+    ("1.34", "CONFIG: {readOnlyPort: 10248, address: 127.0.0.1, healthzBindAddress: localhost}", "error incompatible-settings", "healthzPort"),
+    ("1.34", "CONFIG: {port: 10248, address: 192.0.2.10}", "", ""),
+    ("1.34", "CONFIG: {readOnlyPort: 10250, enableServer: false}", "", ""),
+    ("1.34", "CONFIG: {readOnlyPort: 0, healthzPort: 0}", "", ""),
+
+    ("1.28", "CONFIG: {allowedUnsafeSysctls: [kernel.shmm*, kernel.msgx]}", "", ""),
+    ("1.29", "CONFIG: {allowedUnsafeSysctls: [kernel.shmm*]}", "error invalid-value", "kernel.shmmax"),
+    ("1.29", "CONFIG: {allowedUnsafeSysctls: [kernel.msgx]}", "error invalid-value", "kernel.msgx"),
+    ("1.29", "CONFIG: {allowedUnsafeSysctls: [kernel.shm*, kernel.sem*, kernel.msgmnb, net.*, fs.mqueue.msg*]}", "", ""),
+    ("1.28", "CONFIG: {allowedUnsafeSysctls: [kernel.semx]}", "error invalid-value", "kernel.semx"),
+    ("1.34", "CONFIG: {allowedUnsafeSysctls: ['net*']}", "error invalid-value", "net*"),
+    ("1.36", "CONFIG: {allowedUnsafeSysctls: [user.max_user_namespaces]}", "error invalid-value", "user.max"),
+    ("1.37", "CONFIG: {allowedUnsafeSysctls: [user.*, kernel.domainname]}", "", ""),
+    ("1.37", "feature_gates: DefaultPodSysctls=true, CONFIG: {defaultPodSysctls: {user.max_user_namespaces: '9'}}", "", ""),
+
+    ("1.34", "CONFIG: {userNamespaces: {idsPerPod: 196608}}", "warning no-effect", "65536"),
+    ("1.33", "CONFIG: {userNamespaces: {idsPerPod: 65536}}", "", ""),
+    ("1.35", "CONFIG: {userNamespaces: {idsPerPod: 196608}}", "warning incompatible-settings", "power of two"),
+    ("1.35", "CONFIG: {userNamespaces: {idsPerPod: 33554432}, maxPods: 127}", "", ""),
+    ("1.35", "CONFIG: {userNamespaces: {idsPerPod: 33554432}, maxPods: 128}", "warning incompatible-settings", "only 127 pods"),
+    ("1.33", "CONFIG: {maxPods: 65536}", "warning incompatible-settings", "only 65535 pods"),
+    ("1.32", "CONFIG: {maxPods: 65536}", "", ""),
+
+    ("1.34", "CONFIG: {ResolverConfig: /a}", "error unknown-field", "resolvConf"),
+    ("1.34", "FLAGS: {resolverConfig: /a}", "error unknown-flag", "resolvConf"),
+
+    ("1.35", "FLAGS: {feature-gates: KubeletCrashLoopBackOffMax=false}", "", ""),
+    ("1.34", "FLAGS: {feature-gates: KubeletCrashLoopBackOffMax=false}, cluster_kubelet_config: {featureGates: {KubeletCrashLoopBackOffMax: true}}", "error incompatible-settings", "feature_gates"),
+
+    ("1.34", "node_name: NAME", "", ""),
+    ("1.34", "node_name: NAME4", "error join-would-fail", "at most 63"),
+    ("1.34", "node_name: NAME4, node_labels: {kubernetes.io/hostname: a}", "", ""),
+    ("1.34", "host_facts: {hostname: NAME4}", "warning node-identity", "at most 63"),
+
+    ("1.34", "discovery_token_hash: e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855", "error invalid-option", "empty input"),
+    ("1.21", TWO_HASHES, "warning no-effect", "only the first"),
+    ("1.22", TWO_HASHES, "", ""),
+
+    ("1.34", "host_facts: {kubernetes_version: 1.34.3, kubelet_version: 1.35.0}", "error version-mismatch", "--pod-infra-container-image"),
+    ("1.26", "host_facts: {kubernetes_version: 1.26.3, kubelet_version: 1.27.0}", "error version-mismatch", "--container-runtime,"),
+    ("1.33", "host_facts: {kubernetes_version: 1.33.4, kubelet_version: 1.34.3}", "", ""),
+
+    ("1.38", "", "warning newer-version", "provisional"),
+    ("1.38", "cgroup_driver: systemd", "warning newer-version", "may refuse cgroupDriver"),
+    ("1.38", "feature_gates: {KubeletTracing: true}", "warning removed-gate", "expected to be removed in 1.38"),
+    ("1.39", "feature_gates: {KubeletTracing: true}", "warning removed-gate", "expected to be removed in 1.38"),
+    ("1.37", "feature_gates: {KubeletTracing: true}", "warning deprecated-gate", "before 1.38, where it is expected"),
+    ("1.38", "feature_gates: {EnvFiles: false}", "warning locked-gate", "expected"),
+    ("1.38", "feature_gates: {KubeletTracing: true, CSIMigration: true}", "error removed-gate", "CSIMigration"),
+    ("1.38", "CONFIG: {serverCertificateKeyAlgorithm: RSA-1024}", "warning invalid-value", "RSA-2048"),
+    ("1.37", "CONFIG: {serverCertificateKeyAlgorithm: RSA-2048}", "error unknown-field", "1.38"),
+];
+
+#[test]
+fn each_rule_holds_in_its_releases() {
+    for (version, options, finding, words) in CASES {
+        println!("{version}: {options}");
+        let response = render(&request(
+            version,
+            &options.replace("STATIC", STATIC_MEMORY).replace("NAME", LONGEST_NAME),
+        ));
+        if finding.is_empty() {
+            assert_eq!(response.accepted().codes("warning"), [""; 0]);
+        } else {
+            response.assert_finding(finding, words);
+            assert_eq!(response["ok"], finding.starts_with("warning"));
+        }
+    }
+}
+
+#[test]
+fn a_drop_in_that_turns_a_gate_off_clears_the_field_that_it_filled_in() {
+    let drop_in = |version, options| render(&request(version, options)).accepted().file("kubelet_drop_in");
+    let cleared = json!({"maxContainerRestartPeriod": null});
+    for version in ["1.34", "1.35"] {
+        assert_eq!(
+            drop_in(version, "feature_gates: KubeletCrashLoopBackOffMax=false")["crashLoopBackOff"],
+            cleared
+        );
+    }
+    let policy = |options| drop_in("1.35", options).get("imagePullCredentialsVerificationPolicy").cloned();
+    assert_eq!(policy("feature_gates: KubeletEnsureSecretPulledImages=false"), Some(json!(null)));
+    assert_eq!(policy("feature_gates: AllBeta=false, allow: needs-gate"), Some(json!(null)));
+    assert_eq!(policy("feature_gates: KubeletEnsureSecretPulledImages=true"), None);
+    assert_eq!(policy("feature_gates: KubeletCrashLoopBackOffMax=false"), None);
+}
+
+#[test]
+fn taints_travel_as_a_flag_where_kubeadm_ignores_them() {
+    let flags =
+        |version| render(&request(version, "node_extra_taints: ['a=b:NoExecute']")).accepted().flags();
+    assert_eq!(flags("1.12"), ["register-with-taints=a=b:NoExecute"]);
+    assert_eq!(flags("1.13"), [""; 0]);
+}
+
+#[test]
+fn the_kubelets_version_decides_whether_cgroup_v1_fails_preflight() {
+    let ignored = |kubelet: &str| {
+        let facts = format!("cgroup_version: 1, kubernetes_version: 1.35.0, kubelet_version: {kubelet}");
+        let response =
+            render(&request("1.35", &format!("CONFIG: {{failCgroupV1: false}}, host_facts: {{{facts}}}")));
+        response.accepted().file("join_configuration")["nodeRegistration"]["ignorePreflightErrors"].clone()
+    };
+    assert_eq!(ignored("1.35.0"), json!(["SystemVerification"]));
+    assert_eq!(ignored("1.34.3"), json!(null));
+}
+
+fn upgrade(to: &str, options: &str) -> Response {
+    run(&["check", "-o", "json", "--upgrade-to", to], request("1.34", options).to_string()).response()
+}
+
+#[test]
+fn an_upgrade_on_cgroup_v1_is_told_of_its_preflight_check() {
+    let on = |version| format!("CONFIG: {{failCgroupV1: false}}, host_facts: {{cgroup_version: {version}}}");
+    upgrade("1.35", &on(1)).accepted().assert_finding("warning cgroup-v1", "SystemVerification");
+    assert_eq!(upgrade("1.35", &on(2)).codes("warning"), [""; 0]);
+}
+
+#[test]
+fn an_upgrade_only_warns_of_what_is_expected() {
+    let response =
+        upgrade("1.38", "feature_gates: {KubeletTracing: true, PortForwardWebsockets: false}").accepted();
+    let expected = response.findings().filter(|finding| finding["from_version"] == "1.38");
+    let codes: Vec<_> = expected.map(|finding| &finding["code"]).collect();
+    assert_eq!(codes, ["newer-version", "removed-gate", "locked-gate"]);
+}
