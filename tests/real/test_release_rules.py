@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness.worker import codes, messages
+from harness.worker import messages
 
 GATE = "KubeletCrashLoopBackOffMax"
 JOIN_MAY_FAIL = """
@@ -45,5 +45,5 @@ def test_a_name_too_long_for_a_label_never_registers(worker):
     """
     request = {"node_name": "a" * 32 + "." + "b" * 31, "allow": ["join-would-fail"]}
     run = worker.run("1.34.3", script, {"first": request})
-    assert codes(run.json("first.json"), "warning") == ["join-would-fail"]
+    assert "at most 63" in messages(run.json("first.json"), "warning")
     assert "Unable to register node" in run.text("kubelet.log")
