@@ -10,8 +10,8 @@ use crate::request::{Document, Layers};
 
 /// Whatever is imported must print as YAML that reads back the same.
 pub fn import(bytes: &[u8]) {
-    let request =
-        crate::import::request(&[Document { name: None, bytes }], None, true, &mut Report::default());
+    let options = crate::import::Options { with_token: true, ..Default::default() };
+    let request = crate::import::request(&[Document { name: None, bytes }], &options, &mut Report::default());
     let printed = yaml::block(&request, 0);
     match (Document { name: None, bytes: printed.as_bytes() }).parse() {
         Ok(read) => assert!(crate::settings::same_value(&read.to_json(), &request), "{printed}"),

@@ -235,7 +235,7 @@ pub struct OnNode {
 
 #[derive(Args)]
 pub struct Import {
-    /// kubeadm and kubelet configuration, flag files, Hiera data, or kops, Epiphany or Kubespray files
+    /// kubeadm and kubelet configuration, units, flag files, dumps, Hiera data, or Cluster API, kops, Epiphany or Kubespray files
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// Keep the bootstrap token
@@ -244,9 +244,24 @@ pub struct Import {
     /// The release to put in the request
     #[arg(long, value_name = "VERSION", value_parser = version)]
     pub kubernetes_version: Option<Version>,
-    /// text is YAML
+    /// The worker group to import, where the input has several
+    #[arg(long, value_name = "NAME")]
+    pub group: Option<String>,
     #[arg(long, short, default_value = "text")]
-    pub output: Output,
+    pub output: ImportOutput,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ImportOutput {
+    /// A request, as YAML
+    #[value(alias = "yaml")]
+    Text,
+    /// A request, as JSON
+    Json,
+    /// Keys for the Puppet class kubejoin::worker
+    Hiera,
+    /// The Ansible role's variable worker_config
+    Ansible,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 
-use super::cli::{Check, Cli, Command, Import, Output, Render};
+use super::cli::{Check, Cli, Command, Import, ImportOutput, Output, Render};
 use super::progress::Printer;
 use super::streams::{self, print, print_json, unless_closed};
 use super::{ansible, batch, on_node, text};
@@ -134,14 +134,20 @@ fn import(arguments: &Import) -> io::Result<u8> {
     let mut report = Report::default();
     let inputs = streams::read(&arguments.files, &mut report).unwrap_or_default();
     let documents: Vec<_> = inputs.iter().map(streams::Input::document).collect();
-    let request =
-        import::request(&documents, arguments.kubernetes_version, arguments.with_token, &mut report);
+    let options = import::Options {
+        version: arguments.kubernetes_version,
+        with_token: arguments.with_token,
+        group: arguments.group.as_deref(),
+    };
+    let request = import::request(&documents, &options, &mut report);
     let response = Response::new(None, report);
     print_findings(&response.findings)?;
     match arguments.output {
         _ if !response.ok => {}
-        Output::Json => print_json(&request)?,
-        Output::Text => print(&yaml::block(&request, 0))?,
+        ImportOutput::Json => print_json(&request)?,
+        ImportOutput::Text => print(&yaml::block(&request, 0))?,
+        ImportOutput::Hiera => print(&import::output::hiera(&request))?,
+        ImportOutput::Ansible => print(&import::output::ansible(&request))?,
     }
     Ok(response.exit_status())
 }

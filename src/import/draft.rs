@@ -1,7 +1,10 @@
 //! The request that an import builds up.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value as Json;
 
+use super::{Options, dump, lost_indent};
 use crate::catalog::{FIELDS, FieldKind, Flag, Release, field, flag, rows};
 use crate::finding::{Code, Place, Report, listed};
 use crate::request::{Content, Kind, Layers, Map, RequestOption, Value};
@@ -21,9 +24,15 @@ pub struct Draft<'a> {
     options: serde_json::Map<String, Json>,
     pub fields: Settings,
     pub flags: Vec<(String, String)>,
+    /// The fields that only a dump has given.
+    pub dumped: BTreeSet<String>,
+    /// The release that the command line gives, which beats any that a file states.
+    version: Option<Version>,
+    /// The control plane's release, for want of the worker's own.
+    cluster_version: Option<Version>,
     with_token: bool,
-    /// Whether a zero in a config is meant. kubeadm prints unset fields as zeros.
-    pub keeps_zeros: bool,
+    /// Whether kubejoin wrote the file being read. Then its zeros are meant, and its text is no template.
+    pub is_own_file: bool,
     pub report: &'a mut Report,
 }
 
@@ -32,13 +41,16 @@ pub fn is_kubelet_patch(entries: &Map) -> bool {
 }
 
 impl<'a> Draft<'a> {
-    pub fn new(with_token: bool, report: &'a mut Report) -> Self {
+    pub fn new(options: &Options<'_>, report: &'a mut Report) -> Self {
         Self {
             options: serde_json::Map::new(),
             fields: Settings::default(),
             flags: Vec::new(),
-            with_token,
-            keeps_zeros: false,
+            dumped: BTreeSet::new(),
+            version: options.version,
+            cluster_version: None,
+            with_token: options.with_token,
+            is_own_file: false,
             report,
         }
     }
@@ -69,33 +81,25 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// The value without any part that only its own tool can work out.
-    pub fn literal(&mut self, input: &Value, path: &str) -> Option<Value> {
-        let value = match &input.content {
-            Content::Null => return None,
-            Content::List(items) => {
-                Content::List(items.iter().filter_map(|item| self.literal(item, path)).collect())
-            }
-            Content::Map(entries) => Content::Map(
-                entries
-                    .iter()
-                    .filter_map(|(key, entry)| {
-                        Some((key.clone(), self.literal(entry, &format!("{path}.{key}"))?))
-                    })
-                    .collect(),
-            ),
-            Content::Text(text) | Content::Bare(text)
-                if !self.keeps_zeros
-                    && ["{{", "{%", "%{", "ENC[", "$ANSIBLE_VAULT"]
-                        .iter()
-                        .any(|mark| text.contains(mark)) =>
-            {
-                self.leave_out(&input.at(path), "its value is a template, a lookup or encrypted");
-                return None;
-            }
-            scalar => scalar.clone(),
-        };
-        Some(input.with(value))
+    /// Takes the control plane's release, where kubeadm also allows a label such as `stable-1.34`.
+    pub fn cluster_release(&mut self, input: &Value, path: &str) {
+        let Some(input) = self.literal(input, path) else { return };
+        let text = input.word().unwrap_or_default();
+        let number =
+            ["ci/", "stable-", "latest-"].iter().fold(text, |rest, label| rest.trim_start_matches(label));
+        match number.parse() {
+            Ok(version) => self.cluster_version = Some(version),
+            Err(_) => self.leave_out(&input.at(path), "it names no release"),
+        }
+    }
+
+    fn stated_version(&self) -> Option<Version> {
+        self.options.get("kubernetes_version").map_or(self.cluster_version, |own| own.as_str()?.parse().ok())
+    }
+
+    /// The release, as far as it is known yet.
+    pub fn release(&self) -> Option<Release> {
+        self.version.or(self.stated_version()).map(|version| version.release)
     }
 
     /// Sets an option from a value in any form that the option takes. Maps and taints add to what is there.
@@ -150,14 +154,23 @@ impl<'a> Draft<'a> {
         }
     }
 
+    pub fn fields_of(&mut self, config: &Value, path: &str) -> Option<Settings> {
+        let config = self.literal(config, path)?;
+        if config.entries().is_none() {
+            self.leave_out(&config.at(path), "it is not a map of fields");
+            return None;
+        }
+        lost_indent::check(&config, path, self.report);
+        Some(Settings::of_config(&config, path, Release::NEWEST))
+    }
+
     /// A KubeletConfiguration, or a part of one.
     pub fn config(&mut self, config: &Value, path: &str) {
-        let Some(config) = self.literal(config, path) else { return };
-        if config.entries().is_none() {
-            return self.leave_out(&config.at(path), "it is not a map of fields");
+        if !self.is_own_file && dump::is_printed(config) {
+            return self.dump(config, path);
         }
-        let mut fields = Settings::of_config(&config, path, Release::NEWEST);
-        if !self.keeps_zeros && config.get("kind").is_some() {
+        let Some(mut fields) = self.fields_of(config, path) else { return };
+        if !self.is_own_file && config.get("kind").is_some() {
             let unset = fields.take_unset(Release::NEWEST, |_| true);
             if !unset.is_empty() {
                 let message = format!(
@@ -167,6 +180,7 @@ impl<'a> Draft<'a> {
                 self.report.note(Code::NotImported, &config.at(path), message, "Nothing needs to change.");
             }
         }
+        self.dumped.retain(|name| !fields.contains_key(name));
         self.fields.overlay(fields);
     }
 
@@ -184,7 +198,10 @@ impl<'a> Draft<'a> {
         self.config(&nested, path);
     }
 
-    pub fn finish(mut self, version: Option<Version>) -> Json {
+    pub fn finish(mut self) -> Json {
+        // Placeholders were left out as each file was read.
+        self.is_own_file = true;
+        self.drop_defaults_of_dumps();
         let kept_as_flags = self.flags_to_fields();
         let mut config = Vec::new();
         for (name, setting) in std::mem::take(&mut *self.fields) {
@@ -208,16 +225,7 @@ impl<'a> Draft<'a> {
         );
         self.set("kubelet_extra_arguments", kept_as_flags);
         self.same_tokens_as_one();
-        version.inspect(|version| self.set("kubernetes_version", version.to_string().into()));
-        if !self.options.contains_key("kubernetes_version") && !self.report.refuses() {
-            let help = "Add it, or give --kubernetes-version. apply can also take it from the node.";
-            self.report.note(
-                Code::MissingOption,
-                &Place::option("kubernetes_version"),
-                "The input does not say which release it is for.",
-                help,
-            );
-        }
+        self.settle_version();
         let leaks: Vec<String> = self
             .options
             .iter()
@@ -229,6 +237,24 @@ impl<'a> Draft<'a> {
             self.leave_out(&Place::option(&name), "it holds the token");
         }
         self.options.into()
+    }
+
+    fn settle_version(&mut self) {
+        const OPTION: &str = "kubernetes_version";
+        if let Some((given, stated)) = self.version.zip(self.stated_version())
+            && given.release != stated.release
+        {
+            let message = format!("The input is for {stated}, and the request for {given}.");
+            let help = "Leave --kubernetes-version out to keep the input's.";
+            self.report.note(Code::NotImported, &Place::option(OPTION), message, help);
+        }
+        let of_cluster = self.cluster_version.filter(|_| !self.options.contains_key(OPTION));
+        self.version.or(of_cluster).inspect(|version| self.set(OPTION, version.to_string().into()));
+        if !self.options.contains_key(OPTION) && !self.report.refuses() {
+            let help = "Add it, or give --kubernetes-version. apply can also take it from the node.";
+            let message = "The input does not say which release it is for.";
+            self.report.note(Code::MissingOption, &Place::option(OPTION), message, help);
+        }
     }
 
     fn same_tokens_as_one(&mut self) {

@@ -1,16 +1,24 @@
 //! Epiphany's configuration documents.
 
 use super::draft::Draft;
+use super::groups::UNNAMED;
+use super::{kind_of, word_at};
 use crate::request::Value;
+
+const NODE: &str = "configuration/kubernetes-node";
+
+pub fn group(document: &Value) -> Option<&str> {
+    (kind_of(document) == Some(NODE)).then(|| word_at(document, "name").unwrap_or(UNNAMED))
+}
 
 /// Whether `kind` is one that holds settings of a worker.
 pub fn document(kind: &str, document: &Value, draft: &mut Draft<'_>) -> bool {
-    if !["configuration/kubernetes-node", "configuration/kubernetes-master"].contains(&kind) {
+    if ![NODE, "configuration/kubernetes-master"].contains(&kind) {
         return false;
     }
     let mut others = Vec::new();
     if let Some(specification) = document.get("specification") {
-        settings(specification, "specification", kind.ends_with("node"), &mut others, draft);
+        settings(specification, "specification", kind == NODE, &mut others, draft);
     }
     draft.pass_over(others.iter().map(String::as_str));
     true

@@ -3,8 +3,10 @@
 use serde_json::Value as Json;
 
 use super::draft::{AS_OPTIONS, Draft};
+use super::placeholders;
 use crate::catalog::{Field, Flag, KubeletDefault, Release, field, flag};
-use crate::finding::{Place, Report};
+use crate::finding::{Code, Place, Report};
+use crate::node::paths;
 use crate::request::{RequestOption, Value};
 use crate::settings::{Settings, flag_shapes, is_zero, text_of};
 use crate::systemd::Argument;
@@ -27,11 +29,17 @@ fn home_of(flag: &str) -> Release {
 impl Draft<'_> {
     pub fn flag(&mut self, name: &str, value: &str, at: &Place) {
         let name = name.trim_start_matches('-').replace('_', "-");
+        let flag = Place { path: format!("--{name}"), ..at.clone() };
+        if self.has_placeholder(&name) || self.has_placeholder(value) {
+            return self.leave_out(&flag, placeholders::REASON);
+        }
+        if flag.path == flag::CONFIG && ![paths::CONFIG_FILE, ""].contains(&value) {
+            let message = format!("--config is left out, and with it the settings in {value}.");
+            self.report.warn(Code::NotImported, &flag, message, "Give that file to import too.");
+            return;
+        }
         if KUBEADMS_FLAGS.contains(&name.as_str()) {
-            return self.leave_out(
-                &Place { path: format!("--{name}"), ..at.clone() },
-                "kubeadm sets it for the node and its runtime",
-            );
+            return self.leave_out(&flag, "kubeadm sets it for the node and its runtime");
         }
         self.flags.push((
             Flag::renamed(&name, Release::NEWEST)
@@ -41,14 +49,12 @@ impl Draft<'_> {
         ));
     }
 
-    pub fn arguments(&mut self, arguments: Vec<Argument>, at: &Place) {
+    pub fn arguments(&mut self, arguments: &[Argument], path: &str) {
         for argument in arguments {
+            let at = |path: String| Place { path, source: argument.source.clone() };
             match argument.name.as_str() {
-                "" => self.leave_out(
-                    &Place { path: format!("The word {}", argument.text), ..at.clone() },
-                    "it is no flag",
-                ),
-                name => self.flag(name, &argument.value, at),
+                "" => self.leave_out(&at(format!("The word {}", argument.text)), "it is no flag"),
+                name => self.flag(name, &argument.value, &at(path.to_owned())),
             }
         }
     }

@@ -1,8 +1,10 @@
 //! Hiera data for puppetlabs-kubernetes, whose worker parameters are options here.
 
 use super::draft::Draft;
+use super::kubeadm::KUBEADMS_GATES;
 use crate::finding::{Code, Place};
 use crate::request::{Map, RequestOption};
+use crate::settings::is_empty;
 
 pub const PREFIX: &str = "kubernetes::";
 const WORKER: &str = "kubernetes::config::worker::";
@@ -18,6 +20,13 @@ pub fn read(entries: &Map, draft: &mut Draft<'_>) {
         let name = match key.strip_prefix(WORKER).or(key.strip_prefix(PREFIX)).unwrap_or(key) {
             "join_discovery_file" => "discovery_file",
             "node_label" => "node_name",
+            "containerd_sandbox_image" => "pause_image",
+            "feature_gates" => {
+                if !is_empty(&input.to_json()) {
+                    draft.leave_out(&input.at(key), KUBEADMS_GATES);
+                }
+                continue;
+            }
             name => name,
         };
         match RequestOption::find(name) {

@@ -1,9 +1,18 @@
 //! A kops Cluster or InstanceGroup.
 
+use std::collections::BTreeSet;
+
 use super::draft::Draft;
-use crate::catalog::{FLAGS, Field, FieldKind, field, flag};
-use crate::finding::respelt;
+use super::groups::{self, Group, UNNAMED};
+use super::{api_group, kind_of, value_at, word_at};
+use crate::catalog::{FLAGS, Field, FieldKind, Release, field, flag};
+use crate::finding::{Code, Place, Report, listed, respelt};
 use crate::request::Value;
+use crate::validate::labels::needs_administrator;
+
+pub const GROUP: &str = "InstanceGroup";
+const CLUSTER: &str = "Cluster";
+const LABEL_PREFIX: &str = "kops.k8s.io/";
 
 /// kops' names that differ from a field's or a flag's by more than spelling.
 const RENAMED: [(&str, &str); 14] = [
@@ -23,10 +32,48 @@ const RENAMED: [(&str, &str); 14] = [
     ("volumePluginDirectory", field::VOLUME_PLUGIN_DIR),
 ];
 
+/// Other tools have a kind Cluster too.
+pub fn is_object(object: &Value) -> bool {
+    matches!(kind_of(object), Some(CLUSTER | GROUP))
+        && object.get("spec").is_some()
+        && api_group(object).is_none_or(|group| ["kops", "kops.k8s.io"].contains(&group))
+}
+
+/// The name of an InstanceGroup of workers.
+pub fn group(object: &Value) -> Option<&str> {
+    let is_of_workers = word_at(object, "spec.role").is_none_or(|role| role.eq_ignore_ascii_case("Node"));
+    (is_object(object) && kind_of(object) == Some(GROUP) && is_of_workers)
+        .then(|| word_at(object, "metadata.name").unwrap_or(UNNAMED))
+}
+
+/// The documents of the one cluster that the group belongs to.
+pub fn clusters<'a>(
+    objects: &[&'a Value],
+    chosen: Option<&Group<'_>>,
+    report: &mut Report,
+) -> Vec<&'a Value> {
+    let name_of = |cluster: &&'a Value| word_at(cluster, "metadata.name");
+    let mut clusters = objects.to_vec();
+    clusters.retain(|object| is_object(object) && kind_of(object) == Some(CLUSTER));
+    let own = (objects.iter())
+        .filter(|object| group(object).is_some() && !groups::is_of_another(object, chosen))
+        .find_map(|object| value_at(object, "metadata.labels")?.get("kops.k8s.io/cluster")?.word());
+    if own.is_some() && clusters.iter().any(|cluster| name_of(cluster) == own) {
+        clusters.retain(|cluster| name_of(cluster).is_none() || name_of(cluster) == own);
+    }
+    let names: BTreeSet<&str> = clusters.iter().filter_map(name_of).collect();
+    if names.len() > 1 {
+        let message = format!("The input has several kops clusters: {}.", listed(names, "and"));
+        report.error(Code::Conflict, &Place::default(), message, "Give the documents of one.");
+    }
+    clusters
+}
+
 pub fn read(document: &Value, draft: &mut Draft<'_>) {
     let Some(spec) = document.get("spec") else { return };
-    if spec.get("role").and_then(Value::word).is_some_and(|role| role != "Node") {
-        return draft.leave_out(&spec.at("An InstanceGroup"), "its role is not Node");
+    if kind_of(document) == Some(GROUP) && group(document).is_none() {
+        let name = word_at(document, "metadata.name").unwrap_or(UNNAMED);
+        return draft.leave_out(&spec.at(format!("The InstanceGroup {name}")), "its role is not Node");
     }
     let mut others = Vec::new();
     for (key, input) in spec.entries().into_iter().flatten() {
@@ -35,7 +82,7 @@ pub fn read(document: &Value, draft: &mut Draft<'_>) {
             "kubernetesVersion" => draft.option("kubernetes_version", input, &path),
             "containerRuntime" => draft.option("container_runtime", input, &path),
             "taints" => draft.option("node_extra_taints", input, &path),
-            "nodeLabels" => draft.option("node_labels", input, &path),
+            "nodeLabels" => labels(input, &path, draft),
             "kubelet" => {
                 input.entries().into_iter().flatten().for_each(|(name, value)| kubelet(name, value, draft))
             }
@@ -45,6 +92,25 @@ pub fn read(document: &Value, draft: &mut Draft<'_>) {
         }
     }
     draft.pass_over(others.iter().map(String::as_str));
+}
+
+/// kops' controller labels a Node, so a group can have labels that would stop a kubelet.
+fn labels(labels: &Value, path: &str, draft: &mut Draft<'_>) {
+    let Some(entries) = labels.entries() else { return draft.option("node_labels", labels, path) };
+    for (key, value) in entries {
+        let at = value.at(format!("{path}.{key}"));
+        // For kops, a label with nothing after its colon is an empty one.
+        let label = if value.is_null() { value.with_text("") } else { value.clone() }.under(key);
+        if key.starts_with(LABEL_PREFIX) {
+            draft.leave_out(&at, "it is kops' own label, which a kubelet may not set");
+        } else if needs_administrator(key, Release::NEWEST) {
+            let message = format!("A kubelet may not set {key}, so it goes in node_admin_labels.");
+            draft.report.note(Code::RestrictedLabel, &at, message, "Set configure_node, or run sync-node.");
+            draft.option("node_admin_labels", &label, path);
+        } else {
+            draft.option("node_labels", &label, path);
+        }
+    }
 }
 
 fn kubelet(name: &str, input: &Value, draft: &mut Draft<'_>) {
@@ -60,7 +126,7 @@ fn kubelet(name: &str, input: &Value, draft: &mut Draft<'_>) {
         RENAMED.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, setting)| *setting);
     match (name, renamed.or_else(|| respelt(name, fields)).map(str::to_owned).or_else(flag)) {
         ("taints", _) => draft.option("node_extra_taints", input, &path),
-        ("nodeLabels", _) => draft.option("node_labels", input, &path),
+        ("nodeLabels", _) => labels(input, &path, draft),
         ("hostnameOverride", _) if input.word().is_some_and(|name| name.starts_with('@')) => {
             draft.leave_out(&input.at(path), "kops works its value out on the node");
         }

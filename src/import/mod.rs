@@ -1,125 +1,182 @@
 //! Turns the configuration of kubeadm, the kubelet and other tools into a request.
 
+mod cluster_api;
+mod command_line;
+mod config_map;
 mod draft;
+mod dump;
 mod epiphany;
 mod flags;
+mod groups;
 mod hiera;
+mod input_file;
 mod kops;
 mod kubeadm;
 mod kubespray;
+mod lost_indent;
+mod other_tools;
+pub mod output;
+mod placeholders;
+mod units;
 
 use serde_json::Value as Json;
 
 use self::draft::Draft;
-use crate::finding::{Code, Place, Report, Source};
-use crate::node::BANNER;
-use crate::request::{Document, Value};
-use crate::systemd::{Argument, environment_file};
+use self::groups::Group;
+use self::input_file::{Format, InputFile};
+use crate::finding::{Code, Place, Report};
+use crate::request::{Document, Map, Value};
 use crate::types::Version;
 
-/// The flags in this variable come last on the kubelet's command line.
-const LAST_VARIABLE: &str = "KUBELET_EXTRA_ARGS";
+/// What the command line says besides the files.
+#[derive(Default)]
+pub struct Options<'a> {
+    pub version: Option<Version>,
+    pub with_token: bool,
+    pub group: Option<&'a str>,
+}
 
 /// Later files win, and flags beat config fields, as they do on a node. Whatever is left out is reported.
-pub fn request(
-    documents: &[Document<'_>],
-    version: Option<Version>,
-    with_token: bool,
-    report: &mut Report,
-) -> Json {
-    let mut draft = Draft::new(with_token, report);
-    for document in documents {
-        file(document, &mut draft);
-    }
-    draft.finish(version)
+pub fn request(documents: &[Document<'_>], options: &Options<'_>, report: &mut Report) -> Json {
+    let mut draft = Draft::new(options, report);
+    read(documents, options.group, &mut draft);
+    draft.finish()
 }
 
-fn file(document: &Document<'_>, draft: &mut Draft<'_>) {
-    let source = |line| document.name.clone().map(|file| Source { file, line });
-    let parsed = document.text().and_then(|text| {
-        draft.keeps_zeros = text.contains(BANNER.trim_end());
-        if flag_file(&text, source(1), draft) { Ok(None) } else { document.parse_all().map(Some) }
-    });
-    match parsed {
-        Err(unreadable) => _ = draft.report.add(unreadable.finding(document.name.as_ref())),
-        Ok(None) => {}
-        Ok(Some(nodes)) => {
-            // kubectl and kops print several objects as one list.
-            let nodes = nodes.iter().flat_map(|input| input.get("items").unwrap_or(input).items());
-            let unknown: Vec<&Value> = nodes.clone().filter(|input| !recognised(input, draft)).collect();
-            if unknown.len() == nodes.count() {
-                let help = "Give a JoinConfiguration, a KubeletConfiguration, a kubelet flag file, puppetlabs-kubernetes Hiera data, or a kops, Epiphany or Kubespray file.";
-                draft.report.error(
-                    Code::UnknownFormat,
-                    &Place { path: String::new(), source: source(1) },
-                    "The input is in no format that import knows.",
-                    help,
-                );
-                return;
-            }
-            for input in unknown {
-                let kind = input.get("kind").and_then(Value::word).unwrap_or("unknown");
-                draft.leave_out(
-                    &input.at(format!("A document of kind {kind}")),
-                    "it holds no worker settings that import knows",
-                );
-            }
-        }
-    }
+/// What one object cannot be read without, and may find in any of the files.
+struct Context<'a> {
+    objects: Vec<&'a Value>,
+    group: Option<Group<'a>>,
+    /// kops' Cluster documents that have not been read yet.
+    kops_clusters: Vec<&'a Value>,
+    kubespray_variables: Map,
 }
 
-/// Whether the text is an environment file with the kubelet's flags.
-fn flag_file(text: &str, source: Option<Source>, draft: &mut Draft<'_>) -> bool {
-    // It may have been written for a shell, or on Windows.
-    let assignments = environment_file(&text.replace("\r\n", "\n").replace('\r', "\n")).into_iter();
-    let variables: std::collections::BTreeMap<String, String> =
-        assignments.map(|found| (found.name.trim_start_matches("export ").to_owned(), found.value)).collect();
-    let holds_flags = |(name, line): &(&String, &String)| {
-        let is_kubelets =
-            *name == "DAEMON_ARGS" || name.starts_with("KUBELET_") && !name.contains([' ', ':']);
-        is_kubelets && (name.ends_with("_ARGS") || line.starts_with('-'))
+fn read(documents: &[Document<'_>], group: Option<&str>, draft: &mut Draft<'_>) {
+    let files: Vec<InputFile> =
+        documents.iter().filter_map(|document| InputFile::read(document, draft.report)).collect();
+    let objects: Vec<&Value> = files.iter().flat_map(InputFile::objects).collect();
+    let group = groups::choose(&objects, group, draft.report);
+    if draft.report.refuses() {
+        return;
+    }
+    let mut context = Context {
+        kops_clusters: kops::clusters(&objects, group.as_ref(), draft.report),
+        kubespray_variables: kubespray::variables(&objects),
+        objects,
+        group,
     };
-    let (mut lines, others): (Vec<_>, Vec<_>) = variables.iter().partition(holds_flags);
-    if lines.is_empty() {
-        return false;
+    // A unit and the environment files make one command line together.
+    let last_unit = files.iter().rposition(|file| matches!(file.format, Format::Unit(_)));
+    for (index, file) in files.iter().enumerate() {
+        draft.is_own_file = file.is_own;
+        match &file.format {
+            Format::Objects(_) => objects_of(file, &mut context, draft),
+            Format::Flags(arguments) => draft.arguments(arguments, ""),
+            Format::Variables(variables) if last_unit.is_none() => command_line::variables(variables, draft),
+            Format::Unit(_) if last_unit == Some(index) => units::read(&files, draft),
+            Format::Variables(_) | Format::Unit(_) => {}
+        }
     }
-    let last: Vec<_> = lines.extract_if(.., |(name, _)| *name == LAST_VARIABLE).collect();
-    for (name, line) in lines.into_iter().chain(last) {
-        draft.arguments(Argument::split(line), &Place { path: name.clone(), source: source.clone() });
-    }
-    draft.pass_over(others.iter().map(|(name, _)| name.as_str()));
-    true
 }
 
-fn recognised(input: &Value, draft: &mut Draft<'_>) -> bool {
+fn objects_of(file: &InputFile, context: &mut Context<'_>, draft: &mut Draft<'_>) {
+    let unknown: Vec<&Value> =
+        file.objects().iter().filter(|input| !recognised(input, context, draft)).collect();
+    if unknown.len() == file.objects().len() {
+        let seems = unknown.into_iter().find_map(other_tools::of_object);
+        return unknown_format(&file.place(), seems, draft.report);
+    }
+    for input in unknown {
+        let kind = kind_of(input).unwrap_or("unknown");
+        let reason = other_tools::of_object(input).map_or_else(
+            || "it holds no worker settings that import knows".to_owned(),
+            |seems| format!("it seems to be {seems}"),
+        );
+        draft.leave_out(&input.at(format!("A document of kind {kind}")), &reason);
+    }
+}
+
+/// `seems` says what the input is instead, if that is known.
+fn unknown_format(at: &Place, seems: Option<&str>, report: &mut Report) {
+    let (message, help) = match seems {
+        Some(seems) => (
+            format!("The input seems to be {seems}, which import does not read."),
+            "kubejoin is for workers that join with kubeadm. To keep such a node's kubelet settings, import its /configz.",
+        ),
+        None => (
+            "The input is in no format that import knows.".to_owned(),
+            "Give kubeadm's or the kubelet's config, the kubelet's unit or flags, its ConfigMap or /configz, puppetlabs-kubernetes Hiera data, or a Cluster API, kops, Epiphany or Kubespray file.",
+        ),
+    };
+    report.error(Code::UnknownFormat, at, message, help);
+}
+
+fn recognised(input: &Value, context: &mut Context<'_>, draft: &mut Draft<'_>) -> bool {
     let Some(entries) = input.entries() else { return false };
-    match input.get("kind").and_then(Value::word) {
-        Some("JoinConfiguration") => kubeadm::join(input, draft),
+    if groups::is_of_another(input, context.group.as_ref()) {
+        return true;
+    }
+    match kind_of(input) {
+        Some("JoinConfiguration") => kubeadm::join(input, "", draft),
+        Some("ClusterConfiguration") => kubeadm::cluster(input, draft),
         Some("KubeletConfiguration") => draft.config(input, "KubeletConfiguration"),
-        Some("Cluster" | "InstanceGroup") if input.get("spec").is_some() => kops::read(input, draft),
-        Some(kind) => return epiphany::document(kind, input, draft),
-        None if input.get("kubejoin_version").is_some() => {
-            let is_of_host = |file: &&Value| {
-                matches!(
-                    file.get("role").and_then(Value::word),
-                    Some("sysctls" | "kernel_modules" | "kubelet_unit_drop_in")
-                )
-            };
-            let (of_host, others): (Vec<_>, Vec<_>) =
-                input.get("files").into_iter().flat_map(Value::items).partition(is_of_host);
-            if !of_host.is_empty() {
-                draft.option("configure_host", &Value::from(&Json::Bool(true)), "configure_host");
+        Some("ConfigMap") => return config_map::read(input, draft),
+        Some(_) if kops::is_object(input) => {
+            // A group beats its cluster, whichever comes first.
+            context.kops_clusters.drain(..).for_each(|cluster| kops::read(cluster, draft));
+            if kind_of(input) == Some(kops::GROUP) {
+                kops::read(input, draft);
             }
-            let contents = others.into_iter().filter_map(|file| file.get("content")?.text());
-            contents.for_each(|content| file(&Document { name: None, bytes: content.as_bytes() }, draft));
-            input
-                .get("kubernetes_version")
-                .inspect(|version| draft.option("kubernetes_version", version, "kubernetes_version"));
         }
+        Some(_) if cluster_api::is_object(input) => {
+            return cluster_api::read(input, &context.objects, context.group.as_ref(), draft);
+        }
+        Some(kind) => return epiphany::document(kind, input, draft),
+        None if entries.contains_key(dump::CONFIGZ) => draft.dump(&entries[dump::CONFIGZ], dump::CONFIGZ),
+        None if input.get("kubejoin_version").is_some() => response(input, draft),
         None if entries.keys().any(|key| key.starts_with(hiera::PREFIX)) => hiera::read(entries, draft),
-        None if entries.keys().any(|key| kubespray::knows(key)) => kubespray::read(entries, draft),
+        None if kubespray::knows_any(entries) => {
+            kubespray::read(entries, &context.kubespray_variables, draft)
+        }
         None if draft::is_kubelet_patch(entries) => draft.config(input, "KubeletConfiguration"),
         None => return false,
     }
     true
+}
+
+/// What `kubejoin render` answered.
+fn response(input: &Value, draft: &mut Draft<'_>) {
+    let is_of_host = |file: &&Value| {
+        matches!(word_at(file, "role"), Some("sysctls" | "kernel_modules" | "kubelet_unit_drop_in"))
+    };
+    let (of_host, others): (Vec<_>, Vec<_>) =
+        input.get("files").into_iter().flat_map(Value::items).partition(is_of_host);
+    if !of_host.is_empty() {
+        draft.option("configure_host", &Value::from(&Json::Bool(true)), "configure_host");
+    }
+    let contents = others.into_iter().filter_map(|file| file.get("content")?.text());
+    let documents: Vec<_> = contents.map(|text| Document { name: None, bytes: text.as_bytes() }).collect();
+    read(&documents, None, draft);
+    input
+        .get("kubernetes_version")
+        .inspect(|version| draft.option("kubernetes_version", version, "kubernetes_version"));
+}
+
+/// The value at a dotted path.
+fn value_at<'a>(object: &'a Value, path: &str) -> Option<&'a Value> {
+    path.split('.').try_fold(object, Value::get)
+}
+
+fn word_at<'a>(object: &'a Value, path: &str) -> Option<&'a str> {
+    value_at(object, path)?.word()
+}
+
+fn kind_of(object: &Value) -> Option<&str> {
+    word_at(object, "kind")
+}
+
+/// An object's `apiVersion` without the version.
+fn api_group(object: &Value) -> Option<&str> {
+    word_at(object, "apiVersion")?.split('/').next()
 }

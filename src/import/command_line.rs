@@ -1,0 +1,84 @@
+//! The kubelet's flags in an environment file, or in a file of their own.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::draft::Draft;
+use super::input_file::{content_lines, source};
+use crate::finding::Source;
+use crate::node::{KUBELET, paths};
+use crate::systemd::{Argument, Word, environment_file};
+
+/// The flags in this variable come last on the kubelet's command line.
+const LAST_VARIABLE: &str = "KUBELET_EXTRA_ARGS";
+
+/// Each variable's value, and where it is set.
+pub type Variables = BTreeMap<String, (String, Option<Source>)>;
+
+/// Whether a variable has the kubelet's flags, judged without the command that uses it.
+pub fn holds_flags(name: &str, value: &str) -> bool {
+    let is_kubelets = name == "DAEMON_ARGS" || name.starts_with("KUBELET_") && !name.contains([' ', ':']);
+    is_kubelets && (name.ends_with("_ARGS") || value.trim_start().starts_with('-'))
+}
+
+/// The variables, if the text is an environment file with the kubelet's flags.
+pub fn environment(text: &str, file: &Option<Arc<str>>) -> Option<Variables> {
+    // It may have been written for a shell.
+    let variables: Variables = environment_file(text)
+        .into_iter()
+        .map(|found| {
+            (found.name.trim_start_matches("export ").to_owned(), (found.value, source(file, found.line)))
+        })
+        .collect();
+    variables.iter().any(|(name, (value, _))| holds_flags(name, value)).then_some(variables)
+}
+
+/// Reads variables in the order in which kubeadm's unit passes them.
+pub fn variables(variables: &Variables, draft: &mut Draft<'_>) {
+    let (mut lines, others): (Vec<_>, Vec<_>) =
+        variables.iter().partition(|(name, (value, _))| holds_flags(name, value));
+    lines.sort_by_key(|(name, _)| *name == LAST_VARIABLE);
+    for (name, (line, source)) in lines {
+        draft.arguments(&Argument::list(Word::split(line, source.as_ref())), name);
+    }
+    draft.pass_over(others.iter().map(|(name, _)| name.as_str()));
+}
+
+/// The flags, if the text is nothing else, or is a command that starts the kubelet.
+pub fn bare_flags(text: &str, file: &Option<Arc<str>>) -> Option<Vec<Argument>> {
+    let (mut words, mut joined, mut first_line) = (Vec::new(), String::new(), None);
+    let mut lines = content_lines(text).peekable();
+    while let Some((line, number)) = lines.next() {
+        let start = *first_line.get_or_insert(number);
+        let continued = line.strip_suffix('\\');
+        joined.push_str(continued.unwrap_or(line));
+        match lines.peek() {
+            // Lines are trimmed, so a flag on the next one needs its space back.
+            Some((next, _)) if continued.is_some() => joined.extend(next.starts_with('-').then_some(' ')),
+            _ => {
+                let found = Word::split(&std::mem::take(&mut joined), source(file, start).as_ref());
+                words.extend(found.into_iter().take_while(|word| !word.text.starts_with('#')));
+                first_line = None;
+            }
+        }
+    }
+    let words = if is_flag(words.first()?) { words } else { after_kubelet(words)? };
+    words.iter().any(is_flag).then(|| Argument::list(words))
+}
+
+fn is_flag(word: &Word) -> bool {
+    word.value.starts_with('-') && word.value.trim_start_matches('-').starts_with(char::is_alphabetic)
+}
+
+/// The words after the kubelet's name, which may follow a wrapper or the columns of `ps`.
+pub fn after_kubelet(mut words: Vec<Word>) -> Option<Vec<Word>> {
+    let is_kubelet = |word: &Word| {
+        !word.value.contains('=') && [KUBELET, "kubelet-wrapper"].contains(&paths::file_name(&word.value))
+    };
+    // A wrapper's own flags can name the kubelet too, as `docker run --name kubelet` does.
+    let is_value =
+        |at: usize| at > 0 && words[at - 1].value.starts_with("--") && !words[at - 1].value.contains('=');
+    let named: Vec<usize> = (0..words.len()).filter(|at| is_kubelet(&words[*at])).collect();
+    let program = *named.iter().rfind(|at| !is_value(**at)).or(named.last())?;
+    Some(words.split_off(program + 1))
+}

@@ -1,0 +1,109 @@
+//! A config that a program printed, where most values are nobody's choice.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value as Json;
+
+use super::draft::Draft;
+use crate::catalog::{FIELDS, Field, KubeadmDefault, KubeletDefault, Release, field, rows};
+use crate::finding::{Code, Place, listed};
+use crate::request::Value;
+use crate::settings::{is_zero, same_setting};
+
+/// The key under which /configz answers.
+pub const CONFIGZ: &str = "kubeletconfig";
+
+/// Go prints these whether or not they are set, and people rarely write them.
+const ALWAYS_PRINTED: [&str; 4] = [
+    field::FILE_CHECK_FREQUENCY,
+    field::HTTP_CHECK_FREQUENCY,
+    field::SYNC_FREQUENCY,
+    field::VOLUME_STATS_AGG_PERIOD,
+];
+
+/// What a kubelet fills in besides the catalog's defaults, as JSON.
+const FILLED_IN: [(&str, &str); 14] = [
+    (field::CRASH_LOOP_BACK_OFF_MAX_CONTAINER_RESTART_PERIOD, r#""5m""#),
+    (field::ENABLE_DEBUG_FLAGS_HANDLER, "true"),
+    (field::ENABLE_PROFILING_HANDLER, "true"),
+    (field::IMAGE_PULL_CREDENTIALS_VERIFICATION_POLICY, r#""NeverVerifyPreloadedImages""#),
+    (field::IPTABLES_DROP_BIT, "15"),
+    (field::IPTABLES_MASQUERADE_BIT, "14"),
+    (field::LOCAL_STORAGE_CAPACITY_ISOLATION, "true"),
+    (field::MAKE_IP_TABLES_UTIL_CHAINS, "true"),
+    (field::MEMORY_RESERVATION_POLICY, r#""None""#),
+    (field::MEMORY_THROTTLING_FACTOR, "0.9"),
+    (field::NODE_STATUS_MAX_IMAGES, "50"),
+    (field::SERIALIZE_IMAGE_PULLS, "true"),
+    // The kubelet makes this pair only while the fields are unset, so a new node would lack it.
+    (field::TLS_CERT_FILE, r#""/var/lib/kubelet/pki/kubelet.crt""#),
+    (field::TLS_PRIVATE_KEY_FILE, r#""/var/lib/kubelet/pki/kubelet.key""#),
+];
+
+pub fn is_printed(config: &Value) -> bool {
+    ALWAYS_PRINTED.iter().all(|name| config.get(name).is_some())
+}
+
+impl Draft<'_> {
+    /// Which values are defaults depends on the release, which a later file may state. So they go at the end.
+    pub fn dump(&mut self, config: &Value, path: &str) {
+        let Some(mut fields) = self.fields_of(config, path) else { return };
+        let unset = fields.take_unset(Release::NEWEST, |_| true);
+        self.dumped.extend(unset.iter().filter(|name| !self.fields.contains_key(*name)).cloned());
+        for (name, setting) in fields.iter() {
+            // A default that undoes an earlier file's value is a choice.
+            match self.fields.get(name) {
+                None => _ = self.dumped.insert(name.clone()),
+                Some(earlier) if same_setting(name, &earlier.value, &setting.value) => {}
+                Some(_) => _ = self.dumped.remove(name),
+            }
+        }
+        self.fields.overlay(fields);
+    }
+
+    pub fn drop_defaults_of_dumps(&mut self) {
+        let releases = self.release().map_or_else(|| releases_with(&self.dumped), |release| vec![release]);
+        let mut defaults = std::mem::take(&mut self.dumped);
+        defaults.retain(|name| {
+            let value = self.fields.get(name).map(|setting| &setting.value);
+            value.is_none_or(|value| releases.iter().all(|release| is_default(name, value, *release)))
+        });
+        // Unset, the report's frequency follows that of the updates.
+        let [update, report] = [field::NODE_STATUS_UPDATE_FREQUENCY, field::NODE_STATUS_REPORT_FREQUENCY];
+        if [update, report].iter().all(|name| self.fields.contains_key(*name)) && !defaults.contains(update) {
+            defaults.remove(report);
+        }
+        self.fields.retain(|name, _| !defaults.contains(name));
+        if !defaults.is_empty() {
+            let message = format!(
+                "These fields of the dump are unset or have their default, and are left out: {}.",
+                listed(defaults, "and")
+            );
+            let help =
+                "Nothing needs to change, unless the cluster's kubelet config gives one another value.";
+            self.report.note(Code::NotImported, &Place::default(), message, help);
+        }
+    }
+}
+
+/// The releases that can have printed these fields.
+fn releases_with(names: &BTreeSet<String>) -> Vec<Release> {
+    let known = names.iter().filter(|name| !rows(FIELDS, name).is_empty());
+    let all = Release::OLDEST.through(Release::NEWEST);
+    let found: Vec<Release> =
+        all.filter(|release| known.clone().all(|name| Field::find(name, *release).is_some())).collect();
+    if found.is_empty() { vec![Release::NEWEST] } else { found }
+}
+
+/// Whether a node that kubeadm joins has this value without being told.
+fn is_default(name: &str, value: &Json, release: Release) -> bool {
+    let filled_in = || serde_json::from_str(FILLED_IN.iter().find(|(known, _)| *known == name)?.1).ok();
+    let default = (KubeadmDefault::find(name, release).and_then(KubeadmDefault::json))
+        .or_else(|| KubeletDefault::find(name, release)?.json())
+        .or_else(filled_in);
+    match default {
+        Some(default) => same_setting(name, value, &default),
+        // The mere presence of tracing switches it on.
+        None => is_zero(name, value) && !name.starts_with(field::TRACING),
+    }
+}

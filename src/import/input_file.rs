@@ -1,0 +1,108 @@
+//! Tells which format a file has, and parses it.
+
+use std::sync::Arc;
+
+use super::{command_line, other_tools, placeholders, units, unknown_format};
+use crate::finding::{Place, Report, Source};
+use crate::node::BANNER;
+use crate::request::{Document, Unreadable, Value};
+use crate::systemd::Argument;
+
+pub struct InputFile {
+    pub name: Option<Arc<str>>,
+    /// Whether kubejoin wrote it.
+    pub is_own: bool,
+    pub format: Format,
+}
+
+pub enum Format {
+    /// JSON or YAML.
+    Objects(Vec<Value>),
+    /// A systemd unit, a drop-in, or several as `systemctl cat` prints them.
+    Unit(String),
+    /// An environment file.
+    Variables(command_line::Variables),
+    Flags(Vec<Argument>),
+}
+
+impl InputFile {
+    /// `None` once a failure has been reported.
+    pub fn read(document: &Document<'_>, report: &mut Report) -> Option<Self> {
+        Self::parse(document, report)
+            .map_err(|unreadable| _ = report.add(unreadable.finding(document.name.as_ref())))
+            .ok()?
+    }
+
+    fn parse(document: &Document<'_>, report: &mut Report) -> Result<Option<Self>, Unreadable> {
+        // It may have been saved on Windows.
+        let text = document.text()?.replace("\r\n", "\n").replace('\r', "\n");
+        let name = document.name.clone();
+        // YAML can hold a unit, a script or a flag file as a value.
+        let format = if begins_as_yaml(&text) {
+            None
+        } else if let Some(seems) = other_tools::of_text(&text) {
+            unknown_format(&first_line(&name), Some(seems), report);
+            return Ok(None);
+        } else {
+            lines(&text, &name)?
+        };
+        let format = match format {
+            Some(format) => format,
+            None => Format::Objects(without_lists(&document.parse_all()?)),
+        };
+        Ok(Some(Self { name, is_own: text.contains(BANNER.trim_end()), format }))
+    }
+
+    pub fn objects(&self) -> &[Value] {
+        if let Format::Objects(objects) = &self.format { objects } else { &[] }
+    }
+
+    pub fn place(&self) -> Place {
+        first_line(&self.name)
+    }
+}
+
+pub fn source(name: &Option<Arc<str>>, line: usize) -> Option<Source> {
+    name.clone().map(|file| Source { file, line })
+}
+
+fn first_line(name: &Option<Arc<str>>) -> Place {
+    Place { path: String::new(), source: source(name, 1) }
+}
+
+/// The lines that are neither blank nor a comment, each with its number.
+pub fn content_lines(text: &str) -> impl Iterator<Item = (&str, usize)> {
+    text.lines().map(str::trim).zip(1..).filter(|(line, _)| !line.is_empty() && !line.starts_with(['#', ';']))
+}
+
+fn begins_as_yaml(text: &str) -> bool {
+    // A cloud's user data can begin with these.
+    const MIME_HEADERS: [&str; 2] = ["Content-Type:", "MIME-Version:"];
+    let first = content_lines(text).next().and_then(|(line, _)| line.split_whitespace().next());
+    first.is_some_and(|word| {
+        ["---", "-", "["].contains(&word)
+            || word.starts_with("[{")
+            || word.starts_with('{') && !word.starts_with("{{") && !word.starts_with("{%")
+            || word.ends_with(':') && !word.contains('=') && !MIME_HEADERS.contains(&word)
+    })
+}
+
+/// One of the formats that hold the kubelet's command line.
+fn lines(original: &str, name: &Option<Arc<str>>) -> Result<Option<Format>, Unreadable> {
+    let text = placeholders::as_single_words(original);
+    let format = if units::is_unit(&text) {
+        Some(Format::Unit(text))
+    } else {
+        let variables = command_line::environment(&text, name).map(Format::Variables);
+        variables.or_else(|| command_line::bare_flags(&text, name).map(Format::Flags))
+    };
+    if format.is_some() {
+        placeholders::refuse_statements(original)?;
+    }
+    Ok(format)
+}
+
+/// kubectl and kops print several objects as one list.
+fn without_lists(documents: &[Value]) -> Vec<Value> {
+    documents.iter().flat_map(|input| input.get("items").unwrap_or(input).items()).cloned().collect()
+}

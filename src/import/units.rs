@@ -1,0 +1,186 @@
+//! The kubelet's systemd unit and drop-ins, with any environment files that are given beside them.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use super::command_line::{self, Variables, holds_flags};
+use super::draft::Draft;
+use super::input_file::{Format, InputFile, content_lines, source};
+use super::placeholders;
+use crate::finding::{Code, Place, Source, listed};
+use crate::node::{FileKind, Files, KUBELET, Metadata, Seen, paths};
+use crate::systemd::{Argument, Service};
+
+const SECTION: &str = "[Service]";
+const UNITS: &str = "/etc/systemd/system";
+const DROP_INS: &str = "/etc/systemd/system/kubelet.service.d";
+
+/// A few lines from a unit count too.
+pub fn is_unit(text: &str) -> bool {
+    content_lines(text).any(|(line, _)| {
+        line == SECTION || ["Environment=", "ExecStart="].iter().any(|key| line.starts_with(key))
+    })
+}
+
+/// The given files as a node's only drop-ins, so that they are read as that node's would be. Each text has
+/// one line more than its file: the section, which lines copied from a unit lack.
+struct DropIns<'a>(&'a [(&'a InputFile, String)]);
+
+impl DropIns<'_> {
+    fn index(path: &str) -> Option<usize> {
+        path.strip_prefix(DROP_INS)?.strip_prefix('/')?.strip_suffix(".conf")?.parse().ok()
+    }
+
+    fn service(&self) -> Service {
+        Service::read_or_assume(self, KUBELET, "").unwrap_or_default()
+    }
+
+    /// The line of the given file. A source that is no drop-in is that already.
+    fn given(&self, found: &Source) -> Option<Source> {
+        match Self::index(&found.file).and_then(|index| self.0.get(index)) {
+            Some((file, _)) => source(&file.name, found.line.saturating_sub(1)),
+            None => Some(found.clone()).filter(|found| !found.file.is_empty()),
+        }
+    }
+
+    fn variables(&self) -> Variables {
+        let environment = self.service().environment.into_iter();
+        environment.map(|(name, variable)| (name, (variable.value, self.given(&variable.source)))).collect()
+    }
+}
+
+impl Files for DropIns<'_> {
+    fn metadata(&self, path: &str) -> Seen<Metadata> {
+        let kind =
+            if path == UNITS { Some(FileKind::Folder) } else { Self::index(path).map(|_| FileKind::Regular) };
+        Ok(kind.map(|kind| Metadata { kind, is_link: false, mode: 0, modified: SystemTime::UNIX_EPOCH }))
+            .into()
+    }
+
+    fn bytes(&self, path: &str) -> Seen<Arc<[u8]>> {
+        let text = Self::index(path).and_then(|index| self.0.get(index));
+        Ok(text.map(|(_, text)| text.as_bytes().into())).into()
+    }
+
+    fn entries(&self, folder: &str) -> Seen<Vec<String>> {
+        let each = (0..self.0.len()).map(|index| format!("{DROP_INS}/{index:09}.conf"));
+        Ok((folder == DROP_INS).then(|| each.collect())).into()
+    }
+}
+
+pub fn read(files: &[InputFile], draft: &mut Draft<'_>) {
+    let units: Vec<(&InputFile, String)> = files
+        .iter()
+        .filter_map(|file| match &file.format {
+            Format::Unit(text) => Some((file, format!("{SECTION}\n{}", placeholders::mark_specifiers(text)))),
+            _ => None,
+        })
+        .collect();
+    let drop_ins = DropIns(&units);
+    let mut service = drop_ins.service();
+    let variables = environment(&drop_ins, files, draft);
+    let is_kubelets = if service.commands > 0 {
+        command(&mut service, &drop_ins, &variables, draft)
+    } else {
+        command_line::variables(&variables, draft);
+        !service.environment_files.is_empty() || !variables.is_empty()
+    };
+    if is_kubelets {
+        return name_unread_files(&service, files, draft);
+    }
+    let at = units.last().map(|(file, _)| file.place()).unwrap_or_default();
+    let message = "The unit neither starts the kubelet nor sets a variable for it.";
+    draft.report.error(Code::UnknownFormat, &at, message, "Give what `systemctl cat kubelet` prints.");
+}
+
+/// A later unit replaces a variable whole, and an environment file beats every unit.
+fn environment(drop_ins: &DropIns<'_>, files: &[InputFile], draft: &mut Draft<'_>) -> Variables {
+    let of_files = files.iter().filter_map(|file| match &file.format {
+        Format::Variables(variables) => Some(variables.clone()),
+        _ => None,
+    });
+    let mut variables = drop_ins.variables();
+    variables.extend(of_files.clone().flatten());
+    let of_units = drop_ins.0.chunks(1).map(|unit| DropIns(unit).variables());
+    for (name, (value, source)) in of_units.chain(of_files).flatten() {
+        let is_replaced = variables.get(&name).is_none_or(|(last, _)| *last != value);
+        if is_replaced && !value.is_empty() && holds_flags(&name, &value) {
+            let at = Place { path: format!("One value of {name}"), source };
+            draft.leave_out(&at, "another file sets the variable too, and systemd takes that one");
+        }
+    }
+    variables
+}
+
+/// Reads the flags of `ExecStart`, if that starts the kubelet.
+fn command(
+    service: &mut Service,
+    drop_ins: &DropIns<'_>,
+    variables: &Variables,
+    draft: &mut Draft<'_>,
+) -> bool {
+    let line = service.text[service.command.clone()].to_owned();
+    let used: BTreeSet<&str> = placeholders::variable_names(&line).collect();
+    let mut unset = Vec::new();
+    for name in &used {
+        let (value, source) = match variables.get(*name) {
+            Some(known) => known.clone(),
+            None if stands_for_flags(name) => {
+                unset.push(format!("${name}"));
+                continue;
+            }
+            // systemd would put nothing here, which turns a flag's value into another.
+            None => (format!("${{{name}}}"), drop_ins.given(&service.source())),
+        };
+        *service = std::mem::take(service).with_variable(name, &value);
+        if let Some(variable) = service.environment.get_mut(*name) {
+            variable.source = source.unwrap_or(Source::new("", 0));
+        }
+    }
+    let Some(words) = command_line::after_kubelet(service.words_through_shell()) else { return false };
+    let mut arguments = Argument::list(words);
+    for argument in &mut arguments {
+        argument.source = argument.source.as_ref().and_then(|found| drop_ins.given(found));
+    }
+    draft.arguments(&arguments, "ExecStart");
+    let (unused, others): (Vec<_>, Vec<_>) = (variables.iter())
+        .filter(|(name, (value, _))| !used.contains(name.as_str()) && !value.is_empty())
+        .partition(|(name, (value, _))| holds_flags(name, value));
+    for (name, (_, source)) in unused {
+        draft.leave_out(&Place { path: name.clone(), source: source.clone() }, "ExecStart does not use it");
+    }
+    draft.pass_over(others.iter().map(|(name, _)| name.as_str()));
+    if !unset.is_empty() {
+        let message = format!("ExecStart uses {}, which no given file sets.", listed(unset, "and"));
+        draft.report.note(
+            Code::NotImported,
+            &Place::default(),
+            message,
+            "If a file on the node does, give it too.",
+        );
+    }
+    true
+}
+
+/// Whether a variable's name says that it holds whole flags, and not one's value.
+fn stands_for_flags(name: &str) -> bool {
+    ["ARGS", "FLAGS", "OPTS", "OPTIONS"].iter().any(|end| name.ends_with(end))
+}
+
+fn name_unread_files(service: &Service, files: &[InputFile], draft: &mut Draft<'_>) {
+    let given = files.iter().filter(|file| matches!(file.format, Format::Variables(_)));
+    let given: Vec<&str> = given.filter_map(|file| file.name.as_deref().map(paths::file_name)).collect();
+    let unread: Vec<&String> =
+        service.environment_files.iter().filter(|path| !given.contains(&paths::file_name(path))).collect();
+    if !unread.is_empty() {
+        let message =
+            format!("The unit takes variables from {}, which import has not read.", listed(unread, "and"));
+        draft.report.warn(
+            Code::NotImported,
+            &Place::default(),
+            message,
+            "Give those that exist to import too.",
+        );
+    }
+}
