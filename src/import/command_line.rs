@@ -7,7 +7,8 @@ use super::draft::Draft;
 use super::input_file::{content_lines, source};
 use crate::finding::Source;
 use crate::node::{KUBELET, paths};
-use crate::systemd::{Argument, Word, environment_file};
+use crate::request::Value;
+use crate::systemd::{Argument, Assignment, Word, environment_file};
 
 /// The flags in this variable come last on the kubelet's command line.
 const LAST_VARIABLE: &str = "KUBELET_EXTRA_ARGS";
@@ -21,16 +22,19 @@ pub fn holds_flags(name: &str, value: &str) -> bool {
     is_kubelets && (name.ends_with("_ARGS") || value.trim_start().starts_with('-'))
 }
 
-/// The variables, if the text is an environment file with the kubelet's flags.
+/// The variables, if the text has one with the kubelet's flags, or is nothing but variables.
 pub fn environment(text: &str, file: &Option<Arc<str>>) -> Option<Variables> {
+    let mut assignments = environment_file(text);
     // It may have been written for a shell.
-    let variables: Variables = environment_file(text)
-        .into_iter()
-        .map(|found| {
-            (found.name.trim_start_matches("export ").to_owned(), (found.value, source(file, found.line)))
-        })
-        .collect();
-    variables.iter().any(|(name, (value, _))| holds_flags(name, value)).then_some(variables)
+    assignments.iter_mut().for_each(|found| found.name = found.name.trim_start_matches("export ").to_owned());
+    let is_only_variables = !assignments.is_empty() && assignments.iter().all(Assignment::has_valid_name);
+    let variables: Variables =
+        assignments.into_iter().map(|found| (found.name, (found.value, source(file, found.line)))).collect();
+    (is_only_variables || has_flags(&variables)).then_some(variables)
+}
+
+pub fn has_flags(variables: &Variables) -> bool {
+    variables.iter().any(|(name, (value, _))| holds_flags(name, value))
 }
 
 /// Reads variables in the order in which kubeadm's unit passes them.
@@ -64,6 +68,19 @@ pub fn bare_flags(text: &str, file: &Option<Arc<str>>) -> Option<Vec<Argument>> 
     }
     let words = if is_flag(words.first()?) { words } else { after_kubelet(words)? };
     words.iter().any(is_flag).then(|| Argument::list(words))
+}
+
+/// The flags, if a JSON or YAML list is nothing else.
+pub fn listed_flags(items: &[Value]) -> Option<Vec<Argument>> {
+    let word = |item: &Value| {
+        item.word().map(|text| Word {
+            value: text.to_owned(),
+            text: text.to_owned(),
+            source: item.source.clone(),
+        })
+    };
+    let words: Vec<Word> = items.iter().map(word).collect::<Option<_>>()?;
+    is_flag(words.first()?).then(|| Argument::list(words))
 }
 
 fn is_flag(word: &Word) -> bool {

@@ -1,11 +1,19 @@
 //! The ConfigMaps in which kubeadm keeps the cluster's configuration.
 
 use super::draft::Draft;
-use super::{kind_of, kubeadm, value_at};
+use super::{kind_of, kubeadm, value_at, word_at};
+use crate::catalog::Release;
 use crate::request::{Document, Unreadable, Value};
+use crate::types::Version;
+
+/// Older releases each had their own, such as kubelet-config-1.23, and an upgrade left the last one behind.
+fn release_in_name(config_map: &Value) -> Option<Release> {
+    let name = word_at(config_map, "metadata.name")?.strip_prefix("kubelet-config-")?;
+    name.parse::<Version>().ok().map(|version| version.release)
+}
 
 /// Whether it holds the kubelet's config or kubeadm's.
-pub fn read(config_map: &Value, draft: &mut Draft<'_>) -> bool {
+pub fn read(config_map: &Value, objects: &[&Value], draft: &mut Draft<'_>) -> bool {
     let is_config = |(key, text): &(&String, &Value)| {
         ["kubelet", "ClusterConfiguration"].contains(&key.as_str())
             || text.text().is_some_and(|text| text.contains("kubelet.config.k8s.io/"))
@@ -15,15 +23,29 @@ pub fn read(config_map: &Value, draft: &mut Draft<'_>) -> bool {
     if configs.is_empty() {
         return false;
     }
+    if let Some((name, release)) = value_at(config_map, "metadata.name").zip(release_in_name(config_map)) {
+        let is_newer = |other: &&Value| {
+            word_at(other, "metadata.name") == Some("kubelet-config")
+                || release_in_name(other) > Some(release)
+        };
+        if objects.iter().any(is_newer) {
+            let at = name.at(format!("The ConfigMap of {release}"));
+            draft.leave_out(&at, "the input has a newer one");
+            return true;
+        }
+        if draft.release().is_none() {
+            draft.cluster_release(&name.with_text(&release.to_string()), "metadata.name");
+        }
+    }
     for (key, text) in configs {
         let path = format!("data.{key}");
-        let objects = embedded(text).unwrap_or_else(|unreadable| {
+        let documents = embedded(text).unwrap_or_else(|unreadable| {
             let mut finding = unreadable.finding(None);
             (finding.path, finding.source) = (path.clone(), text.source.clone());
             draft.report.add(finding);
             Vec::new()
         });
-        for object in &objects {
+        for object in &documents {
             match kind_of(object) {
                 Some("ClusterConfiguration") => kubeadm::cluster(object, draft),
                 Some("KubeletConfiguration") | None => draft.dump(object, &path),
@@ -32,13 +54,6 @@ pub fn read(config_map: &Value, draft: &mut Draft<'_>) -> bool {
         }
     }
     draft.pass_over(others.iter().map(|(key, _)| key.as_str()));
-    // Older releases each had their own, such as kubelet-config-1.23.
-    if let Some(name) = value_at(config_map, "metadata.name")
-        && let Some(release) = name.word().and_then(|name| name.strip_prefix("kubelet-config-"))
-        && release.starts_with("1.")
-    {
-        draft.cluster_release(&name.with_text(release), "metadata.name");
-    }
     true
 }
 

@@ -155,12 +155,12 @@ impl<'a> Draft<'a> {
     }
 
     pub fn fields_of(&mut self, config: &Value, path: &str) -> Option<Settings> {
+        lost_indent::check(config, path, self.report);
         let config = self.literal(config, path)?;
         if config.entries().is_none() {
             self.leave_out(&config.at(path), "it is not a map of fields");
             return None;
         }
-        lost_indent::check(&config, path, self.report);
         Some(Settings::of_config(&config, path, Release::NEWEST))
     }
 

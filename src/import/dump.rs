@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
 use super::draft::Draft;
-use crate::catalog::{FIELDS, Field, KubeadmDefault, KubeletDefault, Release, field, rows};
+use crate::catalog::{FIELDS, Field, KubeadmDefault, KubeletDefault, Release, current, field, gate, rows};
 use crate::finding::{Code, Place, listed};
 use crate::request::Value;
-use crate::settings::{is_zero, same_setting};
+use crate::settings::{Setting, Settings, gate_in, is_zero, same_setting};
 
 /// The key under which /configz answers.
 pub const CONFIGZ: &str = "kubeletconfig";
@@ -48,6 +48,7 @@ impl Draft<'_> {
     /// Which values are defaults depends on the release, which a later file may state. So they go at the end.
     pub fn dump(&mut self, config: &Value, path: &str) {
         let Some(mut fields) = self.fields_of(config, path) else { return };
+        self.restore_emptied(&mut fields, &config.at(path));
         let unset = fields.take_unset(Release::NEWEST, |_| true);
         self.dumped.extend(unset.iter().filter(|name| !self.fields.contains_key(*name)).cloned());
         for (name, setting) in fields.iter() {
@@ -61,12 +62,39 @@ impl Draft<'_> {
         self.fields.overlay(fields);
     }
 
+    /// Go does not print an empty list or map, so in a running kubelet's config one that has a default and is
+    /// missing was emptied.
+    fn restore_emptied(&mut self, fields: &mut Settings, at: &Place) {
+        if !all_releases().any(|release| is_complete(release, |name| fields.contains_key(name))) {
+            return;
+        }
+        for (name, empty) in [(field::ENFORCE_NODE_ALLOCATABLE, json!([])), (field::EVICTION_HARD, json!({}))]
+        {
+            if !fields.contains_key(name) {
+                fields.insert(name.to_owned(), Setting::field(empty, at.clone()));
+                let message = format!("The dump has no {name}, which means that it is empty on that node.");
+                self.report.note(
+                    Code::NotImported,
+                    at,
+                    message,
+                    "Remove it from the request to get the default.",
+                );
+            }
+        }
+    }
+
     pub fn drop_defaults_of_dumps(&mut self) {
         let releases = self.release().map_or_else(|| releases_with(&self.dumped), |release| vec![release]);
         let mut defaults = std::mem::take(&mut self.dumped);
+        let gates =
+            self.fields.get(field::FEATURE_GATES).map(|gates| gates.value.clone()).unwrap_or_default();
         defaults.retain(|name| {
-            let value = self.fields.get(name).map(|setting| &setting.value);
-            value.is_none_or(|value| releases.iter().all(|release| is_default(name, value, *release)))
+            let Some(Setting { value, .. }) = self.fields.get(name) else { return true };
+            // Older kubelets fill in another factor, also while its gate is off and it does nothing.
+            let is_idle = |release| {
+                name == field::MEMORY_THROTTLING_FACTOR && !gate_in(&gates, gate::MEMORY_QOS, release)
+            };
+            releases.iter().all(|release| is_default(name, value, *release) || is_idle(*release))
         });
         // Unset, the report's frequency follows that of the updates.
         let [update, report] = [field::NODE_STATUS_UPDATE_FREQUENCY, field::NODE_STATUS_REPORT_FREQUENCY];
@@ -76,7 +104,7 @@ impl Draft<'_> {
         self.fields.retain(|name, _| !defaults.contains(name));
         if !defaults.is_empty() {
             let message = format!(
-                "These fields of the dump are unset or have their default, and are left out: {}.",
+                "These fields of the dump are unset or only a default, and are left out: {}.",
                 listed(defaults, "and")
             );
             let help =
@@ -86,13 +114,25 @@ impl Draft<'_> {
     }
 }
 
+fn all_releases() -> impl Iterator<Item = Release> {
+    Release::OLDEST.through(Release::NEWEST)
+}
+
+/// Whether a config has every field that a running kubelet of this release cannot be without.
+fn is_complete(release: Release, has: impl Fn(&str) -> bool) -> bool {
+    let is_never_zero =
+        |name| KubeletDefault::find(name, release).is_some_and(|default| default.replaces_zero);
+    current(FIELDS, release).all(|field| has(field.path) || !is_never_zero(field.path))
+}
+
 /// The releases that can have printed these fields.
 fn releases_with(names: &BTreeSet<String>) -> Vec<Release> {
     let known = names.iter().filter(|name| !rows(FIELDS, name).is_empty());
-    let all = Release::OLDEST.through(Release::NEWEST);
-    let found: Vec<Release> =
-        all.filter(|release| known.clone().all(|name| Field::find(name, *release).is_some())).collect();
-    if found.is_empty() { vec![Release::NEWEST] } else { found }
+    let has_all = |release: &Release| known.clone().all(|name| Field::find(name, *release).is_some());
+    let possible: Vec<Release> = all_releases().filter(has_all).collect();
+    let mut complete = possible.clone();
+    complete.retain(|release| is_complete(*release, |name| names.contains(name)));
+    [complete, possible].into_iter().find(|releases| !releases.is_empty()).unwrap_or(vec![Release::NEWEST])
 }
 
 /// Whether a node that kubeadm joins has this value without being told.

@@ -12,6 +12,8 @@ pub struct InputFile {
     pub name: Option<Arc<str>>,
     /// Whether kubejoin wrote it.
     pub is_own: bool,
+    /// The tool that it seems to be for, should it hold nothing that can be imported.
+    pub seems: Option<&'static str>,
     pub format: Format,
 }
 
@@ -37,20 +39,24 @@ impl InputFile {
         // It may have been saved on Windows.
         let text = document.text()?.replace("\r\n", "\n").replace('\r', "\n");
         let name = document.name.clone();
+        let seems = other_tools::of_text(&text);
         // YAML can hold a unit, a script or a flag file as a value.
         let format = if begins_as_yaml(&text) {
             None
-        } else if let Some(seems) = other_tools::of_text(&text) {
-            unknown_format(&first_line(&name), Some(seems), report);
+        } else if seems.is_some() {
+            unknown_format(&first_line(&name), seems, report);
             return Ok(None);
         } else {
             lines(&text, &name)?
         };
         let format = match format {
             Some(format) => format,
-            None => Format::Objects(without_lists(&document.parse_all()?)),
+            None => {
+                let objects = without_lists(&document.parse_all()?);
+                command_line::listed_flags(&objects).map_or(Format::Objects(objects), Format::Flags)
+            }
         };
-        Ok(Some(Self { name, is_own: text.contains(BANNER.trim_end()), format }))
+        Ok(Some(Self { name, is_own: text.contains(BANNER.trim_end()), seems, format }))
     }
 
     pub fn objects(&self) -> &[Value] {
@@ -81,7 +87,7 @@ fn begins_as_yaml(text: &str) -> bool {
     let first = content_lines(text).next().and_then(|(line, _)| line.split_whitespace().next());
     first.is_some_and(|word| {
         ["---", "-", "["].contains(&word)
-            || word.starts_with("[{")
+            || ["[{", "[\""].iter().any(|start| word.starts_with(start))
             || word.starts_with('{') && !word.starts_with("{{") && !word.starts_with("{%")
             || word.ends_with(':') && !word.contains('=') && !MIME_HEADERS.contains(&word)
     })

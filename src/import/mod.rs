@@ -73,9 +73,13 @@ fn read(documents: &[Document<'_>], group: Option<&str>, draft: &mut Draft<'_>) 
         match &file.format {
             Format::Objects(_) => objects_of(file, &mut context, draft),
             Format::Flags(arguments) => draft.arguments(arguments, ""),
-            Format::Variables(variables) if last_unit.is_none() => command_line::variables(variables, draft),
             Format::Unit(_) if last_unit == Some(index) => units::read(&files, draft),
-            Format::Variables(_) | Format::Unit(_) => {}
+            Format::Unit(_) => {}
+            Format::Variables(_) if last_unit.is_some() => {}
+            Format::Variables(variables) if command_line::has_flags(variables) => {
+                command_line::variables(variables, draft)
+            }
+            Format::Variables(_) => unknown_format(&file.place(), None, draft.report),
         }
     }
 }
@@ -84,7 +88,7 @@ fn objects_of(file: &InputFile, context: &mut Context<'_>, draft: &mut Draft<'_>
     let unknown: Vec<&Value> =
         file.objects().iter().filter(|input| !recognised(input, context, draft)).collect();
     if unknown.len() == file.objects().len() {
-        let seems = unknown.into_iter().find_map(other_tools::of_object);
+        let seems = unknown.into_iter().find_map(other_tools::of_object).or(file.seems);
         return unknown_format(&file.place(), seems, draft.report);
     }
     for input in unknown {
@@ -121,7 +125,7 @@ fn recognised(input: &Value, context: &mut Context<'_>, draft: &mut Draft<'_>) -
         Some("JoinConfiguration") => kubeadm::join(input, "", draft),
         Some("ClusterConfiguration") => kubeadm::cluster(input, draft),
         Some("KubeletConfiguration") => draft.config(input, "KubeletConfiguration"),
-        Some("ConfigMap") => return config_map::read(input, draft),
+        Some("ConfigMap") => return config_map::read(input, &context.objects, draft),
         Some(_) if kops::is_object(input) => {
             // A group beats its cluster, whichever comes first.
             context.kops_clusters.drain(..).for_each(|cluster| kops::read(cluster, draft));

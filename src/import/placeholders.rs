@@ -30,23 +30,32 @@ fn has_blank_to_fill(text: &str) -> bool {
     in_brackets.any(is_name) || in_underscores.any(|name| is_name(name) && !name.contains(char::is_lowercase))
 }
 
+fn is_in_name(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || letter == '_'
+}
+
 /// The NAME of each `$NAME` and `${NAME}`.
 pub fn variable_names(text: &str) -> impl Iterator<Item = &str> {
     text.split('$').skip(1).filter_map(|rest| {
-        let mut names =
-            rest.trim_start_matches('{').split(|next: char| !next.is_ascii_alphanumeric() && next != '_');
+        let mut names = rest.trim_start_matches('{').split(|next| !is_in_name(next));
         names.next().filter(|name| name.starts_with(|first: char| !first.is_ascii_digit()))
     })
 }
 
 /// An expression's spaces and quotes would cut its flag into several words.
 pub fn as_single_words(text: &str) -> String {
-    const PAIRS: [(&str, &str); 5] = [("{{", "}}"), ("<%=", "%>"), ("%{", "}"), ("$(", ")"), ("`", "`")];
+    const PAIRS: [(&str, &str); 6] =
+        [("{{", "}}"), ("<%=", "%>"), ("%{", "}"), ("${", "}"), ("$(", ")"), ("`", "`")];
     let shorten = |line: String, (open, close): &(&str, &str)| {
         let (mut done, mut rest) = (String::new(), line.as_str());
         while let Some((before, inside)) = rest.split_once(open) {
             let Some(end) = closing(inside, close) else { break };
-            done.extend([before, EXPRESSION]);
+            // systemd can fill in `${NAME}`, but not a shell's `${NAME:-default}`.
+            if *open == "${" && inside[..end].chars().all(is_in_name) {
+                done.extend([before, open, &inside[..end], close]);
+            } else {
+                done.extend([before, EXPRESSION]);
+            }
             rest = &inside[end + close.len()..];
         }
         done + rest

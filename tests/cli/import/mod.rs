@@ -1,9 +1,52 @@
 //! Each source in examples/import gives the request beside it, and that request renders.
 
+mod command_lines;
+mod dumps;
+mod groups;
+mod meaning;
+mod other_tools;
+mod output;
+
 use std::fs;
 use std::path::Path;
 
-use crate::support::{SECRET, TOKEN, request, run, yaml};
+use crate::support::{Run, SECRET, TOKEN, request, run, yaml};
+
+/// Imports the texts as files named 1, 2 and so on.
+fn import(arguments: &[&str], texts: &[&str]) -> Run {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |(text, number): (&&str, usize)| {
+        let path = folder.path().join(number.to_string());
+        fs::write(&path, text).unwrap();
+        path.to_str().unwrap().to_owned()
+    };
+    let paths: Vec<String> = texts.iter().zip(1..).map(write).collect();
+    run(&[&["import"], arguments, &paths.iter().map(String::as_str).collect::<Vec<_>>()].concat(), "")
+}
+
+impl Run {
+    /// Asserts the whole request, given as the inside of a YAML flow map.
+    #[track_caller]
+    fn gives(self, options: &str) -> Self {
+        let options =
+            options.replace("CONFIG", "kubelet_extra_config").replace("FLAGS", "kubelet_extra_arguments");
+        assert_eq!(self.status, 0, "{}", self.stderr);
+        assert_eq!(yaml(&self.stdout), yaml(&format!("{{{options}}}")), "{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    fn is_refused(self) -> Self {
+        assert_eq!((self.status, self.stdout.as_str()), (1, ""), "{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    fn mentions(self, words: &str) -> Self {
+        assert!(self.stderr.contains(words), "no {words:?} in {}", self.stderr);
+        self
+    }
+}
 
 #[test]
 fn each_example_imports_and_renders() {

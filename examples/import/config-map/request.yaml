@@ -1,0 +1,3 @@
+kubelet_extra_config:
+  maxPods: 60
+  serverTLSBootstrap: true
