@@ -2,7 +2,7 @@
 
 use super::draft::Draft;
 use super::groups::{Group, UNNAMED};
-use super::{api_group, config_map, kind_of, kubeadm, value_at, word_at};
+use super::{api_group, config_map, kind_of, kubeadm, leave_out_object, value_at, word_at};
 use crate::node::paths;
 use crate::request::Value;
 
@@ -40,7 +40,7 @@ pub fn group_of_machines<'a>(objects: &[&'a Value], name: &str) -> Option<&'a st
     named.find_map(|object| config_of_machines(object))
 }
 
-/// Whether the object has a bearing on the request.
+/// Whether the input has a worker's config. Then the cluster's other objects may stand in files of their own.
 pub fn read(object: &Value, objects: &[&Value], chosen: Option<&Group<'_>>, draft: &mut Draft<'_>) -> bool {
     let Some(chosen) = chosen else { return false };
     match spec_of(object, &CONFIGS) {
@@ -59,7 +59,9 @@ pub fn read(object: &Value, objects: &[&Value], chosen: Option<&Group<'_>>, draf
                     .filter(|_| is_clusters)
                     .inspect(|version| draft.cluster_release(version, path));
             }
-            return config_of_machines(object).is_some();
+            if config_of_machines(object).is_none() {
+                leave_out_object(object, draft);
+            }
         }
     }
     true

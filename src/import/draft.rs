@@ -9,7 +9,7 @@ use crate::catalog::{FIELDS, FieldKind, Flag, Release, field, flag, rows};
 use crate::finding::{Code, Place, Report, listed};
 use crate::request::{Content, Kind, Layers, Map, RequestOption, Value};
 use crate::settings::{Settings, is_empty};
-use crate::types::{Taint, Version};
+use crate::types::{Taint, Token, Version};
 
 /// Settings that have an option of their own, besides those that `RequestOption::setting` names.
 pub const AS_OPTIONS: [(&str, &str); 5] = [
@@ -229,7 +229,9 @@ impl<'a> Draft<'a> {
         let leaks: Vec<String> = self
             .options
             .iter()
-            .filter(|(_, value)| !self.with_token && self.report.secrets.are_within(value))
+            .filter(|(_, value)| {
+                !self.with_token && (self.report.secrets.are_within(value) || Token::is_shape_within(value))
+            })
             .map(|(name, _)| name.clone())
             .collect();
         for name in leaks {

@@ -44,7 +44,7 @@ impl InputFile {
         let format = if begins_as_yaml(&text) {
             None
         } else if seems.is_some() {
-            unknown_format(&first_line(&name), seems, report);
+            unknown_format(&first_line(&name), seems, "", report);
             return Ok(None);
         } else {
             lines(&text, &name)?

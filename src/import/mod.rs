@@ -19,12 +19,14 @@ pub mod output;
 mod placeholders;
 mod units;
 
+use std::collections::BTreeSet;
+
 use serde_json::Value as Json;
 
 use self::draft::Draft;
 use self::groups::Group;
 use self::input_file::{Format, InputFile};
-use crate::finding::{Code, Place, Report};
+use crate::finding::{Code, Place, Report, listed};
 use crate::request::{Document, Map, Value};
 use crate::types::Version;
 
@@ -79,7 +81,7 @@ fn read(documents: &[Document<'_>], group: Option<&str>, draft: &mut Draft<'_>) 
             Format::Variables(variables) if command_line::has_flags(variables) => {
                 command_line::variables(variables, draft)
             }
-            Format::Variables(_) => unknown_format(&file.place(), None, draft.report),
+            Format::Variables(_) => unknown_format(&file.place(), None, "", draft.report),
         }
     }
 }
@@ -88,28 +90,41 @@ fn objects_of(file: &InputFile, context: &mut Context<'_>, draft: &mut Draft<'_>
     let unknown: Vec<&Value> =
         file.objects().iter().filter(|input| !recognised(input, context, draft)).collect();
     if unknown.len() == file.objects().len() {
-        let seems = unknown.into_iter().find_map(other_tools::of_object).or(file.seems);
-        return unknown_format(&file.place(), seems, draft.report);
+        let seems = unknown.iter().copied().find_map(other_tools::of_object).or(file.seems);
+        return unknown_format(&file.place(), seems, &what_it_holds(&unknown), draft.report);
     }
     for input in unknown {
-        let kind = kind_of(input).unwrap_or("unknown");
-        let reason = other_tools::of_object(input).map_or_else(
-            || "it holds no worker settings that import knows".to_owned(),
-            |seems| format!("it seems to be {seems}"),
-        );
-        draft.leave_out(&input.at(format!("A document of kind {kind}")), &reason);
+        leave_out_object(input, draft);
     }
 }
 
-/// `seems` says what the input is instead, if that is known.
-fn unknown_format(at: &Place, seems: Option<&str>, report: &mut Report) {
+fn leave_out_object(input: &Value, draft: &mut Draft<'_>) {
+    let kind = kind_of(input).unwrap_or("unknown");
+    let reason = other_tools::of_object(input).map_or_else(
+        || "it holds no worker settings that import knows".to_owned(),
+        |seems| format!("it seems to be {seems}"),
+    );
+    draft.leave_out(&input.at(format!("A document of kind {kind}")), &reason);
+}
+
+fn what_it_holds(objects: &[&Value]) -> String {
+    let kinds: BTreeSet<&str> = objects.iter().filter_map(|object| kind_of(object)).collect();
+    match objects {
+        [] => "It is empty, or has only comments.".to_owned(),
+        _ if kinds.is_empty() => String::new(),
+        _ => format!("No worker's settings were found in its {}.", listed(kinds, "or")),
+    }
+}
+
+/// `seems` says what the input is instead, if that is known. `detail` is a sentence, or empty.
+fn unknown_format(at: &Place, seems: Option<&str>, detail: &str, report: &mut Report) {
     let (message, help) = match seems {
         Some(seems) => (
             format!("The input seems to be {seems}, which import does not read."),
             "kubejoin is for workers that join with kubeadm. To keep such a node's kubelet settings, import its /configz.",
         ),
         None => (
-            "The input is in no format that import knows.".to_owned(),
+            format!("The input is in no format that import knows. {detail}").trim_end().to_owned(),
             "Give kubeadm's or the kubelet's config, the kubelet's unit or flags, its ConfigMap or /configz, puppetlabs-kubernetes Hiera data, or a Cluster API, kops, Epiphany or Kubespray file.",
         ),
     };
@@ -137,7 +152,7 @@ fn recognised(input: &Value, context: &mut Context<'_>, draft: &mut Draft<'_>) -
             return cluster_api::read(input, &context.objects, context.group.as_ref(), draft);
         }
         Some(kind) => return epiphany::document(kind, input, draft),
-        None if entries.contains_key(dump::CONFIGZ) => draft.dump(&entries[dump::CONFIGZ], dump::CONFIGZ),
+        None if input.get(dump::CONFIGZ).is_some() => draft.dump(&entries[dump::CONFIGZ], dump::CONFIGZ),
         None if input.get("kubejoin_version").is_some() => response(input, draft),
         None if entries.keys().any(|key| key.starts_with(hiera::PREFIX)) => hiera::read(entries, draft),
         None if kubespray::knows_any(entries) => {

@@ -137,10 +137,12 @@ impl Draft<'_> {
 
     /// A taint or a flag without its value would be another one, so an item goes whole.
     fn literal_item(&mut self, item: &Value, path: &str) -> Option<Value> {
-        if item.entries().is_none() || !self.holds_placeholder(item) {
+        if !self.holds_placeholder(item) {
             return self.literal(item, path);
         }
-        let name = item.get("name").or(item.get("key")).and_then(Value::word);
+        let in_text = || Some(item.word()?.split_once(['=', ' '])?.0.trim_end_matches(':'));
+        let name = item.get("name").or(item.get("key")).and_then(Value::word).or_else(in_text);
+        let name = name.filter(|name| !is_in(name));
         self.leave_out(
             &item.at(name.map_or(format!("An item of {path}"), |name| format!("{path}.{name}"))),
             REASON,

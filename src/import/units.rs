@@ -23,9 +23,31 @@ pub fn is_unit(text: &str) -> bool {
     })
 }
 
-/// The given files as a node's only drop-ins, so that they are read as that node's would be. Each text has
-/// one line more than its file: the section, which lines copied from a unit lack.
-struct DropIns<'a>(&'a [(&'a InputFile, String)]);
+/// One `[Service]` section. `systemctl cat` prints one for each file.
+struct Section<'a> {
+    file: &'a InputFile,
+    /// The line of its heading, or 0 for lines that come before any.
+    line: usize,
+    text: String,
+}
+
+fn sections(file: &InputFile) -> Vec<Section<'_>> {
+    let Format::Unit(text) = &file.format else { return Vec::new() };
+    let begin = |line| Section { file, line, text: format!("{SECTION}\n") };
+    let (mut found, mut current) = (Vec::new(), begin(0));
+    for (line, number) in placeholders::mark_specifiers(text).lines().zip(1..) {
+        if line.trim() == SECTION {
+            found.push(std::mem::replace(&mut current, begin(number)));
+        } else {
+            current.text.extend([line, "\n"]);
+        }
+    }
+    found.push(current);
+    found
+}
+
+/// The sections as a node's only drop-ins, so that they are read as that node's would be.
+struct DropIns<'a>(&'a [Section<'a>]);
 
 impl DropIns<'_> {
     fn index(path: &str) -> Option<usize> {
@@ -39,7 +61,7 @@ impl DropIns<'_> {
     /// The line of the given file. A source that is no drop-in is that already.
     fn given(&self, found: &Source) -> Option<Source> {
         match Self::index(&found.file).and_then(|index| self.0.get(index)) {
-            Some((file, _)) => source(&file.name, found.line.saturating_sub(1)),
+            Some(section) => source(&section.file.name, section.line + found.line - 1),
             None => Some(found.clone()).filter(|found| !found.file.is_empty()),
         }
     }
@@ -59,8 +81,8 @@ impl Files for DropIns<'_> {
     }
 
     fn bytes(&self, path: &str) -> Seen<Arc<[u8]>> {
-        let text = Self::index(path).and_then(|index| self.0.get(index));
-        Ok(text.map(|(_, text)| text.as_bytes().into())).into()
+        let section = Self::index(path).and_then(|index| self.0.get(index));
+        Ok(section.map(|section| section.text.as_bytes().into())).into()
     }
 
     fn entries(&self, folder: &str) -> Seen<Vec<String>> {
@@ -70,13 +92,7 @@ impl Files for DropIns<'_> {
 }
 
 pub fn read(files: &[InputFile], draft: &mut Draft<'_>) {
-    let units: Vec<(&InputFile, String)> = files
-        .iter()
-        .filter_map(|file| match &file.format {
-            Format::Unit(text) => Some((file, format!("{SECTION}\n{}", placeholders::mark_specifiers(text)))),
-            _ => None,
-        })
-        .collect();
+    let units: Vec<Section<'_>> = files.iter().flat_map(sections).collect();
     let drop_ins = DropIns(&units);
     let mut service = drop_ins.service();
     let variables = environment(&drop_ins, files, draft);
@@ -89,7 +105,7 @@ pub fn read(files: &[InputFile], draft: &mut Draft<'_>) {
     if is_kubelets {
         return name_unread_files(&service, files, draft);
     }
-    let at = units.last().map(|(file, _)| file.place()).unwrap_or_default();
+    let at = units.last().map(|section| section.file.place()).unwrap_or_default();
     let message = "The unit neither starts the kubelet nor sets a variable for it.";
     draft.report.error(Code::UnknownFormat, &at, message, "Give what `systemctl cat kubelet` prints.");
 }

@@ -37,6 +37,8 @@ fn a_variable_that_systemd_would_replace_is_named() {
     import(&[], &["KUBELET_EXTRA_ARGS=--port=1", STOCK_DROP_IN, site])
         .gives("CONFIG: {port: 1}")
         .mentions("/3:2: One value of KUBELET_EXTRA_ARGS");
+    let printed = format!("# a.conf\n{site}\n\n# b.conf\n{}", site.replace("max-pods", "port"));
+    import(&[], &[&printed]).gives("CONFIG: {port: 70}").mentions("/1:3: One value of KUBELET_EXTRA_ARGS");
 }
 
 #[test]
@@ -66,11 +68,11 @@ fn a_config_file_of_the_sites_own_is_named() {
 }
 
 #[test]
-fn what_is_not_the_kubelets_is_refused() {
+fn what_is_not_the_kubelets_refused() {
     import(&[], &["[Service]\nExecStart=/usr/bin/containerd --log-level=debug"])
-        .is_refused()
+        .refused()
         .mentions("neither starts the kubelet");
-    import(&[], &["LANG=C"]).is_refused().mentions("unknown-format");
+    import(&[], &["LANG=C"]).refused().mentions("unknown-format");
 }
 
 #[test]

@@ -72,7 +72,7 @@ fn a_config_map_that_an_upgrade_left_behind_is_left_out() {
 }
 
 #[test]
-fn a_config_map_that_is_broken_or_of_something_else_is_refused() {
-    import(&[], &[&config_map("kubelet-config", "kubelet", "a: [")]).is_refused().mentions("data.kubelet");
-    import(&[], &[&config_map("coredns", "Corefile", ".:53")]).is_refused().mentions("unknown-format");
+fn a_config_map_that_is_broken_or_of_something_else_refused() {
+    import(&[], &[&config_map("kubelet-config", "kubelet", "a: [")]).refused().mentions("data.kubelet");
+    import(&[], &[&config_map("coredns", "Corefile", ".:53")]).refused().mentions("unknown-format");
 }

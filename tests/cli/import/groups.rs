@@ -28,20 +28,20 @@ fn machines(name: &str, config: &str, version: &str) -> String {
 
 #[test]
 fn one_kops_group_must_be_picked_and_beats_its_cluster() {
-    import(&[], &[KOPS]).is_refused().mentions("gpu and web").mentions("--group");
+    import(&[], &[KOPS]).refused().mentions("gpu and web").mentions("--group");
     import(&["--group", "web"], &[KOPS]).gives("CONFIG: {maxPods: 30}");
     import(&["--group", "gpu"], &[KOPS])
         .gives("node_extra_taints: ['gpu:NoSchedule'], CONFIG: {maxPods: 80}");
-    import(&["--group", "masters"], &[KOPS]).is_refused().mentions("Use gpu or web");
-    import(&["--group", "web"], &["maxPods: 1"]).is_refused().mentions("has no groups");
+    import(&["--group", "masters"], &[KOPS]).refused().mentions("Use gpu or web");
+    import(&["--group", "web"], &["maxPods: 1"]).refused().mentions("has no groups");
 }
 
 #[test]
 fn groups_and_clusters_are_not_merged_across_files() {
     let documents: Vec<&str> = KOPS.split("---").collect();
-    import(&[], &documents).is_refused().mentions("gpu and web");
+    import(&[], &documents).refused().mentions("gpu and web");
     let other = "{kind: Cluster, metadata: {name: lab}, spec: {kubelet: {podsPerCore: 2}}}";
-    import(&["--group", "web"], &[KOPS, other]).is_refused().mentions("lab and shop");
+    import(&["--group", "web"], &[KOPS, other]).refused().mentions("lab and shop");
     let group = "{kind: InstanceGroup, metadata: {labels: {kops.k8s.io/cluster: lab}}, spec: {}}";
     import(&[], &[other, documents[3], group]).gives("CONFIG: {podsPerCore: 2}");
 }
@@ -62,21 +62,27 @@ fn one_epiphany_node_document_must_be_picked() {
             "{{kind: configuration/kubernetes-node, name: {name}, specification: {{node_labels: a={name}}}}}"
         )
     };
-    import(&[], &[&node("small"), &node("large")]).is_refused().mentions("large and small");
+    import(&[], &[&node("small"), &node("large")]).refused().mentions("large and small");
     import(&["--group", "small"], &[&node("small"), &node("large")]).gives("node_labels: {a: small}");
 }
 
 #[test]
 fn cluster_api_gives_the_picked_template_and_its_machines_release() {
-    let file = [
-        "{apiVersion: cluster.x-k8s.io/v1beta1, kind: Cluster, spec: {topology: {version: v1.33.0}}}\n".to_owned(),
-        template("a", "{joinConfiguration: {nodeRegistration: {kubeletExtraArgs: {max-pods: '30'}}}, preKubeadmCommands: [b]}"),
+    let files = [
+        "{apiVersion: cluster.x-k8s.io/v1beta1, kind: Cluster, spec: {topology: {version: v1.33.0}}}\n"
+            .to_owned(),
+        template(
+            "a",
+            "{joinConfiguration: {nodeRegistration: {kubeletExtraArgs: {max-pods: '30'}}}, preKubeadmCommands: [b]}",
+        ),
         template("b", "{}"),
         machines("old", "a", "v1.31.1"),
         machines("new", "a", "v1.32.1"),
-    ]
-    .concat();
-    import(&[], &[&file]).is_refused().mentions("a and b");
+    ];
+    let file = files.concat();
+    import(&["--group", "new"], &files.each_ref().map(String::as_str))
+        .gives("kubernetes_version: v1.32.1, CONFIG: {maxPods: 30}");
+    import(&[], &[&file]).refused().mentions("a and b");
     import(&["--group", "old"], &[&file])
         .gives("kubernetes_version: v1.31.1, CONFIG: {maxPods: 30}")
         .mentions("spec.template.spec.preKubeadmCommands");

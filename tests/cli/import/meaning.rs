@@ -45,6 +45,13 @@ fn a_placeholder_is_never_a_value() {
 }
 
 #[test]
+fn of_a_list_only_the_item_with_the_placeholder_goes() {
+    import(&[], &["kubelet_custom_flags: ['--node-ip={{ ip }}', --max-pods=70]"])
+        .gives("CONFIG: {maxPods: 70}")
+        .mentions("kubelet_custom_flags.--node-ip is left out");
+}
+
+#[test]
 fn what_only_resembles_a_placeholder_or_was_written_empty_is_kept() {
     import(&[], &["--eviction-soft=memory.available<1Gi,nodefs.available<9% --node-labels=a=b__c__d"]).gives(
         "node_labels: {a: b__c__d}, CONFIG: {evictionSoft: {memory.available: 1Gi, nodefs.available: 9%}}",
@@ -58,7 +65,7 @@ fn flags_under_a_templates_condition_are_refused() {
         "--v=2\n{% if gpu %}\n--max-pods=8\n{% endif %}",
         "# a\nKUBELET_EXTRA_ARGS=<% if @a %> --v=2 <% end %>",
     ] {
-        import(&[], &[text]).is_refused().mentions("On line 2: there is a template's statement");
+        import(&[], &[text]).refused().mentions("On line 2: there is a template's statement");
     }
 }
 
@@ -112,7 +119,7 @@ fn hieras_gates_are_kubeadms() {
 }
 
 #[test]
-fn a_key_that_lost_its_indent_is_refused() {
+fn a_key_that_lost_its_indent_refused() {
     let cases = [
         ("evictionSoft:\nimagefs.available: 20%", "under evictionSoft,"),
         ("systemReserved:\n  cpu: 1\nmemory: 1Gi", "under systemReserved,"),
@@ -120,6 +127,6 @@ fn a_key_that_lost_its_indent_is_refused() {
         ("memorySwap:\nswapBehavior: NoSwap", "under memorySwap,"),
     ];
     for (fields, help) in cases {
-        import(&[], &[&format!("kind: KubeletConfiguration\n{fields}")]).is_refused().mentions(help);
+        import(&[], &[&format!("kind: KubeletConfiguration\n{fields}")]).refused().mentions(help);
     }
 }

@@ -36,7 +36,7 @@ impl Run {
     }
 
     #[track_caller]
-    fn is_refused(self) -> Self {
+    fn refused(self) -> Self {
         assert_eq!((self.status, self.stdout.as_str()), (1, ""), "{}", self.stderr);
         self
     }
@@ -81,6 +81,18 @@ fn the_token_is_kept_only_when_asked_for() {
     let imported =
         run(&["import", "--with-token", "--output", "json", "examples/import/kubeadm/join.yaml"], "");
     assert_eq!(yaml(&imported.stdout)["token"], TOKEN);
+}
+
+#[test]
+fn a_token_among_flags_is_not_printed() {
+    let imported = import(&[], &[&format!("--token {TOKEN}")]).gives("").mentions("it holds the token");
+    assert!(!imported.stderr.contains(SECRET));
+}
+
+#[test]
+fn a_refusal_says_what_the_file_holds_instead() {
+    import(&[], &["# later\n"]).refused().mentions("It is empty");
+    import(&[], &["kind: Pod\n---\nkind: CONFIGMAP"]).refused().mentions("in its CONFIGMAP or Pod");
 }
 
 #[test]

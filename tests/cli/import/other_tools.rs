@@ -21,7 +21,7 @@ fn the_refusal_says_what_the_file_seems_to_be() {
     ];
     for (file, tool) in files {
         let refused =
-            import(&[], &[&file.replace("TOKEN", TOKEN)]).is_refused().mentions("seems to be").mentions(tool);
+            import(&[], &[&file.replace("TOKEN", TOKEN)]).refused().mentions("seems to be").mentions(tool);
         assert!(!refused.stderr.contains(SECRET));
     }
 }
