@@ -1,9 +1,52 @@
 //! Each source in examples/import gives the request beside it, and that request renders.
 
+mod command_lines;
+mod dumps;
+mod groups;
+mod meaning;
+mod other_tools;
+mod output;
+
 use std::fs;
 use std::path::Path;
 
-use crate::support::{SECRET, TOKEN, request, run, yaml};
+use crate::support::{Run, SECRET, TOKEN, request, run, yaml};
+
+/// Imports the texts as files named 1, 2 and so on.
+fn import(arguments: &[&str], texts: &[&str]) -> Run {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |(text, number): (&&str, usize)| {
+        let path = folder.path().join(number.to_string());
+        fs::write(&path, text).unwrap();
+        path.to_str().unwrap().to_owned()
+    };
+    let paths: Vec<String> = texts.iter().zip(1..).map(write).collect();
+    run(&[&["import"], arguments, &paths.iter().map(String::as_str).collect::<Vec<_>>()].concat(), "")
+}
+
+impl Run {
+    /// Asserts the whole request, given as the inside of a YAML flow map.
+    #[track_caller]
+    fn gives(self, options: &str) -> Self {
+        let options =
+            options.replace("CONFIG", "kubelet_extra_config").replace("FLAGS", "kubelet_extra_arguments");
+        assert_eq!(self.status, 0, "{}", self.stderr);
+        assert_eq!(yaml(&self.stdout), yaml(&format!("{{{options}}}")), "{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    fn refused(self) -> Self {
+        assert_eq!((self.status, self.stdout.as_str()), (1, ""), "{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    fn mentions(self, words: &str) -> Self {
+        assert!(self.stderr.contains(words), "no {words:?} in {}", self.stderr);
+        self
+    }
+}
 
 #[test]
 fn each_example_imports_and_renders() {
@@ -38,6 +81,18 @@ fn the_token_is_kept_only_when_asked_for() {
     let imported =
         run(&["import", "--with-token", "--output", "json", "examples/import/kubeadm/join.yaml"], "");
     assert_eq!(yaml(&imported.stdout)["token"], TOKEN);
+}
+
+#[test]
+fn a_token_among_flags_is_not_printed() {
+    let imported = import(&[], &[&format!("--token {TOKEN}")]).gives("").mentions("it holds the token");
+    assert!(!imported.stderr.contains(SECRET));
+}
+
+#[test]
+fn a_refusal_says_what_the_file_holds_instead() {
+    import(&[], &["# later\n"]).refused().mentions("It is empty");
+    import(&[], &["kind: Pod\n---\nkind: CONFIGMAP"]).refused().mentions("in its CONFIGMAP or Pod");
 }
 
 #[test]
