@@ -38,7 +38,7 @@ def exits(version: str, trials: list[Trial]) -> list[str | None]:
             # The rig's own empty list would be added to this one, and not replace it.
             flags = [flag for flag in flags if not flag.startswith("--enforce-node-allocatable=")]
             (folder / "flags").write_text("".join(f"{flag}\n" for flag in flags))
-        settings = {"RIG_ALONE": "1", "UNDECIDED": UNDECIDED, "RIG_TIMEOUT": str(60 + 20 * len(trials))}
+        settings = {"UNDECIDED": UNDECIDED, "RIG_TIMEOUT": str(60 + 20 * len(trials))}
         command = [RIG, CACHE / "k8s", version, tree, out, HERE / "start_each.sh"]
         subprocess.run([str(word) for word in command], env=os.environ | settings, check=True)
         if (out / "script.exit").read_text().strip() != "0":

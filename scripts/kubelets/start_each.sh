@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Runs in the join rig. Starts the kubelet once for each folder of /trials, beside containerd and with
-# an API server that never answers. Where it exits, its output is left in a file of the folder's name.
+# Runs in the join rig. Starts the kubelet once for each folder of /trials. Where it exits,
+# its output is left in a file of the folder's name.
 set +x
 
 # The plugin manager starts last, after the CPU and memory managers.
@@ -13,14 +13,9 @@ ip route delete default
 
 mkdir -p /etc/kubernetes/{pki,manifests}
 cp /rig/cp/pki/ca.crt /etc/kubernetes/pki
-cat >/etc/kubernetes/kubelet.conf <<END
-{"apiVersion": "v1", "kind": "Config", "current-context": "a",
- "contexts": [{"name": "a", "context": {"cluster": "a", "user": "a"}}],
- "clusters": [{"name": "a", "cluster": {"server": "https://127.0.0.1:6443"}}],
- "users": [{"name": "a", "user": {"token": "none"}}]}
-END
 
 for trial in /trials/*; do
+  cp /rig/cp/admin.conf /etc/kubernetes/kubelet.conf
   mapfile -t flags <"$trial/flags"
   log=$trial.log
   # With a mount namespace and an empty state folder of its own, no trial sees an earlier one.

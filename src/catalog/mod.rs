@@ -100,6 +100,7 @@ mod tests {
         assert_sorted_and_disjoint(KUBEADM_FLAGS);
         assert_sorted_and_disjoint(values::RANGES);
         assert_sorted_and_disjoint(values::KUBELET_DEFAULTS);
+        assert_sorted_and_disjoint(values::SHOWN_DEFAULTS);
         assert_sorted_and_disjoint(values::KUBEADM_DEFAULTS);
     }
 
@@ -111,7 +112,7 @@ mod tests {
         };
         let settings = (FLAGS.iter().filter_map(|flag| flag.field))
             .chain(values::RANGES.iter().map(|range| range.setting))
-            .chain(values::KUBELET_DEFAULTS.iter().map(|default| default.field))
+            .chain(values::KUBELET_DEFAULTS.iter().chain(values::SHOWN_DEFAULTS).map(|default| default.field))
             .chain(values::KUBEADM_DEFAULTS.iter().map(|default| default.field))
             .chain(GATE_DEFAULTS.iter().map(|default| default.field))
             .chain(GATED_SETTINGS.iter().map(|gated| gated.setting));
@@ -129,7 +130,8 @@ mod tests {
 
     #[test]
     fn defaults_are_json() {
-        let kubelet = values::KUBELET_DEFAULTS.iter().map(|default| default.value);
+        let kubelet =
+            values::KUBELET_DEFAULTS.iter().chain(values::SHOWN_DEFAULTS).map(|default| default.value);
         for value in kubelet.chain(values::KUBEADM_DEFAULTS.iter().filter_map(|default| default.value)) {
             assert!(serde_json::from_str::<serde_json::Value>(value).is_ok(), "{value}");
         }

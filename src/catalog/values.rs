@@ -75,6 +75,7 @@ pub struct Term {
 pub static GATED_SETTINGS: &[GatedSetting] = table!(GatedSetting, "gated_settings");
 pub static GATE_DEFAULTS: &[GateDefault] = table!(GateDefault, "gate_defaults");
 pub(super) static KUBELET_DEFAULTS: &[KubeletDefault] = table!(KubeletDefault, "kubelet_defaults");
+pub(super) static SHOWN_DEFAULTS: &[KubeletDefault] = table!(KubeletDefault, "shown_defaults");
 pub(super) static KUBEADM_DEFAULTS: &[KubeadmDefault] = table!(KubeadmDefault, "kubeadm_defaults");
 pub(super) static RANGES: &[Range] = table!(Range, "ranges");
 pub(super) static TERMS: &[Term] = table!(Term, "terms");
@@ -82,6 +83,11 @@ pub(super) static TERMS: &[Term] = table!(Term, "terms");
 impl KubeletDefault {
     pub fn find(field: &str, release: Release) -> Option<&'static Self> {
         find(KUBELET_DEFAULTS, field, release)
+    }
+
+    /// What /configz shows for a field that nobody has set.
+    pub fn shown(field: &str, release: Release) -> Option<&'static Self> {
+        Self::find(field, release).or_else(|| find(SHOWN_DEFAULTS, field, release))
     }
 
     pub fn json(&self) -> Option<Value> {

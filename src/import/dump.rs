@@ -21,25 +21,6 @@ const ALWAYS_PRINTED: [&str; 4] = [
     field::VOLUME_STATS_AGG_PERIOD,
 ];
 
-/// What a kubelet fills in besides the catalog's defaults, as JSON.
-const FILLED_IN: [(&str, &str); 14] = [
-    (field::CRASH_LOOP_BACK_OFF_MAX_CONTAINER_RESTART_PERIOD, r#""5m""#),
-    (field::ENABLE_DEBUG_FLAGS_HANDLER, "true"),
-    (field::ENABLE_PROFILING_HANDLER, "true"),
-    (field::IMAGE_PULL_CREDENTIALS_VERIFICATION_POLICY, r#""NeverVerifyPreloadedImages""#),
-    (field::IPTABLES_DROP_BIT, "15"),
-    (field::IPTABLES_MASQUERADE_BIT, "14"),
-    (field::LOCAL_STORAGE_CAPACITY_ISOLATION, "true"),
-    (field::MAKE_IP_TABLES_UTIL_CHAINS, "true"),
-    (field::MEMORY_RESERVATION_POLICY, r#""None""#),
-    (field::MEMORY_THROTTLING_FACTOR, "0.9"),
-    (field::NODE_STATUS_MAX_IMAGES, "50"),
-    (field::SERIALIZE_IMAGE_PULLS, "true"),
-    // The kubelet makes this pair only while the fields are unset, so a new node would lack it.
-    (field::TLS_CERT_FILE, r#""/var/lib/kubelet/pki/kubelet.crt""#),
-    (field::TLS_PRIVATE_KEY_FILE, r#""/var/lib/kubelet/pki/kubelet.key""#),
-];
-
 pub fn is_printed(config: &Value) -> bool {
     ALWAYS_PRINTED.iter().all(|name| config.get(name).is_some())
 }
@@ -137,10 +118,8 @@ fn releases_with(names: &BTreeSet<String>) -> Vec<Release> {
 
 /// Whether a node that kubeadm joins has this value without being told.
 fn is_default(name: &str, value: &Json, release: Release) -> bool {
-    let filled_in = || serde_json::from_str(FILLED_IN.iter().find(|(known, _)| *known == name)?.1).ok();
     let default = (KubeadmDefault::find(name, release).and_then(KubeadmDefault::json))
-        .or_else(|| KubeletDefault::find(name, release)?.json())
-        .or_else(filled_in);
+        .or_else(|| KubeletDefault::shown(name, release)?.json());
     match default {
         Some(default) => same_setting(name, value, &default),
         // The mere presence of tracing switches it on.
