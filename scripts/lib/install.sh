@@ -68,20 +68,37 @@ cross_linker() {
     debian_packages "gcc-${architecture/_/-}-linux-gnu" "libc6-dev-$libc-cross"
 }
 
-# Debian 12 has Puppet 7. The agent of Debian 13 runs on the same Ruby, so it is only unpacked.
-puppet_8() {
-  [[ ! -d $CACHE/puppet-8 ]] || return 0
-  step "unpacking Puppet 8"
+# unpack_debian SUITE PACKAGE FOLDER: the files of a package from any Debian suite, without installing it.
+unpack_debian() {
+  step "unpacking $2 of Debian $1"
   local work mirror
-  work=$(mktemp -d)
+  mkdir -p "$CACHE"
+  # Beside the folder, so that it appears whole or not at all.
+  work=$(mktemp -d "$3.XXXXXX")
   mkdir -p "$work"/{lists/partial,cache}
   # shellcheck disable=SC2016
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p)
-  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >"$work/sources.list"
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $1 main" >"$work/sources.list"
   local apt=(apt-get -qq -o "Dir::Etc::SourceList=$work/sources.list" -o Dir::Etc::SourceParts=-
-    -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o APT::Sandbox::User=root)
-  (cd "$work" && "${apt[@]}" update && "${apt[@]}" download puppet-agent/trixie &&
-    dpkg -x puppet-agent*.deb agent && mv agent "$CACHE/puppet-8")
+    -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work/cache" -o APT::Sandbox::User=root -o Acquire::Retries=3)
+  (cd "$work" && "${apt[@]}" update && "${apt[@]}" download "$2/$1" && dpkg -x ./*.deb files && mv files "$3")
   rm -rf "$work"
-  [[ -d $CACHE/puppet-8 ]]
+  [[ -d $3 ]]
 }
+
+# Debian 12 has Puppet 7. The agent of Debian 13 runs on the same Ruby, so it is only unpacked.
+puppet_8() { [[ -d $CACHE/puppet-8 ]] || unpack_debian trixie puppet-agent "$CACHE/puppet-8"; }
+
+# containerd_from NAME SUITE...: the containerd of the first suite that has one which runs here, in CACHE/NAME.
+containerd_from() {
+  local folder=$CACHE/$1 suite
+  [[ ! -d $folder ]] || return 0
+  for suite in "${@:2}"; do
+    if unpack_debian "$suite" containerd "$folder" && "$folder/usr/bin/containerd" --version >&2; then return 0; fi
+    rm -rf "$folder"
+  done
+  return 1
+}
+
+# Debian 12 has containerd 1.6. No stable release has 2.x, and a version pinned in sid would soon be gone.
+other_containerds() { containerd_from containerd-1.7 trixie && containerd_from containerd-2 sid testing; }

@@ -20,6 +20,8 @@ pub enum Behaviour {
     SwapFailsPreflight,
     /// cgroup v1 fails the SystemVerification preflight check.
     CgroupV1FailsPreflight,
+    /// The kubelet exits if the runtime does not tell its cgroup driver. This is announced, and not confirmed.
+    CgroupDriverFallbackOff,
     /// The join polls the default health endpoint, whatever the kubelet was told.
     JoinWaitsOnDefaultHealthPort,
     /// The join polls the health endpoint of kubeadm's own, patched copy of the config.

@@ -16,6 +16,7 @@ pub mod kernel;
 mod kubeadm;
 mod names;
 mod release;
+mod runtimes;
 mod values;
 
 pub use behaviour::Behaviour;
@@ -25,6 +26,7 @@ pub use gates::{GATES, Gate, Stage};
 pub use kubeadm::{APIS, Api, JOIN_FIELDS, KUBEADM_FLAGS, PHASES, PREFLIGHT_CHECKS};
 pub use names::{field, flag, gate};
 pub use release::{Presence, Release, Releases};
+pub use runtimes::{RUNTIME_SPANS, RuntimeSpan, RuntimeTrait};
 pub use values::{GATED_SETTINGS, GatedSetting, KubeadmDefault, KubeletDefault, Range, Term, Vocabulary};
 
 /// A row that says in which releases a name exists. A name can have several rows.

@@ -107,6 +107,8 @@ codes! {
     CgroupDriverMismatch, "cgroup-driver-mismatch", ByCode, "The kubelet and the container runtime have different cgroup drivers.";
     PauseImageNotUsed, "pause-image-not-used", ByCode, "The container runtime, not the kubelet, chooses the pause image of pods.";
     RuntimeChange, "runtime-change", ByCode, "`configure_runtime` changes the container runtime's configuration.";
+    BrokenRuntimeConfig, "broken-runtime-config", ByCode, "The container runtime's configuration keeps it from serving the kubelet or starting pods, or is partly ignored.";
+    UnsupportedRuntime, "unsupported-runtime", ByCode, "The kubelet does not work with this version of the container runtime.";
     UnknownRuntime, "unknown-runtime", Never, "The node has several container runtimes and none was chosen, or none to configure.";
     MissingFile, "missing-file", ByCode, "A file that kubeadm or the kubelet must read is not on the node.";
     KubeletUnit, "kubelet-unit", ByCode, "The kubelet's systemd unit does not start it with the files that kubeadm and kubejoin write.";

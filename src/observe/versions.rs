@@ -2,6 +2,7 @@
 
 use std::thread;
 
+use crate::catalog::RuntimeTrait;
 use crate::node::{FileError, Files, KUBELET, Seen, paths};
 use crate::runtime::RuntimeVersions;
 use crate::system::Host;
@@ -42,7 +43,7 @@ impl Versions {
     }
 }
 
-/// For Docker it is cri-dockerd's, since that is what the kubelet talks to.
+/// The version of what the kubelet talks to, which for Docker is cri-dockerd.
 pub fn of_runtime(
     runtime: Runtime,
     versions: &Versions,
@@ -50,12 +51,28 @@ pub fn of_runtime(
     host: Option<&dyn Host>,
 ) -> Seen<RuntimeVersion> {
     let (program, package) = match runtime {
-        Runtime::Containerd => return versions.runtimes.containerd.clone(),
-        Runtime::Crio => ("crio", "cri-o"),
-        Runtime::Docker => ("cri-dockerd", "cri-dockerd"),
+        Runtime::Containerd => {
+            return versions.runtimes.containerd.clone().and_then(|installed| {
+                host.map_or(Seen::Present(installed), |host| running_containerd(installed, files, host))
+            });
+        }
+        Runtime::Crio => (program_of(files, "crio"), "cri-o"),
+        Runtime::Docker => (runtime.program().to_owned(), "cri-dockerd"),
     };
-    let text = host.map_or_else(|| packaged(files, &[package]), |host| host.ask(&[program, "--version"]));
-    text.parsed(|text| text.parse().map_err(|_| no_version(program)))
+    let text = host.map_or_else(|| packaged(files, &[package]), |host| host.ask(&[&program, "--version"]));
+    text.parsed(|text| text.parse().map_err(|_| no_version(&program)))
+}
+
+/// After an upgrade to 2.x, a daemon of 1.x may still run, and it does not tell the kubelet its driver.
+fn running_containerd(installed: RuntimeVersion, files: &dyn Files, host: &dyn Host) -> Seen<RuntimeVersion> {
+    const NAME: &str = "containerd";
+    let matters = Runtime::Containerd.has(RuntimeTrait::ReportsCgroupDriver, installed);
+    match matters.then(|| host.replaced_program(NAME, &program_of(files, NAME))).flatten() {
+        Some(running) => {
+            host.ask(&[&running, "--version"]).parsed(|text| text.parse().map_err(|_| no_version(NAME)))
+        }
+        None => Seen::Present(installed),
+    }
 }
 
 fn no_version(program: &str) -> FileError {

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::change::{Action, Change};
+use super::runtime::dependent_services;
 use crate::node::paths::{CONFIG_FILE, FLAGS_FILE, RECORD};
 use crate::node::{FileError, KUBELET, Moment};
 use crate::observe::Observed;
@@ -125,6 +126,9 @@ impl Wanted {
             {
                 restarts::require(&mut due, service, change.daemon_reload, &[]);
             }
+        }
+        for service in dependent_services(observed, &self.changes)? {
+            restarts::require(&mut due, service, false, &[]);
         }
         let is_listed = |file: &String| due.iter().any(|restart| restart.remove_while_stopped.contains(file));
         if !self.state_files.iter().all(is_listed) && (observed.running.is_some() || !self.changes.is_empty())

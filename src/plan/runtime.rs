@@ -2,9 +2,10 @@
 
 use super::change::Change;
 use crate::finding::{Code, Place, Report, listed};
-use crate::node::{FileError, Files};
+use crate::node::{FileError, Files, KUBELET, PlannedFiles};
 use crate::observe::Observed;
 use crate::resolve::Worker;
+use crate::runtime::{RuntimeFiles, dependent_service};
 
 pub fn changes(observed: &Observed, worker: &Worker, report: &mut Report) -> Result<Vec<Change>, FileError> {
     const HELP: &str = "Name it as container_runtime.";
@@ -31,7 +32,9 @@ pub fn changes(observed: &Observed, worker: &Worker, report: &mut Report) -> Res
         return Ok(Vec::new());
     };
     let image = worker.runtime_pause_image().map(|image| &*image.value);
-    let edits = observed.runtimes().edits(runtime, worker.cgroup_driver(), image).unwrap_or_else(|invalid| {
+    let version = worker.cri_server().map(|(_, version)| version);
+    let edits = observed.runtimes().edits(runtime, version, worker.cgroup_driver(), image);
+    let edits = edits.unwrap_or_else(|invalid| {
         report.error(Code::UnreadableNodeFile, at, invalid.problem, invalid.remedy);
         Vec::new()
     });
@@ -43,4 +46,22 @@ pub fn changes(observed: &Observed, worker: &Worker, report: &mut Report) -> Res
         changes.extend(change.map(|change| Change { daemon_reload: edit.daemon_reload, ..change }));
     }
     Ok(changes)
+}
+
+/// The services that read none of the changed files, but learnt the cgroup driver from one that does.
+pub fn dependent_services(observed: &Observed, changes: &[Change]) -> Result<Vec<&'static str>, FileError> {
+    let (mut services, mut files) = (Vec::new(), None);
+    for change in changes {
+        if let Some(service) = change.service.as_ref().filter(|service| *service != KUBELET) {
+            services.extend(dependent_service(&observed.files, service)?);
+            let planned = files.unwrap_or_else(|| PlannedFiles::over(&observed.files));
+            files = Some(planned.with(&change.path, change.after.as_deref()));
+        }
+    }
+    if let Some((runtime, files)) = observed.facts.container_runtime.zip(files) {
+        let (before, after) = (observed.runtimes(), RuntimeFiles { files: &files, ..observed.runtimes() });
+        let has_new_driver = before.config(runtime).cgroup_driver != after.config(runtime).cgroup_driver;
+        services.extend(has_new_driver.then_some(KUBELET));
+    }
+    Ok(services)
 }

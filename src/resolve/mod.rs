@@ -5,6 +5,7 @@ mod join;
 mod node;
 mod registration;
 mod routing;
+mod runtime;
 mod sizing;
 mod target;
 mod wanted_node;
@@ -15,14 +16,14 @@ pub use node::{KubeadmFlags, KubeletConfig, OnNode, is_kubeadms_flag};
 pub use registration::Registration;
 pub use target::Target;
 
-use crate::catalog::{field, flag};
+use crate::catalog::flag;
 use crate::cluster::WantedNode;
 use crate::finding::{Given, Place, Report};
 use crate::node::FileError;
 use crate::observe::Observed;
 use crate::request::{Request, Value};
 use crate::settings::{Base, Effective, Settings};
-use crate::types::{CgroupDriver, HostFacts, Image};
+use crate::types::{HostFacts, Image};
 
 /// Everything that is decided about one node.
 pub struct Worker {
@@ -127,16 +128,6 @@ impl Worker {
             request: &self.settings,
             base: &self.base,
         }
-    }
-
-    /// The kubelet's cgroup driver, unless kubeadm will copy it from Docker during the join.
-    pub fn cgroup_driver(&self) -> Option<CgroupDriver> {
-        const FIELD: &str = field::CGROUP_DRIVER;
-        let live = self.effective();
-        let follows_docker = live.is_assumed(FIELD)
-            && live.in_config_file(FIELD).is_null()
-            && self.registration.uses_dockershim(&self.target);
-        live.text(FIELD).parse().ok().filter(|_| !follows_docker)
     }
 
     /// The pause image, where the runtime rather than the kubelet chooses it.

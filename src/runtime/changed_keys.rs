@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 use toml_edit::{DocumentMut, Item, Key};
 
+use super::containerd::long_name;
 use crate::systemd::Argument;
 
 /// The flags that kubejoin sets in a unit.
@@ -30,7 +31,9 @@ fn values(text: &str) -> BTreeSet<String> {
 
 fn toml_values(path: &str, item: &Item) -> Vec<String> {
     if let Some(table) = item.as_table_like() {
-        let below = |(key, item)| toml_values(&format!("{path}.{}", Key::new(key)), item);
+        // Renaming a plugin of containerd changes none of its values, so they must not show.
+        let name = |key: &str| if path == ".plugins" { long_name(key) } else { key.to_owned() };
+        let below = |(key, item)| toml_values(&format!("{path}.{}", Key::new(name(key))), item);
         return table.iter().flat_map(below).collect();
     }
     let value = item.as_value().map(|value| value.clone().decorated("", ""));

@@ -2,10 +2,11 @@
 
 use super::service_flag::{ServiceFlag, service_edit};
 use super::toml_file::TomlFile;
-use super::{RuntimeEdit, Setting, read_toml, unreadable};
+use super::{Reading, RuntimeEdit, Setting, read_toml, unreadable};
+use crate::catalog::RuntimeTrait;
 use crate::node::Files;
 use crate::systemd::Service;
-use crate::types::{CgroupDriver, Invalid};
+use crate::types::{CgroupDriver, Invalid, Runtime, RuntimeVersion};
 
 pub const MAIN_FILE: &str = "/etc/crio/crio.conf";
 pub const DROP_INS: &str = "/etc/crio/crio.conf.d";
@@ -28,20 +29,27 @@ const CONMON_CGROUP: CrioOption =
 const PAUSE_IMAGE: CrioOption =
     option(["crio", "image", "pause_image"], "CONTAINER_PAUSE_IMAGE", "--pause-image");
 
-pub fn read(node: &dyn Files) -> Result<(Setting<CgroupDriver>, Setting<String>), Invalid> {
+pub fn read(node: &dyn Files) -> Result<Reading, Invalid> {
     let config = Config::load(node)?;
-    Ok((config.cgroup_driver(), config.get(&PAUSE_IMAGE)))
+    Ok(Reading {
+        driver: config.cgroup_driver(),
+        pause_image: config.get(&PAUSE_IMAGE),
+        ..Reading::default()
+    })
 }
 
 pub fn edits(
     node: &dyn Files,
+    version: Option<RuntimeVersion>,
     driver: Option<CgroupDriver>,
     pause_image: Option<&str>,
 ) -> Result<Vec<RuntimeEdit>, Invalid> {
     let mut config = Config::load(node)?;
     if let Some(driver) = driver.filter(|driver| config.cgroup_driver().value != Some(*driver)) {
-        // With cgroupfs CRI-O refuses to start while conmon is in a systemd slice, which is the default.
-        if driver == CgroupDriver::Cgroupfs {
+        // With cgroupfs CRI-O refuses to start while conmon is in a systemd slice, which was the default.
+        let follows =
+            version.is_some_and(|version| Runtime::Crio.has(RuntimeTrait::ConmonFollowsDriver, version));
+        if driver == CgroupDriver::Cgroupfs && (!follows || config.get(&CONMON_CGROUP).value.is_some()) {
             config.set(&CONMON_CGROUP, "pod")?;
         }
         config.set(&DRIVER, &driver.to_string())?;

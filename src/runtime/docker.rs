@@ -2,7 +2,7 @@
 
 use super::daemon_json::{DaemonJson, OPTION};
 use super::service_flag::{ServiceFlag, service_edit};
-use super::{RuntimeEdit, Setting, Settings, unreadable};
+use super::{Reading, RuntimeEdit, Setting, unreadable};
 use crate::node::Files;
 use crate::node::{FileError, cgroup_version};
 use crate::systemd::Service;
@@ -16,10 +16,16 @@ const DRIVER: ServiceFlag =
 const PAUSE_IMAGE: ServiceFlag =
     ServiceFlag { program: "cri-dockerd", flag: "--pod-infra-container-image", prefix: "" };
 
-pub fn read(node: &dyn Files) -> Result<Settings, Invalid> {
+pub fn read(node: &dyn Files) -> Result<Reading, Invalid> {
     let shim = Service::read(node, SHIM_SERVICE).known().map_err(unreadable)?;
     let image = shim.map(|shim| Setting::at(PAUSE_IMAGE.get(&shim), PAUSE_IMAGE.flag, &shim.path));
-    Ok((Source::find(node)?.driver(node)?, image.unwrap_or(Setting::UNKNOWN)))
+    let driver = Source::find(node)?.driver(node)?;
+    Ok(Reading { driver, pause_image: image.unwrap_or_default(), ..Reading::default() })
+}
+
+/// What must restart after `service`. cri-dockerd asks Docker for the cgroup driver only when it starts.
+pub fn dependent_service(node: &dyn Files, service: &str) -> Result<Option<&'static str>, FileError> {
+    Ok((service == "docker" && Service::read(node, SHIM_SERVICE).known()?.is_some()).then_some(SHIM_SERVICE))
 }
 
 pub fn edits(

@@ -1,15 +1,19 @@
 //! The container runtime's cgroup driver and pause image: what they are, and the edits that change them.
 
 mod changed_keys;
+mod config_fault;
 mod containerd;
 mod crio;
 mod daemon_json;
 mod detect;
 mod docker;
+mod read_only;
 mod service_flag;
 mod toml_file;
 
 pub use changed_keys::changed_keys;
+pub use config_fault::{Harm, RuntimeFault};
+pub use docker::dependent_service;
 
 use crate::node::{FileError, Files, Seen};
 use crate::types::{CgroupDriver, Invalid, Runtime, RuntimeVersion};
@@ -23,18 +27,28 @@ pub struct RuntimeFiles<'a> {
 }
 
 pub struct RuntimeVersions {
+    /// The installed one, which reads the files at its next start.
     pub containerd: Seen<RuntimeVersion>,
 }
 
 /// A value that could not be read is `None`. Each `_key` names the key and the file to change.
-#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RuntimeConfig {
     pub cgroup_driver: Option<CgroupDriver>,
     pub cgroup_driver_key: String,
     pub pause_image: Option<String>,
     pub pause_image_key: String,
-    /// Why its files could not be read.
+    pub other_handlers: Vec<OtherHandler>,
+    pub faults: Vec<RuntimeFault>,
+    /// Why its files could not be read, or not for certain.
     pub problem: Option<String>,
+}
+
+/// A handler of containerd that only pods with its RuntimeClass use.
+#[derive(PartialEq)]
+pub struct OtherHandler {
+    pub name: String,
+    pub driver: CgroupDriver,
+    pub key: String,
 }
 
 /// A file's whole new content, and the service to restart for it.
@@ -52,11 +66,24 @@ struct Setting<T> {
     key: Option<String>,
 }
 
-type Settings = (Setting<CgroupDriver>, Setting<String>);
+/// What a runtime's files say. By default nothing is known.
+#[derive(Default)]
+struct Reading {
+    driver: Setting<CgroupDriver>,
+    pause_image: Setting<String>,
+    other_handlers: Vec<OtherHandler>,
+    faults: Vec<RuntimeFault>,
+    /// What is left out because the runtime's version is unknown.
+    doubt: Option<String>,
+}
+
+impl<T> Default for Setting<T> {
+    fn default() -> Self {
+        Self { value: None, key: None }
+    }
+}
 
 impl<T> Setting<T> {
-    const UNKNOWN: Self = Self { value: None, key: None };
-
     fn at(value: Option<T>, key: &str, path: &str) -> Self {
         Self { value, key: Some(format!("{key} in {path}")) }
     }
@@ -65,22 +92,24 @@ impl<T> Setting<T> {
 impl RuntimeFiles<'_> {
     /// What the runtime's files say. It may not have been restarted since they changed.
     pub fn config(&self, runtime: Runtime) -> RuntimeConfig {
-        const UNKNOWN: Settings = (Setting::UNKNOWN, Setting::UNKNOWN);
         let is_there = self.has(runtime).map_err(unreadable);
-        let settings =
-            is_there.and_then(|is_there| if is_there { self.settings(runtime) } else { Ok(UNKNOWN) });
-        let problem = settings.as_ref().err().map(|invalid| invalid.problem.clone());
-        let (driver, image) = settings.unwrap_or(UNKNOWN);
+        let reading = is_there
+            .and_then(|is_there| if is_there { self.reading(runtime) } else { Ok(Reading::default()) });
+        let problem = reading.as_ref().err().map(|invalid| invalid.problem.clone());
+        let Reading { driver, pause_image: image, other_handlers, faults, doubt } =
+            reading.unwrap_or_default();
         RuntimeConfig {
             cgroup_driver: driver.value,
             cgroup_driver_key: driver.key.unwrap_or_else(|| runtime.cgroup_driver_key().to_owned()),
             pause_image: image.value.filter(|image| !image.is_empty()),
             pause_image_key: image.key.unwrap_or_else(|| runtime.pause_image_key().to_owned()),
-            problem,
+            other_handlers,
+            faults,
+            problem: problem.or(doubt),
         }
     }
 
-    fn settings(&self, runtime: Runtime) -> Result<Settings, Invalid> {
+    fn reading(&self, runtime: Runtime) -> Result<Reading, Invalid> {
         match runtime {
             Runtime::Containerd => containerd::read(self),
             Runtime::Crio => crio::read(self.files),
@@ -92,8 +121,9 @@ impl RuntimeFiles<'_> {
     pub fn read_all(&self) {
         drop(self.installed());
         for runtime in [Runtime::Containerd, Runtime::Crio, Runtime::Docker] {
-            drop((self.has(runtime), self.settings(runtime)));
+            drop((self.has(runtime), self.reading(runtime)));
         }
+        self.files.bytes(read_only::MOUNTS);
         for service in ["crio", "docker", docker::SHIM_SERVICE] {
             self.files.bytes(&service_flag::drop_in_of(service));
         }
@@ -105,15 +135,18 @@ impl RuntimeFiles<'_> {
     pub fn edits(
         &self,
         runtime: Runtime,
+        version: Option<RuntimeVersion>,
         driver: Option<CgroupDriver>,
         pause_image: Option<&str>,
     ) -> Result<Vec<RuntimeEdit>, Invalid> {
-        match runtime {
+        let edits = match runtime {
             _ if driver.is_none() && pause_image.is_none() => Ok(Vec::new()),
             Runtime::Containerd => containerd::edits(self, driver, pause_image),
-            Runtime::Crio => crio::edits(self.files, driver, pause_image),
+            Runtime::Crio => crio::edits(self.files, version, driver, pause_image),
             Runtime::Docker => docker::edits(self.files, driver, pause_image),
-        }
+        }?;
+        edits.iter().try_for_each(|edit| read_only::check(self.files, edit))?;
+        Ok(edits)
     }
 }
 

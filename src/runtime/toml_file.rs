@@ -1,6 +1,6 @@
 //! A TOML file that keeps its comments and layout when a value is set.
 
-use toml_edit::{Decor, Document, DocumentMut, Item, Key, RawString, Table, Value};
+use toml_edit::{Array, Decor, Document, DocumentMut, Item, Key, RawString, Table, Value};
 
 use super::{RuntimeEdit, fault, line_at, line_ending};
 use crate::types::Invalid;
@@ -33,11 +33,53 @@ impl TomlFile {
         self.get(&[key]).and_then(Item::as_array).into_iter().flatten().filter_map(Value::as_str)
     }
 
-    /// A refusal that points at `keys`, or at the nearest table above them.
-    pub fn fault(&self, keys: &[&str], problem: &str, remedy: &str) -> Invalid {
+    /// The line of `keys`, or of the nearest table above them.
+    pub fn line(&self, keys: &[&str]) -> usize {
         let span =
             (1..=keys.len()).rev().find_map(|depth| find(self.original.as_item(), &keys[..depth])?.span());
-        fault(&self.path, line_at(self.original.raw(), span.map_or(0, |span| span.start)), problem, remedy)
+        line_at(self.original.raw(), span.map_or(0, |span| span.start))
+    }
+
+    pub fn fault(&self, keys: &[&str], problem: &str, remedy: &str) -> Invalid {
+        fault(&self.path, self.line(keys), problem, remedy)
+    }
+
+    pub fn is_edited(&self) -> bool {
+        self.edits > 0
+    }
+
+    /// Replaces each string of a list, or with `None` removes it.
+    pub fn replace_strings(&mut self, key: &str, replace: impl Fn(&str) -> Option<String>) {
+        let Some(list) = self.edited.get_mut(key).and_then(Item::as_array_mut) else { return };
+        for index in (0..list.len()).rev() {
+            let Some(old) = list.get(index).and_then(Value::as_str) else { continue };
+            match replace(old) {
+                Some(new) if new == old => continue,
+                Some(new) => drop(list.replace(index, new)),
+                None => remove_keeping_comments(list, index),
+            }
+            self.edits += 1;
+        }
+    }
+
+    /// Renames the keys of a table, in place. The error is a key whose new name is taken.
+    pub fn rename_keys(&mut self, table: &str, rename: impl Fn(&str) -> String) -> Result<(), String> {
+        let Some(table) = self.edited.get_mut(table).and_then(Item::as_table_like_mut) else { return Ok(()) };
+        let keys: Vec<Key> = table.iter().filter_map(|(name, _)| table.key(name).cloned()).collect();
+        let changing: Vec<&str> = keys.iter().map(Key::get).filter(|name| rename(name) != *name).collect();
+        if let Some(name) = changing.iter().find(|name| table.contains_key(&rename(name))) {
+            return Err((*name).to_owned());
+        }
+        // Every entry is put back, since a new key goes last.
+        for key in keys.iter().filter(|_| !changing.is_empty()) {
+            let renamed = Key::new(rename(key))
+                .with_leaf_decor(key.leaf_decor().clone())
+                .with_dotted_decor(key.dotted_decor().clone());
+            let item = table.remove(key).unwrap_or_default();
+            table.entry_format(if renamed == *key { key } else { &renamed }).or_insert(item);
+        }
+        self.edits += changing.len();
+        Ok(())
     }
 
     pub fn set(&mut self, keys: &[&str], value: impl Into<Value>) -> Result<(), Invalid> {
@@ -55,7 +97,7 @@ impl TomlFile {
         // toml_edit writes LF everywhere but inside strings.
         let newline = line_ending(self.original.raw());
         let content =
-            (self.edits > 0).then(|| self.edited.to_string().replace("\r\n", "\n").replace('\n', newline))?;
+            self.is_edited().then(|| self.edited.to_string().replace("\r\n", "\n").replace('\n', newline))?;
         Some(RuntimeEdit { path: self.path, content, service, daemon_reload: false })
     }
 
@@ -106,6 +148,25 @@ impl TomlFile {
     }
 }
 
+/// A comment belongs to the item after it.
+fn remove_keeping_comments(list: &mut Array, index: usize) {
+    let text = |raw: Option<&RawString>| raw.and_then(RawString::as_str).unwrap_or_default().to_owned();
+    let removed = list.remove(index);
+    let around = text(removed.decor().prefix()) + &text(removed.decor().suffix());
+    let comments = around.rfind('\n').filter(|_| around.contains('#')).map_or("", |end| &around[..=end]);
+    let joined = |after: String| match comments {
+        "" => after,
+        _ => format!("{comments}{}", after.strip_prefix('\n').unwrap_or(&after)),
+    };
+    match list.get_mut(index) {
+        Some(next) => {
+            let prefix = joined(text(next.decor().prefix()));
+            next.decor_mut().set_prefix(if index == 0 && prefix == " " { around } else { prefix });
+        }
+        None => list.set_trailing(joined(text(Some(list.trailing())))),
+    }
+}
+
 fn find<'a>(root: &'a Item, keys: &[&str]) -> Option<&'a Item> {
     keys.iter().try_fold(root, |item, key| item.get(key))
 }
@@ -143,6 +204,28 @@ mod tests {
         for (before, after) in cases {
             let mut file = TomlFile::parse("a.toml", before).unwrap();
             file.set(&["a", "b", "c"], true).unwrap();
+            assert_eq!(file.into_edit("containerd").unwrap().content, after);
+        }
+    }
+
+    #[test]
+    fn renaming_and_removing_keep_the_rest() {
+        let cases = [
+            ("l = ['x', 'a', 'b'] # y\n", "l = [\"a.a\", 'b'] # y\n"),
+            ("l = [\n  'b', # y\n  'x',\n]\n", "l = [\n  'b', # y\n]\n"),
+            ("l = [\n  # y\n  'x',\n  'b',\n]\n", "l = [\n  # y\n  'b',\n]\n"),
+            (
+                "# y\n[t.a] # z\nc = 1\n[t.'b']\n  [t.a.d]\n",
+                "# y\n[t.\"a.a\"] # z\nc = 1\n[t.'b']\n  [t.\"a.a\".d]\n",
+            ),
+            ("[t]\n# y\na.c = 1\nb = 2\n", "[t]\n# y\n\"a.a\".c = 1\nb = 2\n"),
+            ("t = { a = { c = 1 }, b = 2 }\n", "t = { \"a.a\" = { c = 1 }, b = 2 }\n"),
+        ];
+        let rename = |name: &str| name.replace('a', "a.a");
+        for (before, after) in cases {
+            let mut file = TomlFile::parse("a.toml", before).unwrap();
+            file.replace_strings("l", |name| (name != "x").then(|| rename(name)));
+            file.rename_keys("t", rename).unwrap();
             assert_eq!(file.into_edit("containerd").unwrap().content, after);
         }
     }

@@ -37,6 +37,15 @@ impl Runtime {
         }
     }
 
+    /// The program that serves CRI.
+    pub fn program(self) -> &'static str {
+        match self {
+            Self::Containerd => "containerd",
+            Self::Crio => "crio",
+            Self::Docker => "cri-dockerd",
+        }
+    }
+
     /// The key and file that usually hold the runtime's cgroup driver.
     pub fn cgroup_driver_key(self) -> &'static str {
         match self {

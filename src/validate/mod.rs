@@ -33,6 +33,7 @@ mod reservations;
 mod resource_managers;
 pub mod rollback;
 mod runtime;
+mod runtime_version;
 mod shutdown;
 mod side_effects;
 mod sysctls;
@@ -61,6 +62,7 @@ pub fn worker(worker: &Worker, runtime: Option<&RuntimeConfig>, report: &mut Rep
     start_up(live, &worker.facts, report);
     join::check(worker, report);
     runtime::check(worker, runtime, report);
+    runtime_version::check(worker, report);
     identity::check(worker, report);
     side_effects::check(worker, report);
     advice::check(worker, report);

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::node::Node;
-use crate::support::run;
+use crate::support::{request, run};
 
 const CONTAINERD: &str = "/etc/containerd/config.toml";
 const CONFIGURE: &str =
@@ -65,4 +65,61 @@ fn a_diff_of_the_runtime_shows_only_the_changed_lines() {
     node.write(CONTAINERD, "version = 2\n[plugins.\"io.containerd.grpc.v1.cri\".registry.configs.a.auth]\npassword = \"hunter2\"\n");
     let diff = node.apply(CONFIGURE).accepted()["diff"].to_string();
     assert!(diff.contains("SystemdCgroup") && !diff.contains("hunter2"), "{diff}");
+}
+
+#[test]
+fn renaming_a_plugin_shows_none_of_its_values() {
+    let node = Node::bare("1.34.3");
+    node.write(CONTAINERD, "[plugins.cri.registry.configs.a.auth]\npassword = \"hunter2\"\n");
+    let diff = node.apply(CONFIGURE).accepted()["diff"].to_string();
+    assert!(diff.contains("version = 2") && !diff.contains("hunter2"), "{diff}");
+}
+
+/// The findings about the runtime, for one with cgroupfs and a request for systemd.
+fn verdict(flags: &[&str], release: &str, runtime: &str, gates: &str) -> Vec<String> {
+    let (name, version) = runtime.split_once(' ').unwrap();
+    let facts =
+        format!("container_runtime: {name}, runtime_version: {version}, runtime_cgroup_driver: cgroupfs");
+    let options = format!("feature_gates: {{{gates}}}, host_facts: {{{facts}}}");
+    let response =
+        run(&[&["check", "-o", "json"], flags].concat(), request(release, &options).to_string()).response();
+    let words = |found: &Value| {
+        let parts = ["severity", "code", "from_version"].map(|part| found[part].as_str());
+        parts.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    };
+    response
+        .findings()
+        .map(words)
+        .filter(|found| found.contains("runtime") || found.contains("driver"))
+        .collect()
+}
+
+#[test]
+fn host_facts_decide_whether_the_kubelet_and_the_runtime_fit() {
+    const MISMATCH: &str = "warning cgroup-driver-mismatch";
+    const REFUSED: &str = "error unsupported-runtime";
+    const EXPECTED: &str = "warning unsupported-runtime";
+    let cases: &[(&str, &str, &str, &[&str])] = &[
+        ("1.31", "containerd 2.0.0", "", &[]),
+        ("1.31", "containerd 1.7.27", "", &[MISMATCH]),
+        ("1.31", "containerd 2.0.0", "KubeletCgroupDriverFromCRI: false", &[MISMATCH]),
+        ("1.30", "containerd 2.0.0", "", &[MISMATCH]),
+        ("1.28", "crio 1.28.0", "KubeletCgroupDriverFromCRI: true", &[]),
+        ("1.27", "crio 1.28.0", "", &[MISMATCH]),
+        ("1.34", "crio 1.27.8", "", &[MISMATCH]),
+        ("1.34", "docker 0.3.17", "", &[]),
+        ("1.34", "docker 27.3.1", "", &[MISMATCH]),
+        ("1.25", "containerd 1.5.9", "", &[MISMATCH]),
+        ("1.26", "containerd 1.5.9", "", &[REFUSED, MISMATCH]),
+        ("1.26", "docker 0.2.6", "", &[REFUSED, MISMATCH]),
+        ("1.22", "containerd 2.0.0", "", &[REFUSED, MISMATCH]),
+        ("1.38", "containerd 1.7.27", "", &[MISMATCH, EXPECTED]),
+        ("1.38", "containerd 1.7.27", "DisableCgroupDriverFallback: false", &[MISMATCH]),
+        ("1.38", "containerd 2.0.0", "", &[]),
+    ];
+    for (release, runtime, gates, expected) in cases {
+        assert_eq!(verdict(&[], release, runtime, gates), *expected, "{release} {runtime} {gates}");
+    }
+    let upgrade = verdict(&["--upgrade-to", "1.38"], "1.36", "containerd 1.7.27", "");
+    assert_eq!(upgrade, [MISMATCH, &format!("{EXPECTED} 1.38")]);
 }

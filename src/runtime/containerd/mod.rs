@@ -1,29 +1,27 @@
-//! containerd, whose 1.x and 2.x can read the same files differently.
+//! containerd, whose versions read the same files differently.
 
+mod config;
 mod cri;
+mod edit;
+mod faults;
 mod files;
+mod plugin_names;
 
-use cri::{Cri, Generation, config_version};
+use config::{Config, highest_version};
+use faults::Faults;
 pub use files::main_path;
+pub use plugin_names::long_name;
 
 use super::toml_file::TomlFile;
-use super::{RuntimeEdit, RuntimeFiles, Setting, Settings};
+use super::{OtherHandler, Reading, RuntimeEdit, RuntimeFiles, Setting};
+use crate::catalog::RuntimeTrait;
 use crate::node::{Files, Seen};
-use crate::types::{CgroupDriver, Invalid};
+use crate::types::{CgroupDriver, Invalid, Runtime, RuntimeVersion};
 
-pub fn read(node: &RuntimeFiles<'_>) -> Result<Settings, Invalid> {
-    let (mut files, generations) = load(node)?;
-    check_enabled(&files)?;
-    let mut agreed: Option<Settings> = None;
-    for generation in generations {
-        let cri = Cri::new(&mut files, *generation)?;
-        let (driver, image) = (cri.cgroup_driver(), cri.pause_image());
-        agreed = Some(match agreed {
-            Some(first) => (agree(first.0, driver), agree(first.1, image)),
-            None => (driver, image),
-        });
-    }
-    Ok(agreed.unwrap_or((Setting::UNKNOWN, Setting::UNKNOWN)))
+pub fn read(node: &RuntimeFiles<'_>) -> Result<Reading, Invalid> {
+    let (files, versions) = load(node)?;
+    let readings = versions.into_iter().map(|containerd| reading(Config { files: &files, containerd }));
+    Ok(readings.reduce(|first, second| agreed(first, second, &files[0].path)).unwrap_or_default())
 }
 
 pub fn edits(
@@ -31,59 +29,79 @@ pub fn edits(
     driver: Option<CgroupDriver>,
     pause_image: Option<&str>,
 ) -> Result<Vec<RuntimeEdit>, Invalid> {
-    let (mut files, generations) = load(node)?;
-    check_enabled(&files)?;
-    for generation in generations {
-        let mut cri = Cri::new(&mut files, *generation)?;
-        if let Some(image) = pause_image {
-            cri.set_pause_image(image)?;
-        }
-        if let Some(driver) = driver {
-            cri.set_cgroup_driver(driver)?;
-        }
-    }
-    Ok(files.into_iter().filter_map(|file| file.into_edit("containerd")).collect())
+    let (files, installed) = load(node)?;
+    let files = edit::Wanted { driver, pause_image, installed: &installed }.edited(files)?;
+    // If the run is cut short, long names in an import are ignored, but short ones under version 2 are fatal.
+    Ok(files.into_iter().rev().filter_map(|file| file.into_edit("containerd")).collect())
 }
 
 /// Whether the config switches the CRI plugin off, as the one in Docker's package does.
 pub fn is_cri_disabled(node: &dyn Files) -> bool {
-    files::load(node, true).is_ok_and(|files| check_enabled(&files).is_err())
+    let disables = |file: &TomlFile| file.strings(plugin_names::DISABLED).any(plugin_names::is_cri);
+    files::load(node, true).is_ok_and(|files| files.iter().any(disables))
 }
 
-fn check_enabled(files: &[TomlFile]) -> Result<(), Invalid> {
-    const KEY: &str = "disabled_plugins";
-    let names = [cri::SHORT_NAME, cri::LONG_NAME, cri::RUNTIME_PLUGIN, cri::IMAGES_PLUGIN];
-    match files.iter().find(|file| file.strings(KEY).any(|name| names.contains(&name))) {
-        Some(file) => Err(file.fault(
-            &[KEY],
-            "the CRI plugin is disabled, so the kubelet cannot use containerd",
-            "Take it out of disabled_plugins",
-        )),
-        None => Ok(()),
+fn reading(config: Config<'_>) -> Reading {
+    let faults = Faults::of(config).found;
+    if faults.iter().any(|fault| fault.harm.stops_cri()) {
+        return Reading { faults, ..Reading::default() };
+    }
+    let mut reading = Reading { pause_image: config.pause_image(), faults, ..Reading::default() };
+    for handler in config.handlers() {
+        let setting = config.driver_of(&handler);
+        if handler.is_default {
+            reading.driver = setting;
+        } else if let Some((driver, key)) = setting.value.zip(setting.key)
+            && !handler.tables.is_empty()
+        {
+            reading.other_handlers.push(OtherHandler { name: handler.name, driver, key });
+        }
+    }
+    reading
+}
+
+/// One version for each way of reading a config: late 1.x, the first 2.x, and 2.x once it migrates each file.
+fn representative_versions() -> impl Iterator<Item = RuntimeVersion> {
+    [RuntimeTrait::RefusesNewerConfig, RuntimeTrait::ConfigVersion3, RuntimeTrait::MigratesEachFile]
+        .into_iter()
+        .filter_map(|name| Runtime::Containerd.last_gained(name))
+}
+
+/// The files, and each version that may be the one to read them.
+fn load(node: &RuntimeFiles<'_>) -> Result<(Vec<TomlFile>, Vec<RuntimeVersion>), Invalid> {
+    if let Seen::Present(version) = node.versions.containerd {
+        let relative_globs = Runtime::Containerd.has(RuntimeTrait::RelativeImportGlobs, version);
+        return Ok((files::load(node.files, relative_globs)?, vec![version]));
+    }
+    let files = files::load(node.files, true)?;
+    let knows_them = |containerd: &RuntimeVersion| {
+        Config { files: &files, containerd: *containerd }.newest_version() >= highest_version(&files)
+    };
+    let (fitting, others): (Vec<_>, _) = representative_versions().partition(knows_them);
+    Ok((files, if fitting.is_empty() { others.last().into_iter().copied().collect() } else { fitting }))
+}
+
+/// Only what both readings give is known.
+fn agreed(mut first: Reading, second: Reading, path: &str) -> Reading {
+    let mut faults = first.faults.iter().chain(&second.faults);
+    let disputed = faults.find(|fault| !first.faults.contains(fault) || !second.faults.contains(fault));
+    let values_differ =
+        first.driver.value != second.driver.value || first.pause_image.value != second.pause_image.value;
+    let doubt = match disputed {
+        Some(fault) => Some(format!("with some versions this holds: {fault}")),
+        None => values_differ.then(|| format!("its versions read {path} differently.")),
+    };
+    first.faults.retain(|fault| second.faults.contains(fault));
+    first.other_handlers.retain(|handler| second.other_handlers.contains(handler));
+    let doubt = doubt.map(|doubt| format!("The runtime_version of containerd is not known, and {doubt}"));
+    Reading {
+        driver: agree(first.driver, second.driver),
+        pause_image: agree(first.pause_image, second.pause_image),
+        doubt: first.doubt.or(doubt),
+        ..first
     }
 }
 
-/// The files, and each generation that may be the one to read them.
-fn load(node: &RuntimeFiles<'_>) -> Result<(Vec<TomlFile>, &'static [Generation]), Invalid> {
-    let release = match node.versions.containerd {
-        Seen::Present(release) => Some(release.0),
-        // Then only what both generations agree on counts.
-        _ => None,
-    };
-    let relative_globs = !matches!(release, Some([1, ..=5, _] | [1, 6, ..=29] | [1, 7, ..=13]));
-    let files = files::load(node.files, relative_globs)?;
-    let generations: &[_] = match config_version(&files) {
-        3.. => &[Generation::Two],
-        _ => match release {
-            Some([..=1, ..]) => &[Generation::One],
-            Some(_) => &[Generation::Two],
-            None => &[Generation::One, Generation::Two],
-        },
-    };
-    Ok((files, generations))
-}
-
-/// A value is known only if both readings give it.
 fn agree<T: PartialEq>(first: Setting<T>, second: Setting<T>) -> Setting<T> {
     if first.value == second.value { first } else { Setting { value: None, ..first } }
 }

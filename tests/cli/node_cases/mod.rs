@@ -14,6 +14,8 @@ mod named_files;
 mod others_settings;
 mod record;
 mod removed_settings;
+mod runtime_config;
+mod runtime_services;
 mod sizing;
 mod swap;
 mod systemd;
@@ -54,6 +56,8 @@ tables!(
     others_settings,
     record,
     removed_settings,
+    runtime_config,
+    runtime_services,
     sizing,
     swap,
     systemd

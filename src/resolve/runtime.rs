@@ -1,0 +1,43 @@
+//! What the kubelet and its container runtime settle between them.
+
+use super::Worker;
+use crate::catalog::{Gate, Presence, RuntimeTrait, field, gate};
+use crate::types::{CgroupDriver, HostFacts, Runtime, RuntimeVersion};
+
+impl Worker {
+    /// Facts about another runtime say nothing of the one that was chosen.
+    pub fn runtime_facts(&self) -> Option<&HostFacts> {
+        let is_chosen = |found| Some(found) == self.registration.runtime;
+        self.facts.container_runtime.is_none_or(is_chosen).then_some(&self.facts)
+    }
+
+    /// The program that serves CRI to the kubelet, if its version is known. Under dockershim there is none.
+    pub fn cri_server(&self) -> Option<(Runtime, RuntimeVersion)> {
+        let (runtime, version) = (self.registration.runtime?, self.runtime_facts()?.runtime_version?);
+        let is_docker_itself = self.registration.uses_dockershim(&self.target)
+            || runtime.has(RuntimeTrait::DockerEngine, version);
+        (!is_docker_itself).then_some((runtime, version))
+    }
+
+    /// Whether the kubelet is known to ask the runtime for its cgroup driver, and to ignore its own setting.
+    pub fn takes_driver_from_runtime(&self) -> bool {
+        const GATE: &str = gate::KUBELET_CGROUP_DRIVER_FROM_CRI;
+        let answers =
+            |(runtime, version): (Runtime, _)| runtime.has(RuntimeTrait::ReportsCgroupDriver, version);
+        self.cri_server().is_some_and(answers)
+            && !matches!(Gate::presence(GATE, self.target.kubelet), Presence::NotYet(..))
+            && self.effective().gate(GATE)
+    }
+
+    /// The kubelet's cgroup driver, unless kubeadm will copy it from Docker during the join.
+    pub fn cgroup_driver(&self) -> Option<CgroupDriver> {
+        const FIELD: &str = field::CGROUP_DRIVER;
+        let follows_runtime = self.configure_runtime.is_none() && self.takes_driver_from_runtime();
+        let live = self.effective();
+        let follows_docker = live.is_assumed(FIELD)
+            && live.in_config_file(FIELD).is_null()
+            && self.registration.uses_dockershim(&self.target);
+        let own = live.text(FIELD).parse().ok().filter(|_| !follows_docker);
+        self.facts.runtime_cgroup_driver.filter(|_| follows_runtime).or(own)
+    }
+}

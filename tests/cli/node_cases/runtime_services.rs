@@ -1,0 +1,50 @@
+//! The runtime's version against the kubelet's, the restarts after an edit, and files that cannot be edited.
+
+use super::case::{Case, bare, joined};
+use super::runtime_config::CONFIGURE;
+use crate::node::FLAGS;
+use crate::stock::CONTAINERD;
+
+const MISMATCH: &str = "error cgroup-driver-mismatch";
+const SYSTEMD: &str = "cgroup_driver: systemd";
+const CRIO: &str = "/etc/crio/crio.conf";
+const TO_CGROUPFS: &str = "container_runtime: crio, configure_runtime: true, cgroup_driver: cgroupfs";
+const DAEMON_JSON: &str = "/etc/docker/daemon.json";
+const SHARED: &str = "/usr/share/containerd/config.toml";
+
+fn on_docker(name: &str) -> Case {
+    joined(name)
+        .file(FLAGS, "KUBELET_KUBEADM_ARGS=--container-runtime-endpoint=unix:///var/run/cri-dockerd.sock\n")
+        .file(DAEMON_JSON, r#"{"exec-opts": ["native.cgroupdriver=cgroupfs"]}"#)
+        .file("/usr/lib/systemd/system/cri-docker.service", "[Service]\nExecStart=/usr/bin/cri-dockerd\n")
+}
+
+#[rustfmt::skip]
+pub fn cases() -> Vec<Case> {
+    let change_driver = "configure_runtime: true, allow: needs-drain";
+    vec![
+        bare("the kubelet takes the driver from containerd 2").containerd("2.0.0", "version = 3\n").apply("").quiet()
+            .apply(SYSTEMD).quiet().finds("note no-effect", &["cgroupfs", "configure_runtime"]),
+        bare("not from a version that is unknown").containerd("", "version = 3\n").apply(SYSTEMD).finds(MISMATCH, &[]),
+        on_docker("nor from an early cri-dockerd").runtime("cri-dockerd", "0.3.16~3-0").apply(SYSTEMD).finds(MISMATCH, &[]),
+        on_docker("but from a later one").runtime("cri-dockerd", "0.3.17~3-0").apply(SYSTEMD).never_says("mismatch"),
+        bare("containerd is too old").runtime("containerd", "1.5.13-1").version("1.26.1").apply("").finds("error unsupported-runtime", &["1.5.13", "1.6"]),
+
+        on_docker("cri-dockerd restarts after Docker").apply(change_driver).responds("restart_required: [docker, cri-docker, kubelet]")
+            .rollback().responds("restart_required: [docker, cri-docker, kubelet]").has_original_bytes(DAEMON_JSON),
+        bare("Docker without it").file(DAEMON_JSON, "{}").apply("container_runtime: docker, configure_runtime: true").responds("restart_required: [docker]"),
+        joined("the kubelet asks for the driver only when it starts").containerd("2.1.9", "version = 3\n").apply(change_driver).responds("restart_required: [containerd, kubelet]"),
+
+        bare("CRI-O 1.32 must move conmon").runtime("cri-o", "1.32.4").file(CRIO, "").apply(TO_CGROUPFS).has(CRIO, "conmon_cgroup = \"pod\""),
+        bare("1.33 need not").runtime("cri-o", "1.33.0").file(CRIO, "").apply(TO_CGROUPFS).has(CRIO, "cgroupfs").lacks(CRIO, "conmon"),
+        bare("unless a slice is named").runtime("cri-o", "1.33.0").file(CRIO, "[crio.runtime]\nconmon_cgroup = 'a.slice'\n").apply(TO_CGROUPFS).lacks(CRIO, "a.slice"),
+
+        bare("a config under /usr").file(SHARED, "version = 2\n")
+            .file("/usr/lib/systemd/system/containerd.service", format!("[Service]\nEnvironment=FILE={SHARED}\nExecStart=/usr/bin/containerd --config ${{FILE}}\n"))
+            .apply("configure_runtime: true, cgroup_driver: cgroupfs")
+            .apply(CONFIGURE).finds("error unreadable-node-file", &[SHARED, CONTAINERD, "drop-in"]).has_original_bytes(SHARED),
+        bare("a read-only mount").file("/proc/mounts", "/dev/a / ext4 rw 0 0\n/dev/b /etc/containerd ext4 ro,noatime 0 0\n")
+            .apply(CONFIGURE).finds("error unreadable-node-file", &["read-only file system"]),
+        bare("a writable one over it").file("/proc/mounts", "/dev/a / ext4 ro 0 0\n/dev/b /etc ext4 rw,errors=remount-ro 0 0\n").apply(CONFIGURE).has(CONTAINERD, "pause:7"),
+    ]
+}
