@@ -95,6 +95,8 @@ FAILS_THE_JOIN = [
     stops_join("--experimental-dockershim runs only dockershim, and no kubelet"),
     stops_join("--config replaces the config that kubeadm writes, and the cluster's settings with it"),
     stops_join("--kubeconfig moves the file that kubeadm waits for"),
+    stops_join("--bootstrap-kubeconfig hides the credentials that kubeadm writes for the join"),
+    stops_join("runtimeRequestTimeout leaves the container runtime no time to answer"),
     stops_join("registerNode leaves kubeadm waiting for a Node that never comes"),
     stops_join("maxOpenFiles leaves the kubelet too few files to start"),
     stops_join("--config-dir stops this kubelet unless KUBELET_CONFIG_DROPIN_DIR_ALPHA is set .*"),

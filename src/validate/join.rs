@@ -2,11 +2,14 @@
 
 use crate::catalog::{Behaviour, Flag, field, flag};
 use crate::finding::{Code, Place, Report};
-use crate::node::paths::{CONFIG_FILE, KUBECONFIG};
+use crate::node::paths::{BOOTSTRAP_KUBECONFIG, CONFIG_FILE, KUBECONFIG};
 use crate::resolve::Worker;
+use crate::types::Duration;
 
 /// The kubelet holds several dozen files open when it has started.
 const FEWEST_OPEN_FILES: i64 = 64;
+/// The kubelet exits if its first call to the runtime times out, and a millisecond is too little for that.
+const TOO_SHORT_FOR_RUNTIME: Duration = Duration(1_000_000);
 
 pub fn check(worker: &Worker, report: &mut Report) {
     let (live, target) = (worker.effective(), &worker.target);
@@ -27,6 +30,14 @@ pub fn check(worker: &Worker, report: &mut Report) {
             ),
             flag::KUBECONFIG if value != KUBECONFIG => {
                 ("moves the file that kubeadm waits for", "Remove it.")
+            }
+            flag::BOOTSTRAP_KUBECONFIG if value != BOOTSTRAP_KUBECONFIG && is_joining => {
+                ("hides the credentials that kubeadm writes for the join", "Remove it.")
+            }
+            field::RUNTIME_REQUEST_TIMEOUT
+                if live.duration(name) != Duration(0) && live.duration(name) <= TOO_SHORT_FOR_RUNTIME =>
+            {
+                ("leaves the container runtime no time to answer", "Give far more; the default is 2m.")
             }
             field::REGISTER_NODE if value == false && is_joining => {
                 ("leaves kubeadm waiting for a Node that never comes", "Remove it.")

@@ -32,6 +32,11 @@ const CASES: &[(&str, &str, &str, &str)] = &[
     ("1.34", "CONFIG: {readOnlyPort: 10250, enableServer: false}", "", ""),
     ("1.34", "CONFIG: {readOnlyPort: 0, healthzPort: 0}", "", ""),
 
+    ("1.34", "FLAGS: {bootstrap-kubeconfig: /srv/bootstrap.conf}", "error join-would-fail", "credentials"),
+    ("1.34", "CONFIG: {runtimeRequestTimeout: 1ms}", "error join-would-fail", "no time to answer"),
+    ("1.34", "CONFIG: {runtimeRequestTimeout: -1s}", "error join-would-fail", "no time to answer"),
+    ("1.34", "CONFIG: {runtimeRequestTimeout: 1s}", "", ""),
+
     ("1.28", "CONFIG: {allowedUnsafeSysctls: [kernel.shmm*, kernel.msgx]}", "", ""),
     ("1.29", "CONFIG: {allowedUnsafeSysctls: [kernel.shmm*]}", "error invalid-value", "kernel.shmmax"),
     ("1.29", "CONFIG: {allowedUnsafeSysctls: [kernel.msgx]}", "error invalid-value", "kernel.msgx"),
