@@ -1,6 +1,6 @@
-"""Why kubejoin may refuse what the offline judge accepts.
+"""Why kubejoin may refuse what a kubelet of the sweep starts with.
 
-The judge stops the kubelet early, so it sees neither late start-up nor what the API server says.
+That kubelet runs for a second, enforces no reservation and starts no pod, and nothing reads its live settings.
 tests/real/test_late_rules.py confirms many of these rules with running kubelets.
 """
 
@@ -59,7 +59,7 @@ STOPS_LATER = [
     malformed(r"evictionSoftGracePeriod\.\S+", "is not a duration; .*"),
     malformed("reservedSystemCPUs", "is not a list of CPUs"),
     malformed("imageServiceEndpoint", "is neither an absolute path nor a unix:// URL of one"),
-    out_of_range("containerLogMaxFiles|syncFrequency"),
+    out_of_range("containerLogMaxFiles|syncFrequency|fileCheckFrequency"),
     needs_gate(r"The policy option \S+", r"\w+ManagerPolicy(Alpha|Beta)Options"),
     incompatible(r"evictionSoft has \S+, and evictionSoftGracePeriod does not"),
     incompatible("cpuManagerPolicyOptions needs the static cpuManagerPolicy"),
@@ -67,9 +67,11 @@ STOPS_LATER = [
     incompatible(r"The policy options \S+ and \S+ exclude each other"),
     incompatible("The policy option align-by-socket does not work with the topologyManagerPolicy .*"),
     incompatible("Under the Static memoryManagerPolicy, reservedMemory must total .*"),
-    incompatible(r"Enforcing \S+ needs (kube|system)ReservedCgroup"),
+    incompatible("Under the Static memoryManagerPolicy, reservedMemory must match .*"),
+    incompatible(r"Enforcing \S+ needs (kube|system)Reserved(Cgroup)?"),
     incompatible("preloadedImagesVerificationAllowlist needs another imagePullCredentialsVerificationPolicy"),
     incompatible("--image-credential-provider-config needs --image-credential-provider-bin-dir"),
+    ("exceeds-machine", r"reservedMemory names NUMA node .*"),
     ("cgroup-v1", r"The node has cgroup v1, and LimitedSwap needs cgroup v2\."),
 ]
 DROPS_THE_VALUE = [
@@ -80,6 +82,8 @@ DROPS_THE_VALUE = [
     out_of_range("cpuCFSQuotaPeriod"),
     needs_gate("A second node address", "(IPv6DualStack|CloudDualStackNodeIPs)"),
     needs_gate("shutdownGracePeriod(CriticalPods)?", "GracefulNodeShutdown"),
+    needs_gate("memoryManagerPolicy", "MemoryManager"),
+    needs_gate(r"--image-credential-provider-\S+", "KubeletCredentialProviders"),
     needs_gate("seccompDefault", "SeccompDefault"),
     incompatible(r"In \S+ this cloud provider takes only one node address"),
     incompatible(r"With the json format, a logging\.verbosity above 128 overflows, and can silence the log"),
@@ -101,6 +105,7 @@ FAILS_THE_JOIN = [
     stops_join("maxOpenFiles leaves the kubelet too few files to start"),
     stops_join("--config-dir stops this kubelet unless KUBELET_CONFIG_DROPIN_DIR_ALPHA is set .*"),
     stops_join("healthz(Port|BindAddress) makes this kubeadm hang, since it waits on .*"),
+    incompatible(r"\w+ and healthzPort are both \d+, and only one server can listen there"),
     stops_join("Only kubelets .* have dockershim"),
 ]
 REASONS = {

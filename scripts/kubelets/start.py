@@ -15,8 +15,10 @@ from .judge import CACHE, Trial
 HERE = Path(__file__).resolve().parent
 RIG = HERE.parents[1] / "tests/real/rig/join-rig"
 UNDECIDED = "the kubelet neither exits nor logs its last step"
+NO_SYSTEMD = "systemd cgroup manager not available"
+MISSING_FILE = re.compile("did not exist|no such file or directory")
 FATAL = re.compile(
-    r"^F\d{4} |^panic|^fatal error|command failed|ailed to (run|start|listen|init|serve)|^Error"
+    r"^(F\d{4} |panic|fatal error|Error|[^I].*(command failed|ailed to (run|start|listen|serve)))"
 )
 
 

@@ -22,6 +22,10 @@ pub enum Behaviour {
     CgroupV1FailsPreflight,
     /// The kubelet exits if the runtime does not tell its cgroup driver. This is announced, and not confirmed.
     CgroupDriverFallbackOff,
+    /// With `tlsMinVersion: VersionTLS13`, the server starts whatever `tlsCipherSuites` lacks.
+    Tls13NeedsNoCipher,
+    /// A sysctl's name may have slashes in place of dots.
+    SysctlSlashes,
     /// The join polls the default health endpoint, whatever the kubelet was told.
     JoinWaitsOnDefaultHealthPort,
     /// The join polls the health endpoint of kubeadm's own, patched copy of the config.

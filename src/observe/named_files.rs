@@ -71,6 +71,11 @@ pub fn read(
         .chain(paths::HOST_FILES);
     to_read.iter().map(String::as_str).chain(fixed).for_each(|path| _ = files.bytes(path));
 
+    [flag::CLOUD_CONFIG, flag::IMAGE_CREDENTIAL_PROVIDER_CONFIG, flag::IMAGE_CREDENTIAL_PROVIDER_BIN_DIR]
+        .into_iter()
+        .flat_map(values_of)
+        .for_each(|path| _ = files.metadata(&path));
+
     let original =
         record.and_then(|record| record.owned.original_config.as_deref()).and_then(yaml_edit::fields);
     let configs = original

@@ -21,7 +21,7 @@ pub fn value(name: &str, value: &Json, is_flag: bool, live: Effective<'_>) -> Ch
             require(text.parse::<IpAddr>().is_ok(), "Give an IP address.")
         }
         flag::NODE_IP => node_addresses(text),
-        flag::ROOT_DIR => require(!text.is_empty(), "Give a folder."),
+        flag::ROOT_DIR => require(text.starts_with('/'), "Give the absolute path of a folder."),
         flag::POD_INFRA_CONTAINER_IMAGE => text.parse::<Image>().map(drop),
         flag::STDERRTHRESHOLD => {
             let is_level =

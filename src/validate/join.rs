@@ -34,9 +34,7 @@ pub fn check(worker: &Worker, report: &mut Report) {
             flag::BOOTSTRAP_KUBECONFIG if value != BOOTSTRAP_KUBECONFIG && is_joining => {
                 ("hides the credentials that kubeadm writes for the join", "Remove it.")
             }
-            field::RUNTIME_REQUEST_TIMEOUT
-                if live.duration(name) != Duration(0) && live.duration(name) <= TOO_SHORT_FOR_RUNTIME =>
-            {
+            field::RUNTIME_REQUEST_TIMEOUT if live.duration(name) <= TOO_SHORT_FOR_RUNTIME => {
                 ("leaves the container runtime no time to answer", "Give far more; the default is 2m.")
             }
             field::REGISTER_NODE if value == false && is_joining => {

@@ -2,13 +2,19 @@
 
 use super::formats::require;
 use super::validator::Validator;
-use crate::catalog::{Release, Vocabulary, field};
+use crate::catalog::{Behaviour, Release, Vocabulary, field};
 use crate::finding::listed;
 use crate::types::Invalid;
 
 /// Whether pods have their own copy of the sysctl `given`. Of a pattern, the kubelet judges only
 /// `start`, the text before its `*`.
 pub fn namespaced(given: &str, start: Option<&str>, release: Release) -> Result<(), Invalid> {
+    let takes_slashes = release.has(Behaviour::SysctlSlashes);
+    require(
+        takes_slashes || !given.contains('/'),
+        given,
+        "In this release, write dots in place of slashes.",
+    )?;
     let name = start.unwrap_or(given).replace('/', ".");
     let is_plain = |letter: char| letter.is_ascii_lowercase() || letter.is_ascii_digit();
     let is_segment = |part: &str| {

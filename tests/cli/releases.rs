@@ -35,7 +35,22 @@ const CASES: &[(&str, &str, &str, &str)] = &[
     ("1.34", "FLAGS: {bootstrap-kubeconfig: /srv/bootstrap.conf}", "error join-would-fail", "credentials"),
     ("1.34", "CONFIG: {runtimeRequestTimeout: 1ms}", "error join-would-fail", "no time to answer"),
     ("1.34", "CONFIG: {runtimeRequestTimeout: -1s}", "error join-would-fail", "no time to answer"),
+    ("1.24", "CONFIG: {runtimeRequestTimeout: 0s}", "error join-would-fail", "no time to answer"),
     ("1.34", "CONFIG: {runtimeRequestTimeout: 1s}", "", ""),
+    ("1.24", "CONFIG: {fileCheckFrequency: 0s}", "error out-of-range", "fileCheckFrequency"),
+    ("1.34", "CONFIG: {fileCheckFrequency: -1s}", "error out-of-range", "fileCheckFrequency"),
+    ("1.34", "FLAGS: {global-housekeeping-interval: 0s}", "error out-of-range", "1ns"),
+    ("1.34", "FLAGS: {minimum-container-ttl-duration: -1s}", "error out-of-range", "0s"),
+    ("1.34", "FLAGS: {root-dir: kubelet}", "error invalid-value", "absolute"),
+
+    ("1.34", "CONFIG: {tlsCipherSuites: [TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384]}", "error incompatible-settings", "HTTP/2"),
+    ("1.34", "CONFIG: {tlsCipherSuites: [TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384], enableServer: false}", "", ""),
+    ("1.34", "CONFIG: {tlsCipherSuites: [TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256]}", "", ""),
+    ("1.22", "CONFIG: {tlsCipherSuites: [TLS_AES_128_GCM_SHA256], tlsMinVersion: VersionTLS13}", "error incompatible-settings", "HTTP/2"),
+    ("1.23", "CONFIG: {tlsCipherSuites: [TLS_AES_128_GCM_SHA256], tlsMinVersion: VersionTLS13}", "", ""),
+
+    ("1.22", "CONFIG: {allowedUnsafeSysctls: [kernel/shmall]}", "error invalid-value", "dots"),
+    ("1.23", "CONFIG: {allowedUnsafeSysctls: [kernel/shmall]}", "", ""),
 
     ("1.28", "CONFIG: {allowedUnsafeSysctls: [kernel.shmm*, kernel.msgx]}", "", ""),
     ("1.29", "CONFIG: {allowedUnsafeSysctls: [kernel.shmm*]}", "error invalid-value", "kernel.shmmax"),

@@ -33,6 +33,8 @@ FATAL = {
     "huge-pages": kubelet(
         memoryManagerPolicy="Static", reservedMemory=[{"limits": {"memory": "100Mi", "hugepages-2Mi": "4Mi"}}]
     ),
+    "ciphers": kubelet(tlsCipherSuites=["TLS_ECDHE_RSA_WITH_AES_256_GCM_SHA384"]),
+    "file-check": kubelet(fileCheckFrequency="-1s"),
     "same-port": kubelet(readOnlyPort=10250),
     "provider-folder": {"kubelet_extra_arguments": {"image-credential-provider-bin-dir": "/usr/bin"}},
     "credentials": {"kubelet_extra_arguments": {"image-credential-provider-config": "/etc/hosts"}},

@@ -32,8 +32,13 @@ pub fn exist(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
             || is_running && live.is_given(name) && is_opened(name)
     });
     let discovery = worker.join.as_ref().and_then(|join| join.trust.file.as_deref());
+    // systemd starts the kubelet in /, so that is where a flag's relative path begins.
+    let path_of = |name: &str| match live.text(name) {
+        path if name.starts_with("--") && !path.is_empty() => paths::absolute(&path, "/"),
+        path => path,
+    };
     let of_kubelet =
-        settings.map(|name| (live.text(name), live.place(name), is_opened(name).then_some(Stops::Kubelet)));
+        settings.map(|name| (path_of(name), live.place(name), is_opened(name).then_some(Stops::Kubelet)));
     for (path, at, stops) in of_kubelet
         .chain(discovery.map(|path| (path.to_owned(), Place::option("discovery_file"), Some(Stops::Join))))
     {

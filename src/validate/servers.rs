@@ -1,9 +1,13 @@
-//! The kubelet's three servers, which cannot share a port.
+//! The kubelet's three servers: their ports, and the ciphers of the secure one.
 
 use std::net::IpAddr;
 
 use super::validator::Validator;
-use crate::catalog::field;
+use crate::catalog::{Behaviour, field};
+
+/// Go's HTTP/2 server does not start without one of these.
+const HTTP2_CIPHERS: [&str; 2] =
+    ["TLS_ECDHE_RSA_WITH_AES_128_GCM_SHA256", "TLS_ECDHE_ECDSA_WITH_AES_128_GCM_SHA256"];
 
 /// Each server's port, and the address that it binds.
 const SERVERS: [(&str, &str); 3] = [
@@ -13,7 +17,29 @@ const SERVERS: [(&str, &str); 3] = [
 ];
 
 pub fn check(validator: &mut Validator<'_>) {
-    validator.apply(&[(&[field::PORT, field::READ_ONLY_PORT, field::HEALTHZ_PORT], clashes)]);
+    validator.apply(&[
+        (&[field::PORT, field::READ_ONLY_PORT, field::HEALTHZ_PORT], clashes),
+        (&[field::TLS_CIPHER_SUITES, field::TLS_MIN_VERSION], ciphers),
+    ]);
+}
+
+fn ciphers(validator: &mut Validator<'_>) {
+    const FIELD: &str = field::TLS_CIPHER_SUITES;
+    let live = validator.live;
+    let ciphers = live.list(FIELD);
+    let is_unused = live.boolean(field::ENABLE_SERVER) == Some(false)
+        || live.text(field::TLS_MIN_VERSION) == "VersionTLS13"
+            && live.release.has(Behaviour::Tls13NeedsNoCipher);
+    if !is_unused
+        && !ciphers.is_empty()
+        && !ciphers.iter().any(|cipher| HTTP2_CIPHERS.contains(&cipher.as_str()))
+    {
+        validator.incompatible(
+            &[FIELD, field::TLS_MIN_VERSION],
+            format!("{FIELD} has no cipher that HTTP/2 requires, so the kubelet's server does not start."),
+            &format!("Add {}.", HTTP2_CIPHERS.join(" or ")),
+        );
+    }
 }
 
 fn clashes(validator: &mut Validator<'_>) {
