@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import yaml
@@ -44,6 +45,16 @@ def find_on_controller(architecture: str) -> Path | None:
     return installed if installed and _architecture_of(installed) == architecture else None
 
 
+def all_on_controller() -> set[Path]:
+    """Give the pick for each architecture that has one."""
+    picks = set()
+    for architecture in ELF_MACHINES.values():
+        # A fault is reported once the target's architecture is known.
+        with suppress(BinaryError):
+            picks.add(find_on_controller(architecture))
+    return {pick for pick in picks if pick}
+
+
 def on_path() -> Path | None:
     """Give the controller's own kubejoin, whatever it was built for."""
     found = shutil.which("kubejoin")
@@ -68,6 +79,14 @@ def wrong_version(binary: object, printed: str) -> BinaryError:
     return unusable(
         binary,
         f"this collection needs {version_prefix()}x, but --version gave {printed.strip()[:300]!r}",
+    )
+
+
+def not_executable(program: str) -> BinaryError:
+    """Say that the target refuses to run a file."""
+    return BinaryError(
+        f"The target does not allow {program} to be executed. If its folder is mounted noexec, "
+        "set ansible_remote_tmp to a folder that is not."
     )
 
 

@@ -27,6 +27,18 @@ def encode(request: Mapping[str, Any], omit: object = _NO_OMIT) -> str:
     return json.dumps(plain(request))
 
 
+def name_host_in_warnings(response: Mapping[str, Any], host: str) -> dict[str, Any]:
+    """Start each warning about this machine with its name.
+
+    Ansible prints a warning without its host, and an equal text only once. So one
+    about the request, left as it is, prints once for a fleet.
+    """
+    result, warnings = dict(response), response.get("warnings", [])
+    # Older binaries do not say which are which.
+    about_node = result.pop("node_warnings", warnings)
+    return {**result, "warnings": [f"{host}: {text}" if text in about_node else text for text in warnings]}
+
+
 def decode(output: str) -> dict[str, Any] | None:
     """Find the response among whatever the login shell or sudo printed around it."""
     start = output.find("{")

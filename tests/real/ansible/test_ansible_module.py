@@ -1,12 +1,11 @@
 """The modules and the filter under both Ansible versions."""
 
 import json
-import re
 import subprocess
 import textwrap
 
 import pytest
-from ansible_support import CONVERGE, EXAMPLES, MODULE, REQUEST, ROLE, SECRET, tree
+from ansible_support import CONVERGE, EXAMPLES, MODULE, REQUEST, ROLE, SECRET, script, tree
 
 
 def render(binary, request):
@@ -182,12 +181,22 @@ def test_refusals_fail_and_warnings_show(controller, root):
     assert not tree(root)
 
 
-def test_an_equal_warning_shows_for_each_host(controller, root):
-    task = {CONVERGE: REQUEST | {"root": str(root), "node_name": "UPPER"}, "check_mode": True}
+def test_a_warning_about_the_request_prints_once_and_one_about_a_machine_for_each(controller, root):
+    facts = {"host_facts": {"cgroup_driver": "cgroupfs"}, "cgroup_driver": "systemd"}
+    arguments = REQUEST | {"root": str(root), "node_name": "UPPER"} | facts
+    task = {"name": "task", CONVERGE: arguments, "check_mode": True}
 
     play = controller.play([task, task | {"delegate_to": "third"}], hosts="first,second")
 
-    assert sorted(re.findall(r"\[WARNING\]: (\w+): node_name", play.output)) == ["first", "second", "third"]
+    assert sorted(text.split(": ")[0] for text in play.warnings) == ["first", "node_name", "second", "third"]
+    assert "node_warnings" not in play.results["task"]
+
+
+def test_every_warning_of_an_older_binary_names_its_host(newest, binary, tmp_path):
+    answer = json.dumps({"kubejoin_version": "", "warnings": ["Careful. [some-code]"]})
+    older = script(tmp_path / "older", f"""[ "$1" = --version ] && exec {binary} "$1"; echo '{answer}'""")
+
+    assert newest.play([{MODULE: {}}], env={"KUBEJOIN_BIN": older}).warnings == ["node: Careful. [some-code]"]
 
 
 def test_text_from_the_node_is_never_templated(controller, root):
