@@ -95,6 +95,7 @@ fn one_of(word: &str, choices: &[&str]) -> String {
     match nearest(word, choices.iter().copied()) {
         Some(meant) if choices.len() > FEW => format!("Did you mean {meant}?"),
         Some(meant) => format!("Did you mean {meant}? The choices are {}.", listed(choices, "and")),
+        None if choices.is_empty() => "Remove it. Nothing of its kind is known here.".to_owned(),
         None => format!("Use {}.", listed(choices, "or")),
     }
 }

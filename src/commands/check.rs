@@ -3,39 +3,60 @@
 use super::Response;
 use super::render::rendered;
 use crate::catalog::{Behaviour, Release};
-use crate::finding::{Code, Finding, Given, Place, Report, Severity};
+use crate::finding::{Code, Finding, Given, Lacks, Place, Report, Severity};
 use crate::render::Rendered;
 use crate::request::{Layers, Request};
+use crate::resolve::Target;
 use crate::types::{Route, Version};
 
-/// `version` replaces the request's own.
-pub fn check(
-    mut layers: Option<Layers>,
-    version: Option<Version>,
-    upgrade_to: Option<Version>,
-    mut report: Report,
-) -> Response {
-    if version.is_some() {
-        layers.iter_mut().for_each(|layers| layers.remove("kubernetes_version"));
-    }
-    let mut request = layers.map(|layers| Request::read(layers, &mut report));
-    if let Some((request, version)) = request.as_mut().zip(version) {
-        request.kubernetes_version = Some(Given { value: version, at: Place::option("kubernetes_version") });
-        (request.host_facts.kubernetes_version, request.host_facts.kubelet_version) = (None, None);
-    }
-    let mut response = match (request, upgrade_to) {
-        (Some(request), Some(last)) => upgrade(request, last.release, &report),
-        (request, _) => Response::new(request.and_then(|request| rendered(&request, &mut report)), report),
+#[derive(Clone, Copy, Default)]
+pub struct Check {
+    /// Replaces the request's own.
+    pub version: Option<Version>,
+    pub upgrade_to: Option<Version>,
+    /// Whether the node gets its token and finds its facts later, as the nodes of an inventory do.
+    pub is_before_node: bool,
+}
+
+pub fn check(layers: Option<Layers>, asked: Check, mut report: Report) -> Response {
+    let mut response = match (asked.request(layers, &mut report), asked.upgrade_to) {
+        (Some(request), Some(last)) => upgrade(request, last.release, asked, &report),
+        (request, _) => Response::new(request.and_then(|request| asked.judge(&request, &mut report)), report),
     };
     // Its output goes to CI logs, where the token must not.
     response.rendered = Rendered { allocatable: response.rendered.allocatable, ..Rendered::default() };
     response
 }
 
+impl Check {
+    pub(super) fn request(self, layers: Option<Layers>, report: &mut Report) -> Option<Request> {
+        let mut layers = layers?;
+        if self.version.is_some() {
+            layers.remove("kubernetes_version");
+        }
+        let mut request = Request::read(layers, report);
+        request.discovery.token_follows = self.is_before_node;
+        if let Some(version) = self.version {
+            request.kubernetes_version =
+                Some(Given { value: version, at: Place::option("kubernetes_version") });
+            (request.host_facts.kubernetes_version, request.host_facts.kubelet_version) = (None, None);
+        }
+        Some(request)
+    }
+
+    fn judge(self, request: &Request, report: &mut Report) -> Option<(Target, Rendered)> {
+        let made = rendered(request, report);
+        if self.is_before_node {
+            report.leave_to_node(Lacks::HostFact);
+        }
+        made
+    }
+}
+
 /// The findings for the request's own release, then those that each later one adds, up to `last`.
-fn upgrade(mut request: Request, last: Release, read: &Report) -> Response {
+fn upgrade(mut request: Request, last: Release, asked: Check, read: &Report) -> Response {
     let mut report = read.clone();
-    let made = rendered(&request, &mut report);
+    let made = asked.judge(&request, &mut report);
     let Some(start) = made.as_ref().map(|(target, _)| *target) else { return Response::new(made, report) };
     if last < start.version.release {
         let message =
@@ -54,7 +75,8 @@ fn upgrade(mut request: Request, last: Release, read: &Report) -> Response {
     for release in start.version.release.through(last).skip(1) {
         let mut report = read.clone();
         request.kubernetes_version = Some(Given { value: release.into(), at: at.clone() });
-        if let Some((target, _)) = rendered(&request, &mut report).filter(|(target, _)| target.route != route)
+        if let Some((target, _)) =
+            asked.judge(&request, &mut report).filter(|(target, _)| target.route != route)
         {
             let message =
                 format!("Config fields travel by the route {}, and no longer by {route}.", target.route);

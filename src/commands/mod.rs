@@ -2,9 +2,11 @@
 
 mod apply;
 mod check;
+mod check_any_node;
 mod converge;
 mod draining;
 mod facts;
+mod fleet;
 mod leave;
 mod outcome;
 mod render;
@@ -16,9 +18,11 @@ mod sync_node;
 mod tests;
 
 pub use apply::apply;
-pub use check::check;
+pub use check::{Check, check};
+pub use check_any_node::check_any_node;
 pub use converge::{Converge, converge};
 pub use facts::facts;
+pub use fleet::{Fleet, FleetResponse};
 pub use leave::{Leave, leave};
 pub use outcome::Outcome;
 pub use render::render;

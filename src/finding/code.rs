@@ -15,7 +15,7 @@ enum Waiver {
 
 macro_rules! codes {
     ($($variant:ident, $name:literal, $waiver:ident, $explanation:literal;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Code { $($variant),* }
 
         impl Code {

@@ -14,7 +14,7 @@ pub use report::{Report, Waivers};
 pub use spelling::{listed, nearest, respelt, same_name};
 
 /// How much a finding matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     /// The kubelet or the join would stop, or a setting would be lost. Nothing is written.
@@ -26,9 +26,8 @@ pub enum Severity {
 }
 
 /// The line of a file that gave a value.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Source {
-    #[serde(serialize_with = "as_text")]
     pub file: Arc<str>,
     pub line: usize,
 }
@@ -50,10 +49,6 @@ impl From<Source> for Place {
     fn from(source: Source) -> Self {
         Self { path: String::new(), source: Some(source) }
     }
-}
-
-fn as_text<S: serde::Serializer>(text: &Arc<str>, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(text)
 }
 
 /// Where in the request something was given.
@@ -90,7 +85,7 @@ impl<T> Given<T> {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Finding {
     pub severity: Severity,
     pub code: Code,
@@ -110,9 +105,18 @@ pub struct Finding {
     stops: Option<Stops>,
     #[serde(skip)]
     can_be_allowed: bool,
+    /// What the node knows and this run does not, with which the error might not arise.
+    #[serde(skip)]
+    lacks: Option<Lacks>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lacks {
+    HostFact,
+    ClusterConfig,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stops {
     Join,
     /// Any start of the kubelet, so a join too.
@@ -132,6 +136,7 @@ impl Finding {
             names: Vec::new(),
             stops: None,
             can_be_allowed: code.can_be_allowed(),
+            lacks: None,
         }
     }
 
@@ -143,6 +148,11 @@ impl Finding {
 
     pub fn stops(&mut self, what: Stops) -> &mut Self {
         self.stops = Some(what);
+        self
+    }
+
+    pub fn lacks(&mut self, what: Lacks) -> &mut Self {
+        self.lacks = Some(what);
         self
     }
 

@@ -1,6 +1,6 @@
 //! Gathers the findings of one run, and settles their severity.
 
-use super::{Code, Finding, Place, Severity, Stops, same_name};
+use super::{Code, Finding, Lacks, Place, Severity, Stops, same_name};
 use crate::types::{Invalid, Secrets};
 
 /// Far more than anyone reads.
@@ -67,6 +67,13 @@ impl Report {
         let would_stop =
             |finding: &&mut Finding| finding.stops.is_some_and(|stops| is_join || stops == Stops::Kubelet);
         self.findings.iter_mut().filter(would_stop).for_each(|finding| finding.severity = Severity::Error);
+    }
+
+    /// The node will judge for itself, so an error that only this lack causes becomes a note.
+    pub fn leave_to_node(&mut self, what: Lacks) {
+        for finding in self.findings.iter_mut().filter(|finding| finding.lacks == Some(what)) {
+            (finding.severity, finding.code) = (Severity::Note, Code::NotChecked);
+        }
     }
 
     /// Whether further findings are dropped, and the request refused for having too many.

@@ -4,10 +4,11 @@ use serde::Serialize;
 
 use super::module_arguments::Arguments;
 use super::streams::Input;
-use crate::commands::{self, Leave, Options, Response, SyncNode};
+use crate::commands::{self, Check, Leave, Options, Response, SyncNode};
 use crate::execute::Silent;
 use crate::finding::{Code, Finding, Place, Report, Severity};
 use crate::request::{Document, LARGEST_INPUT, Map, Value};
+use crate::types::Version;
 
 const WRAPPER: &str = "ANSIBLE_MODULE_ARGS";
 const PREFIX: &str = "_ansible_";
@@ -20,6 +21,8 @@ pub struct Answer {
     #[serde(skip_serializing_if = "String::is_empty")]
     msg: String,
     warnings: Vec<String>,
+    /// Those of them that the request alone does not explain, which Ansible should show with the host.
+    node_warnings: Vec<String>,
 }
 
 /// `None` if the input is not from Ansible.
@@ -31,21 +34,37 @@ pub fn answer(input: &Input) -> Option<Answer> {
     }
     let mut report = Report::default();
     // The arguments file is temporary, so its name and lines would help nobody.
-    let response = match (Document { name: None, bytes: &input.bytes }).parse() {
-        Ok(parsed) => run(arguments(&parsed)?, report),
+    let (response, arguments) = match (Document { name: None, bytes: &input.bytes }).parse() {
+        Ok(parsed) => arguments(&parsed).map(|arguments| (run(arguments.clone(), report), arguments))?,
         Err(unreadable) => {
             report.add(unreadable.finding(None));
-            refusal(report)
+            (refusal(report), Map::new())
         }
     };
     let lines =
         |severity| response.findings.iter().filter(move |finding| finding.severity == severity).map(line);
+    let warnings: Vec<String> = lines(Severity::Warning).collect();
     Some(Answer {
         failed: !response.ok,
         msg: lines(Severity::Error).collect::<Vec<_>>().join("\n"),
-        warnings: lines(Severity::Warning).collect(),
+        node_warnings: about_node(&warnings, arguments, response.kubernetes_version),
+        warnings,
         response,
     })
+}
+
+/// The warnings that the same request does not get away from any node.
+fn about_node(warnings: &[String], mut arguments: Map, version: Option<Version>) -> Vec<String> {
+    if warnings.is_empty() {
+        return Vec::new();
+    }
+    arguments.remove("host_facts");
+    // The task's own arguments count as unknown options here, which gives errors and no warnings.
+    let mut report = Report::default();
+    let request = Arguments { given: &mut arguments, report: &mut report }.request();
+    let alone = commands::check(request, Check { version, upgrade_to: None, is_before_node: true }, report);
+    let of_request: Vec<String> = alone.findings.iter().map(line).collect();
+    warnings.iter().filter(|warning| !of_request.contains(warning)).cloned().collect()
 }
 
 fn arguments(input: &Value) -> Option<Map> {

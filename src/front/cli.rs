@@ -100,6 +100,12 @@ pub struct Check {
     /// Also say what breaks at each minor release up to this one
     #[arg(long, value_name = "VERSION", value_parser = version)]
     pub upgrade_to: Option<Version>,
+    /// Check a fleet: standard input has one JSON line for each node, which is layered over the FILEs
+    #[arg(long)]
+    pub batch: bool,
+    /// Report only the errors that every node would get. It needs no release, token or host_facts
+    #[arg(long, conflicts_with_all = ["batch", "upgrade_to"])]
+    pub any_node: bool,
     #[arg(long, short, default_value = "text")]
     pub output: Output,
 }

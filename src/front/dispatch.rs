@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
 
+use super::batch::{self, Shared};
 use super::cli::{Check, Cli, Command, Import, ImportOutput, Output, Render};
 use super::progress::Printer;
 use super::streams::{self, print, print_json, unless_closed};
-use super::{ansible, batch, on_node, text};
+use super::{ansible, fleet_text, on_node, text};
 use crate::catalog::Release;
 use crate::commands::{self, Response};
 use crate::finding::{Finding, Report, nearest};
@@ -67,6 +68,14 @@ pub(super) fn read_layers(files: &[PathBuf]) -> (Option<Layers>, Report) {
     (streams::layers(inputs.as_deref(), &mut report), report)
 }
 
+/// Findings then give their line also where the request is on standard input.
+fn read_with_lines(files: &[PathBuf]) -> (Option<Layers>, Report) {
+    let mut report = Report::default();
+    let mut inputs = streams::read(files, &mut report);
+    inputs.iter_mut().flatten().for_each(|input| _ = input.name.get_or_insert_with(|| "<stdin>".into()));
+    (streams::layers(inputs.as_deref(), &mut report), report)
+}
+
 fn bare(files: &[PathBuf]) -> io::Result<u8> {
     if files.is_empty() && io::stdin().is_terminal() {
         return Cli::command().print_help().map(|()| 2);
@@ -91,21 +100,22 @@ fn bare(files: &[PathBuf]) -> io::Result<u8> {
     print_json(&response).map(|()| response.exit_status())
 }
 
-fn render(arguments: &Render) -> io::Result<u8> {
-    let files = &arguments.input.files;
-    if arguments.batch && files.iter().any(|file| file == Path::new("-")) {
+/// The FILEs of a batch. `None` where one could not be read.
+fn read_shared(files: &[PathBuf]) -> io::Result<(Option<Layers>, Report)> {
+    if files.iter().any(|file| file == Path::new("-")) {
         return Err(io::Error::other(
             "with --batch, standard input holds the lines and cannot be a FILE too",
         ));
     }
-    let (layers, report) = if arguments.batch && files.is_empty() {
-        (Some(Layers::default()), Report::default())
-    } else {
-        read_layers(files)
+    Ok(if files.is_empty() { (Some(Layers::default()), Report::default()) } else { read_layers(files) })
+}
+
+fn render(arguments: &Render) -> io::Result<u8> {
+    let files = &arguments.input.files;
+    let (layers, report) = match if arguments.batch { read_shared(files)? } else { read_layers(files) } {
+        (Some(layers), report) if arguments.batch => return batch::render(Shared { layers, report }),
+        read => read,
     };
-    if let Some(layers) = layers.as_ref().filter(|_| arguments.batch) {
-        return batch::run(layers, &report);
-    }
     let response = commands::render(layers, report);
     match arguments.output {
         Output::Json => print_json(&response)?,
@@ -118,11 +128,27 @@ fn render(arguments: &Render) -> io::Result<u8> {
 }
 
 fn check(arguments: &Check) -> io::Result<u8> {
-    let mut report = Report::default();
-    let mut inputs = streams::read(&arguments.input.files, &mut report);
-    inputs.iter_mut().flatten().for_each(|input| _ = input.name.get_or_insert_with(|| "<stdin>".into()));
-    let layers = streams::layers(inputs.as_deref(), &mut report);
-    let response = commands::check(layers, arguments.kubernetes_version, arguments.upgrade_to, report);
+    let files = &arguments.input.files;
+    let asked = commands::Check {
+        version: arguments.kubernetes_version,
+        upgrade_to: arguments.upgrade_to,
+        is_before_node: arguments.batch,
+    };
+    let (layers, report) = match if arguments.batch { read_shared(files)? } else { read_with_lines(files) } {
+        (Some(layers), report) if arguments.batch => {
+            let fleet = batch::check(Shared { layers, report }, asked)?;
+            match arguments.output {
+                Output::Json => print_json(&fleet)?,
+                Output::Text => unless_closed(fleet_text::verdict(&mut anstream::stdout(), &fleet))?,
+            }
+            return Ok(u8::from(!fleet.ok));
+        }
+        read => read,
+    };
+    let response = match arguments.any_node {
+        true => commands::check_any_node(layers, asked.version, report),
+        false => commands::check(layers, asked, report),
+    };
     match arguments.output {
         Output::Json => print_json(&response)?,
         Output::Text => unless_closed(text::verdict(&mut anstream::stdout(), &response))?,

@@ -5,6 +5,8 @@ mod ansible;
 mod batch;
 mod cli;
 mod dispatch;
+mod fleet_text;
+mod json_lines;
 mod module_arguments;
 mod on_node;
 mod progress;

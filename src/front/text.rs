@@ -11,38 +11,47 @@ use crate::render::Rendered;
 use crate::types::shell_line;
 
 pub fn findings(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
-    let bold = Style::new().bold();
     let mut release = None;
-    for finding in findings {
-        if let Some(from) = finding.from_version.as_ref().filter(|from| release.replace(*from) != Some(*from))
-        {
-            writeln!(out, "{bold}From {from}:{bold:#}\n")?;
-        }
-        let (label, colour) = match finding.severity {
-            Severity::Error => ("error", AnsiColor::Red),
-            Severity::Warning => ("warning", AnsiColor::Yellow),
-            Severity::Note => ("note", AnsiColor::Cyan),
-        };
-        let style = colour.on_default().bold();
-        writeln!(
-            out,
-            "{style}{label}[{}]{style:#}: {bold}{}{bold:#}",
-            finding.code.name(),
-            printable(&finding.message)
-        )?;
-        let source = finding.source.as_ref().map(|source| format!("{}:{}", source.file, source.line));
-        let place: Vec<&str> = source
-            .as_deref()
-            .into_iter()
-            .chain([finding.path.as_str()])
-            .filter(|part| !part.is_empty())
-            .collect();
-        if !place.is_empty() {
-            writeln!(out, "  --> {}", printable(&place.join(": ")))?;
-        }
-        writeln!(out, "  help: {}\n", printable(&finding.help))?;
+    findings.iter().try_for_each(|one| finding(out, one, &mut release).and_then(|()| writeln!(out)))
+}
+
+/// `release` is that of the last heading, in an upgrade's findings.
+pub fn finding<'a>(
+    out: &mut dyn Write,
+    finding: &'a Finding,
+    release: &mut Option<&'a String>,
+) -> io::Result<()> {
+    let bold = Style::new().bold();
+    if let Some(from) = finding.from_version.as_ref().filter(|from| release.replace(*from) != Some(*from)) {
+        writeln!(out, "{bold}From {from}:{bold:#}\n")?;
     }
-    Ok(())
+    let (label, colour) = match finding.severity {
+        Severity::Error => ("error", AnsiColor::Red),
+        Severity::Warning => ("warning", AnsiColor::Yellow),
+        Severity::Note => ("note", AnsiColor::Cyan),
+    };
+    let style = colour.on_default().bold();
+    writeln!(
+        out,
+        "{style}{label}[{}]{style:#}: {bold}{}{bold:#}",
+        finding.code.name(),
+        printable(&finding.message)
+    )?;
+    let source = finding.source.as_ref().map(|source| format!("{}:{}", source.file, source.line));
+    let place: Vec<&str> = source
+        .as_deref()
+        .into_iter()
+        .chain([finding.path.as_str()])
+        .filter(|part| !part.is_empty())
+        .collect();
+    if !place.is_empty() {
+        writeln!(out, "  --> {}", printable(&place.join(": ")))?;
+    }
+    writeln!(out, "  help: {}", printable(&finding.help))
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// A user's key must not steer the terminal.
@@ -54,14 +63,8 @@ pub fn printable(text: &str) -> String {
 
 pub fn verdict(out: &mut dyn Write, response: &Response) -> io::Result<()> {
     findings(out, &response.findings)?;
-    let count = |severity, word: &str| match response
-        .findings
-        .iter()
-        .filter(|finding| finding.severity == severity)
-        .count()
-    {
-        1 => format!("1 {word}"),
-        many => format!("{many} {word}s"),
+    let count = |severity, noun| {
+        counted(response.findings.iter().filter(|finding| finding.severity == severity).count(), noun)
     };
     // In an upgrade, the release that matters is the first one to refuse.
     let refused_from = response.findings.iter().find(|finding| finding.severity == Severity::Error);

@@ -47,6 +47,11 @@ impl Unreadable {
         Self::new(line, &problem, "Keep one of the two. To override a value, put it in a later file.")
     }
 
+    /// For a document that is one line of a longer input.
+    pub fn on_line(self, line: usize) -> Self {
+        Self { line, ..self }
+    }
+
     pub fn line(&self) -> usize {
         self.line
     }

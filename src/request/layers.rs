@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Content, Document, Kind, Map, OPTIONS, RequestOption, Value, map_forms, taints};
+use super::{Content, Document, Kind, Map, OPTIONS, RequestOption, Value, knockouts, map_forms, taints};
 use crate::finding::{Code, Report, respelt};
 use crate::suggest::{self, Asked};
 use crate::types::{quoted, sha256};
@@ -44,7 +44,7 @@ impl Layers {
                 report.error(Code::Conflict, &input.at(name), message, "Keep one of them.");
             } else if input.is_null() || input.word() == Some("") {
                 self.options.remove(option.name);
-            } else {
+            } else if knockouts::none_in(option, &input, report) {
                 self.set(option, Self::canonical(option, input, report));
             }
         }

@@ -6,6 +6,7 @@ mod go_yaml;
 mod host_facts;
 mod join_command;
 mod json;
+mod knockouts;
 mod layers;
 mod limits;
 mod map_forms;

@@ -6,7 +6,7 @@ use ipnet::IpNet;
 
 use super::Worker;
 use crate::catalog::{field, flag};
-use crate::finding::{Code, Given, Place, Report, listed};
+use crate::finding::{Code, Given, Lacks, Place, Report, listed};
 use crate::settings::{Setting, Settings, text_of};
 use crate::types::{HostFacts, Quantity, Reserve};
 
@@ -17,7 +17,9 @@ fn need<'a, T>(fact: Option<&'a T>, name: &str, at: &Place, report: &mut Report)
         let help = format!(
             "Give {name} in host_facts, as `kubejoin facts` prints it. On the node itself it is found."
         );
-        report.error(Code::MissingOption, at, format!("{at} needs host_facts.{name}."), help);
+        report
+            .error(Code::MissingOption, at, format!("{at} needs host_facts.{name}."), help)
+            .lacks(Lacks::HostFact);
     }
     fact
 }

@@ -32,7 +32,7 @@ fn in_tree(validator: &mut Validator<'_>) {
         }
         _ => (
             format!("Kubernetes {release} has no cloud provider {}.", quoted(&provider)),
-            suggest::among(&provider, Vocabulary::CloudProviders.names(release)),
+            suggest::among(&provider, Vocabulary::CloudProviders.names(release).chain(["external"])),
         ),
     };
     if let Some(finding) = validator.refuse(Code::UnsupportedCloudProvider, &[FLAG], message, &help) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::catalog::field;
-use crate::finding::{Code, Finding, Place, Report, listed};
+use crate::finding::{Code, Finding, Lacks, Place, Report, listed};
 use crate::settings::Effective;
 
 /// The settings that can break a rule, and the rule.
@@ -46,14 +46,19 @@ impl<'a> Validator<'a> {
             return None;
         }
         let assumed: Vec<_> = names.iter().filter(|name| self.live.is_assumed(name)).collect();
-        let help = match assumed.is_empty() {
-            true => help.to_owned(),
-            false => format!(
+        let is_assumed = !assumed.is_empty();
+        let help = match is_assumed {
+            false => help.to_owned(),
+            true => format!(
                 "{help} This assumes kubeadm's default for {}; give cluster_kubelet_config if the cluster has its own.",
                 listed(assumed, "and")
             ),
         };
         let finding = self.report.error(code, &self.place(names), message, help);
+        // The request's gates are laid over the cluster's, so others may be on.
+        if is_assumed || self.live.base.config.is_none() && names.contains(&field::FEATURE_GATES) {
+            finding.lacks(Lacks::ClusterConfig);
+        }
         Some(names.iter().fold(finding, |finding, name| finding.about(name)))
     }
 

@@ -58,7 +58,10 @@ fn term(name: &str, (role, word): (&str, &str), release: Release, at: &Place, re
     let Some(vocabulary) = Vocabulary::of(name).filter(|_| !report.is_full()) else { return };
     let presence = vocabulary.presence(word, release);
     if !matches!(presence, Presence::Present(_)) {
-        let help = suggest::among(word, vocabulary.names(release));
+        let help = match vocabulary.names(release).next() {
+            Some(_) => suggest::among(word, vocabulary.names(release)),
+            None => format!("Remove it: {name} takes nothing in {release}."),
+        };
         let what = format!("{name} {role}");
         absent((&what, word), &presence, release, [Code::InvalidValue; 2], at, help, report).about(name);
     }

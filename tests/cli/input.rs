@@ -144,3 +144,33 @@ fn layers_merge_by_key_and_findings_name_their_file() {
     assert_eq!(response["files"], render(&request("1.34", merged))["files"]);
     assert_eq!(response["findings"][0]["source"], json!({"file": node, "line": 6}));
 }
+
+#[test]
+fn a_hiera_knockout_that_arrives_is_refused_by_name() {
+    let knockouts = [
+        "CONFIG: {maxPods: 5, --maxPods: null}",
+        "CONFIG: {evictionHard: {--memory.available: ''}}",
+        "CONFIG: {clusterDNS: [--10.0.0.10]}",
+        "CONFIG: {resolvConf: --}",
+        "FLAGS: {v: 2, --v: ''}",
+        "FLAGS: {v: --}",
+        "feature_gates: {--NodeSwap: true}",
+        "node_labels: {--example.com/pool: null}",
+        "node_extra_taints: ['--a=b:NoSchedule']",
+        "ignore_preflight_errors: [--Swap]",
+        "cloud_provider: --",
+    ];
+    for options in knockouts {
+        render(&request("1.34", options)).assert_finding("error invalid-option", "Hiera knockout");
+    }
+    render(&request("1.34", "FLAGS: {--v: 2, --node-ip: null}, allow: [--port]")).accepted();
+    render(&request("1.34", "CONFIG: {--max-pods: 5}")).assert_finding("error unknown-field", "maxPods");
+}
+
+#[test]
+fn help_is_a_whole_sentence_where_there_is_nothing_to_choose_from() {
+    let response = render(&request("1.25", "CONFIG: {topologyManagerPolicyOptions: {x: 'true'}}"));
+    response.assert_finding("error invalid-value", "takes nothing in 1.25");
+    render(&request("1.34", "cloud_provider: mine"))
+        .assert_finding("error unsupported-cloud-provider", "external");
+}

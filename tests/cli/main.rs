@@ -2,6 +2,7 @@
 
 mod advised_commands;
 mod ansible;
+mod any_node;
 mod batch;
 mod changes;
 mod closed_pipes;
@@ -9,6 +10,7 @@ mod concurrent_runs;
 mod diffs;
 mod findings;
 mod first_apply;
+mod fleet;
 mod import;
 mod input;
 mod model;

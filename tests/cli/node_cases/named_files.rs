@@ -47,7 +47,7 @@ fn named_by_others(name: &str, path: &str) -> Case {
 #[rustfmt::skip]
 pub fn cases() -> Vec<Case> {
     vec![
-        bare("a flag's relative path begins at /").apply("kubelet_extra_arguments: {cloud-config: etc/cloud.conf}").finds("warning missing-file", &["no /etc/cloud.conf"]),
+        bare("a flag's relative path begins at /").version("1.29.12").apply("kubelet_extra_arguments: {cloud-config: etc/cloud.conf}").finds("warning missing-file", &["no /etc/cloud.conf"]),
         bare("the CA is written where the kubelet does not look").apply("ca_cert_path: /srv/ca.crt").finds("warning missing-file", &["clientCAFile", "/srv/ca.crt"]),
         bare("the kubelet is told where the CA is").apply("ca_cert_path: /srv/ca.crt, CONFIG: {authentication: {x509: {clientCAFile: /srv/ca.crt}}}").quiet(),
         named_by_others("named in the kubelet's config", CONFIG),

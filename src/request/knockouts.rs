@@ -1,0 +1,57 @@
+//! Finds Hiera's knockouts that the merge did not use up. Each stands for a removal that did not happen.
+
+use super::{Content, Kind, RequestOption, Value};
+use crate::catalog::{FLAGS, rows};
+use crate::finding::{Code, Report};
+use crate::types::quoted;
+
+const PREFIX: &str = "--";
+
+/// Whether the option's value holds none. One that does is reported.
+pub fn none_in(option: &RequestOption, input: &Value, report: &mut Report) -> bool {
+    let found = match option.kind {
+        Kind::Flags => among_flags(input),
+        // `allow` names flags with their dashes.
+        _ if option.secret || option.name == "allow" => None,
+        _ => among_settings(input),
+    };
+    let Some((word, value)) = found else { return true };
+    report.error(
+        Code::InvalidOption,
+        &value.at(option.name),
+        format!("{} in {} looks like a Hiera knockout that has removed nothing.", quoted(word), option.name),
+        "A knockout removes no key of a map. Set the value only in the levels that need it, or give this node a value of its own.",
+    );
+    false
+}
+
+fn among_settings(input: &Value) -> Option<(&str, &Value)> {
+    let is_knockout = |word: &str| word.strip_prefix(PREFIX).is_some_and(|name| !is_flag(name));
+    match &input.content {
+        Content::Map(entries) => entries.iter().find_map(|(key, entry)| match is_knockout(key) {
+            true => Some((key.as_str(), entry)),
+            false => among_settings(entry),
+        }),
+        Content::List(items) => items.iter().find_map(|item| match item.word() {
+            Some(word) => is_knockout(word).then_some((word, item)),
+            None => among_settings(item),
+        }),
+        _ => (input.word() == Some(PREFIX)).then_some((PREFIX, input)),
+    }
+}
+
+/// Here the prefix is how flags are written, so only an empty twin of another key is a knockout.
+fn among_flags(input: &Value) -> Option<(&str, &Value)> {
+    let entries = input.entries()?;
+    entries.iter().find_map(|(key, entry)| {
+        let has_twin = key.strip_prefix(PREFIX).is_some_and(|name| entries.contains_key(name));
+        let is_empty = entry.is_null() || entry.word() == Some("");
+        (has_twin && is_empty || entry.word() == Some(PREFIX)).then_some((key.as_str(), entry))
+    })
+}
+
+/// A flag in the wrong option gets better advice elsewhere. Without a dash, its name is a field's too.
+fn is_flag(word: &str) -> bool {
+    let name = word.split(['=', ' ']).next().unwrap_or(word);
+    name.contains('-') && !rows(FLAGS, name).is_empty()
+}
