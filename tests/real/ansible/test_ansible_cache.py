@@ -161,9 +161,12 @@ def test_a_noexec_temporary_folder_is_named(newest, nodes):
     assert "set ansible_remote_tmp" in result["msg"]
 
 
-def test_the_local_connection_has_no_cache(newest, nodes):
-    play = newest.play([{CONVERGE: {}}, {LEAVE: {}}], "-vvv", env={"KUBEJOIN_BIN": nodes.kubejoin})
+def test_the_local_connection_has_no_cache(newest, nodes, tmp_path):
+    cache = nodes.add("node")
+    shell = script(tmp_path / "shell", f'exec {nodes.variables["ansible_ssh_executable"]} node "$2"')
+    nodes.variables |= {"ansible_connection": "local", "ansible_shell_executable": str(shell)}
 
-    assert "EXEC" in play.output
-    assert f"/var/cache/kubejoin/{nodes.digest}" not in play.output
-    assert "rm -rf /var/cache" not in play.output
+    nodes.play(newest, [{CONVERGE: {}}])
+
+    assert nodes.commands("node")
+    assert not cache.exists()
