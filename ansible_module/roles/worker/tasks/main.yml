@@ -1,30 +1,16 @@
 ---
-- name: Keep the node in the cluster
-  ansible.builtin.import_tasks: present.yml
+- name: Converge with what the request holds
+  ansible.builtin.import_tasks: converge.yml
+  vars:
+    worker_has_token: false
   when: worker_state == 'present'
 
-# Included, since a skipped task would still overwrite worker_result.
-- name: Take the node out of the cluster
-  ansible.builtin.include_tasks: absent.yml
-  when: worker_state == 'absent'
-
-- name: Do on the control plane what needs an administrator
-  kubejoin.kubeadm.worker_sync_node:
-    request: "{{ worker_config if worker_state == 'present' and worker_has_config | bool else omit }}"
-    node_name: "{{ worker_result.node_name }}"
-    delete: "{{ worker_state == 'absent' }}"
-    kubeconfig: "{{ worker_token_kubeconfig }}"
-  delegate_to: "{{ worker_token_host or inventory_hostname }}"
-  register: worker_node_result
-  when:
-    - worker_token_host is truthy
-    - worker_result.needs_admin
-    # In check mode a node that would join has no Node yet.
-    - worker_state == 'absent' or worker_result.joined
-
-- name: Report the steps
-  ansible.builtin.debug:
-    msg: "{{ worker_steps | map(attribute='status') | zip(worker_steps | map(attribute='detail')) | map('join', ': ') }}"
-  vars:
-    worker_steps: "{{ worker_result.steps + worker_node_result.steps | default([]) }}"
-  when: worker_steps | length > 0
+# One condition for all the rest, since even a skipped task costs time on each unchanged node.
+- name: Do what is left, and report it
+  ansible.builtin.include_tasks: follow_up.yml
+  when: >-
+    worker_state == 'absent'
+    or worker_result.needs_token
+    or worker_result.needs_admin
+    or worker_result.refresh_command is truthy
+    or worker_result.steps is truthy

@@ -1,0 +1,35 @@
+---
+# join.yml and absent.yml are included, since a skipped task would still overwrite worker_result.
+- name: Join with a token from the control plane
+  ansible.builtin.include_tasks: join.yml
+  when: worker_state == 'present' and worker_result.needs_token and not worker_result.check_mode
+
+- name: Report the refresh that is left out
+  ansible.builtin.debug:
+    msg: "With worker_refresh, this runs: {{ worker_result.refresh_command | join(' ') }}"
+  when: worker_state == 'present' and worker_result.refresh_command is truthy and not worker_refresh | bool
+
+- name: Take the node out of the cluster
+  ansible.builtin.include_tasks: absent.yml
+  when: worker_state == 'absent'
+
+- name: Do on the control plane what needs an administrator
+  kubejoin.kubeadm.worker_sync_node:
+    request: "{{ worker_config if worker_state == 'present' and worker_has_config | bool else omit }}"
+    node_name: "{{ worker_result.node_name }}"
+    delete: "{{ worker_state == 'absent' }}"
+    kubeconfig: "{{ worker_token_kubeconfig }}"
+  delegate_to: "{{ worker_token_host or inventory_hostname }}"
+  register: worker_node_result
+  when:
+    - worker_token_host is truthy
+    - worker_result.needs_admin
+    # In check mode a node that would join has no Node yet.
+    - worker_state == 'absent' or worker_result.joined
+
+- name: Report the steps
+  ansible.builtin.debug:
+    msg: "{{ worker_steps | map(attribute='status') | zip(worker_steps | map(attribute='detail')) | map('join', ': ') }}"
+  vars:
+    worker_steps: "{{ worker_result.steps + worker_node_result.steps | default([]) }}"
+  when: worker_steps | length > 0
