@@ -24,8 +24,9 @@ TYPES = {
 REQUEST_OPTION = """\
   request:
     description:
-      - The other options as one dictionary, for a request that is kept in a variable.
-      - An option given beside it replaces the dictionary's.
+      - The request, which is what you want of the node, as one dictionary. Use it for options that are
+        kept in a variable. An option given beside it replaces the one in the dictionary.
+      - In either place, null or the empty string means that an option is not given.
     type: dict
 """
 

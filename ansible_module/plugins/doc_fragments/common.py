@@ -1,26 +1,35 @@
-"""What the documentation of the modules that run the binary shares."""
+"""What the documentation of the modules shares."""
 
 
 class ModuleDocFragment:
     """Ansible's entry point."""
 
     DOCUMENTATION = r"""
-options:
-  root:
-    description: Read and write only below this folder of the target, as when building an image.
-    type: path
 attributes:
   check_mode:
     description: Can predict its changes without making them.
     support: full
   diff_mode:
-    description: Shows what it changes, with tokens hidden on both sides.
-    support: full
+    description: Shows the files that it changes, with tokens hidden.
+    support: none
   async:
     description: Can run with the C(async) keyword.
     support: none
+"""
+
+    BINARY = r"""
+options: {}
 notes:
-  - The module is a static binary. The target needs Linux and a POSIX shell, but no Python.
-  - It is the file that C(KUBEJOIN_BIN) names on the controller, else the one packaged for the
-    target's architecture, else C(kubejoin) on the controller's C(PATH), else on the target's.
+  - The target needs Linux and a POSIX shell, but no Python. The module runs kubejoin, a static binary, there.
+  - It uses the first of these that exists. The file that C(KUBEJOIN_BIN) names on the controller, the binary
+    packed in the collection, C(kubejoin) on the controller's C(PATH), and C(kubejoin) on the target's.
+  - M(kubejoin.kubeadm.worker_converge) keeps a copy in C(/var/cache/kubejoin) on the target, so that later
+    tasks need not send it. M(kubejoin.kubeadm.worker_leave) removes that copy.
+"""
+
+    ROOT = r"""
+options:
+  root:
+    description: A folder on the target to use in place of C(/), as when you build an image.
+    type: path
 """

@@ -7,7 +7,7 @@ class ModuleDocFragment:
     DOCUMENTATION = r"""
 options:
   drain_timeout:
-    description: Seconds that the pods have to leave the node.
+    description: Seconds to wait for a drain.
     type: int
     default: 300
   force:

@@ -21,7 +21,7 @@ short_description: Check a worker's request and render its files on the controll
 version_added: 0.1.0
 author: The kubejoin authors
 description:
-  - Runs C(kubejoin render), which reads nothing from any node and writes nothing.
+  - Checks a node's options, and returns the files that they give. It contacts no node and writes nothing.
   - The result holds the join file, and so the token. Use C(no_log) where it could be printed.
 options:
   _input:
@@ -33,7 +33,7 @@ options:
   fail:
     description:
       - Whether a refused request is an error, and warnings are displayed.
-      - With C(false) the response is only returned, to be judged by its C(ok) and C(findings).
+      - With C(false) the filter only returns the response. Read its C(ok) and C(findings) yourself.
     type: bool
     default: true
 """

@@ -6,13 +6,17 @@ short_description: Write a worker's kubeadm join file and its own kubelet settin
 version_added: 0.1.0
 author: The kubejoin authors
 description:
-  - Checks the request against the node's Kubernetes release and writes the files that carry it.
-    A refused request writes nothing.
+  - Checks the options against the node's Kubernetes release, and writes kubeadm's join file and the
+    kubelet's settings. If a check fails, nothing is written.
   - It neither joins nor restarts. M(kubejoin.kubeadm.worker_converge) does both.
-  - Null and the empty string mean that an option is not given.
 extends_documentation_fragment:
   - kubejoin.kubeadm.common
+  - kubejoin.kubeadm.common.binary
+  - kubejoin.kubeadm.common.root
   - kubejoin.kubeadm.request
+attributes:
+  diff_mode:
+    support: full
 seealso:
   - module: kubejoin.kubeadm.worker_info
   - module: kubejoin.kubeadm.worker_rollback
@@ -55,12 +59,12 @@ kubejoin_version:
   returned: always
   type: str
 kubernetes_version:
-  description: The release that the request was judged for.
+  description: The Kubernetes release that the request was checked against.
   returned: success
   type: str
   sample: 1.34.3
 api_version:
-  description: The API of the join file.
+  description: The kubeadm API version of the join file.
   returned: success
   type: str
   sample: kubeadm.k8s.io/v1beta4
@@ -92,7 +96,9 @@ joined:
   returned: success
   type: bool
 membership:
-  description: What the node is, one of C(bare), C(interrupted), C(worker), C(control_plane), C(unknown).
+  description:
+    - C(bare) (not joined), C(interrupted) (a join did not finish), C(worker), C(control_plane),
+      or C(unknown) (a file that would tell cannot be read).
   returned: success
   type: str
 command:
@@ -106,15 +112,17 @@ join_file:
   returned: success
   type: str
 join_file_spent:
-  description: Whether the node has joined and a JoinConfiguration is still at C(join_file).
+  description: Whether C(join_file) still exists although the node has joined. You can then delete it.
   returned: success
   type: bool
 join_marker:
-  description: A file to create before the join, and to remove on success or after cleaning up.
+  description:
+    - The path of a file that marks a join as begun.
+    - If you run the join yourself, create it first. Remove it once the join succeeds or is cleaned up.
   returned: success
   type: str
 join_unfinished:
-  description: Whether the marker exists.
+  description: Whether the file C(join_marker) exists, which means that a join was interrupted.
   returned: success
   type: bool
 join_leftovers:
@@ -144,7 +152,7 @@ health_url:
 refresh_command:
   description:
     - A command that fetches the cluster's kubelet config again, and drops hand edits.
-    - Null unless a removed setting could not be given the cluster's value.
+    - It is null unless you removed a setting and kubejoin could not find the cluster's value for it.
   returned: success
   type: list
   elements: str

@@ -6,12 +6,15 @@ short_description: Configure a worker, join it, restart what changed, and roll b
 version_added: 0.1.0
 author: The kubejoin authors
 description:
-  - Runs C(kubejoin converge) on the target. A refused request changes nothing.
-  - It checks the kubelet's health on every run, and undoes a change that the kubelet does not survive.
+  - Checks the options against the node's Kubernetes release. If a check fails, nothing is changed.
+  - Then writes the files, and joins the node or restarts the services whose files changed.
+  - It checks the kubelet's health on every run, and undoes a change that breaks the kubelet.
   - With C(root) it only writes files.
   - It returns all that M(kubejoin.kubeadm.worker_config) does, and the values below.
 extends_documentation_fragment:
   - kubejoin.kubeadm.common
+  - kubejoin.kubeadm.common.binary
+  - kubejoin.kubeadm.common.root
   - kubejoin.kubeadm.drain
   - kubejoin.kubeadm.request
 options:
@@ -20,11 +23,13 @@ options:
     type: bool
     default: true
   restart:
-    description: Whether to restart services on a joined node. If not, the restarts stay due.
+    description: Whether to restart services on a joined node. If not, C(restart_required) lists those due.
     type: bool
     default: true
   refresh:
-    description: Whether to run C(refresh_command) when there is one. That drops hand edits.
+    description:
+      - Whether to fetch the cluster's kubelet config again, where a removed setting needs that.
+      - This runs the returned C(refresh_command), and drops hand edits of the kubelet's config.
     type: bool
     default: false
   retry:
@@ -33,22 +38,23 @@ options:
     default: false
   token_follows:
     description:
-      - On a node that needs a join, check the request without credentials and return C(needs_token).
-      - Then create a token, and run the module again with C(join_command) and without this option.
-      - In check mode it lists the steps of the join too, so no token is needed.
+      - Set this if your playbook creates a token only when one is needed.
+      - On a node that has not joined, the module then only checks the options, and returns C(needs_token).
+        Create a token, and run the module again with C(join_command) and without this option.
+      - In check mode it also lists the steps of the join, with no token.
     type: bool
     default: false
   admin_follows:
     description:
-      - Whether M(kubejoin.kubeadm.worker_sync_node) follows when C(needs_admin) is returned.
-      - What only an administrator may set on the Node is then no warning.
+      - Set this if your playbook runs M(kubejoin.kubeadm.worker_sync_node) whenever C(needs_admin) is true.
+      - The module then does not warn of labels and taints that only an administrator may set.
     type: bool
     default: false
   kubeconfig:
     description: An administrator's kubeconfig on the target. Without it the node uses its own credentials.
     type: path
   drain:
-    description: Whether to drain the node before a restart that needs it, and uncordon it once it is Ready.
+    description: Whether to drain the node before a change that its pods would not survive.
     type: bool
     default: false
   upgrade:
@@ -67,13 +73,16 @@ options:
     description: Seconds for which it must then stay healthy.
     type: int
     default: 10
+attributes:
+  diff_mode:
+    support: full
 seealso:
   - module: kubejoin.kubeadm.worker_config
   - module: kubejoin.kubeadm.worker_token
 """
 
 EXAMPLES = r"""
-- name: Join a worker, or bring a joined one in line
+- name: Join a worker, or update a joined one
   kubejoin.kubeadm.worker_converge:
     join_command: "{{ vault_join_command }}"
     kubelet_extra_config:
@@ -104,7 +113,7 @@ in_sync:
   returned: when the request was accepted
   type: bool
 needs_token:
-  description: Whether C(token_follows) held back a join.
+  description: With C(token_follows), whether the node needs a token to join.
   returned: when the request was accepted
   type: bool
 needs_admin:
@@ -128,11 +137,6 @@ joined:
   description: Whether the node has joined a cluster, as the run leaves it.
   returned: when the request was accepted
   type: bool
-allocatable:
-  description: The C(cpu) and C(memory) that the Node will report as its Allocatable.
-  returned: when the machine's CPUs and memory are known
-  type: dict
-  sample: {cpu: 1930m, memory: 2972Mi}
 request_digest:
   description: A digest of the request without its credentials.
   returned: when the request was accepted

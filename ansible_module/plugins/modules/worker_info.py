@@ -6,9 +6,11 @@ short_description: Read a worker's Kubernetes release, runtime and join state
 version_added: 0.1.0
 author: The kubejoin authors
 description:
-  - Runs C(kubejoin facts) on the target. It changes nothing.
+  - Returns what kubejoin reads from a node before it checks a request. It changes nothing.
 extends_documentation_fragment:
   - kubejoin.kubeadm.common
+  - kubejoin.kubeadm.common.binary
+  - kubejoin.kubeadm.common.root
 seealso:
   - module: kubejoin.kubeadm.worker_config
 """
@@ -27,9 +29,9 @@ RETURN = r"""
 host_facts:
   description:
     - What was read. A fact that cannot be read is left out.
-    - C(kubernetes_version) is kubeadm's, so it is missing where kubeadm is.
+    - C(kubernetes_version) is kubeadm's version, so it is left out if kubeadm is not installed.
     - A running machine also has C(hostname), C(cpus), C(memory), C(numa_nodes) and C(addresses).
-    - C(runtime_version) is the container runtime's.
+    - C(runtime_version) is the container runtime's version.
   returned: success
   type: dict
   sample: {kubernetes_version: 1.34.3, kubelet_version: 1.34.3, joined: true, swap: false}
@@ -38,11 +40,11 @@ check_mode:
   returned: always
   type: bool
 join_marker:
-  description: The file that marks a join which has begun and was not seen to end.
+  description: The path of the file that marks a join as begun.
   returned: success
   type: str
 join_unfinished:
-  description: Whether the marker exists.
+  description: Whether the file C(join_marker) exists, which means that a join was interrupted.
   returned: success
   type: bool
 join_leftovers:

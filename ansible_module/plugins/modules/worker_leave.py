@@ -6,12 +6,13 @@ short_description: Take a worker out of its cluster
 version_added: 0.1.0
 author: The kubejoin authors
 description:
-  - Runs C(kubejoin leave) on the target.
-  - It drains the node, runs C(kubeadm reset) and removes kubejoin's files.
-  - It needs no option of the request. A second run changes nothing, and a control plane is refused.
-  - The findings with the code C(left-behind) say what remains.
+  - Drains the node, runs C(kubeadm reset) and removes kubejoin's files. A second run changes nothing.
+  - It needs no options, and refuses to run on a control-plane host.
+  - In the returned C(findings), those with the code C(left-behind) say what remains on the machine.
 extends_documentation_fragment:
   - kubejoin.kubeadm.common
+  - kubejoin.kubeadm.common.binary
+  - kubejoin.kubeadm.common.root
   - kubejoin.kubeadm.drain
   - kubejoin.kubeadm.request
 options:
@@ -23,7 +24,7 @@ options:
     description: An administrator's kubeconfig on the target, with which the Node is deleted too.
     type: path
   admin_follows:
-    description: Whether a later task deletes the Node, so that it is not reported as left behind.
+    description: Set this if a later task deletes the Node. It is then not reported as left behind.
     type: bool
     default: false
 seealso:

@@ -6,9 +6,15 @@ short_description: Put back what the last change to a joined worker replaced
 version_added: 0.1.0
 author: The kubejoin authors
 description:
-  - Runs C(kubejoin rollback) on the target. It restarts nothing.
+  - Restores the files that the last change replaced. It can go back one change, and no further.
+  - It restarts nothing. C(restart_required) lists the services for your playbook to restart.
 extends_documentation_fragment:
   - kubejoin.kubeadm.common
+  - kubejoin.kubeadm.common.binary
+  - kubejoin.kubeadm.common.root
+attributes:
+  diff_mode:
+    support: full
 seealso:
   - module: kubejoin.kubeadm.worker_config
 """

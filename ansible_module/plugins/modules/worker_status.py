@@ -6,11 +6,13 @@ short_description: Tell whether a worker runs what was asked
 version_added: 0.1.0
 author: The kubejoin authors
 description:
-  - Runs C(kubejoin status) on the target. It changes nothing, and fails if the node is not in sync.
-  - With no option of the request, it compares the node with the request last applied.
+  - Fails unless the kubelet is healthy and runs the requested settings. It changes nothing.
+  - If you give no settings, it compares the node with those that were last applied to it.
   - It returns all that M(kubejoin.kubeadm.worker_config) does, and the values below.
 extends_documentation_fragment:
   - kubejoin.kubeadm.common
+  - kubejoin.kubeadm.common.binary
+  - kubejoin.kubeadm.common.root
   - kubejoin.kubeadm.request
 options:
   kubeconfig:

@@ -6,10 +6,13 @@ short_description: Set a Node's labels and taints as an administrator, or delete
 version_added: 0.1.0
 author: The kubejoin authors
 description:
-  - Runs C(kubejoin sync-node). Delegate it to a host that has an administrator's kubeconfig.
-  - It needs C(node_name), and takes only the labels and taints from the rest of the request.
+  - Makes the changes that a worker may not make to its own Node object.
+    Delegate it to a host that has an administrator's kubeconfig.
+  - It needs C(node_name). Of the other options of a request, it uses only the labels and taints.
   - It removes only the labels and taints that kubejoin set.
 extends_documentation_fragment:
+  - kubejoin.kubeadm.common
+  - kubejoin.kubeadm.common.binary
   - kubejoin.kubeadm.request
 options:
   kubeconfig:
@@ -17,16 +20,9 @@ options:
     type: path
     required: true
   delete:
-    description: Whether to delete the Node instead. A Node that is already gone is no change.
+    description: Whether to delete the Node instead. It may be gone already.
     type: bool
     default: false
-attributes:
-  check_mode:
-    description: Can predict its changes without making them.
-    support: full
-  diff_mode:
-    description: Shows what it changes.
-    support: none
 seealso:
   - module: kubejoin.kubeadm.worker_converge
   - module: kubejoin.kubeadm.worker_leave

@@ -7,7 +7,9 @@ version_added: 0.1.0
 author: The kubejoin authors
 description:
   - Runs C(kubeadm token) on a control-plane host, which needs a POSIX shell but no Python.
-  - A task that creates a token must have C(no_log).
+  - A task that creates a token must set C(no_log), since it returns the token.
+extends_documentation_fragment:
+  - kubejoin.kubeadm.common
 options:
   state:
     description: C(present) creates a new token on every run. C(absent) deletes the one with this C(id).
@@ -19,7 +21,7 @@ options:
     type: str
     default: /etc/kubernetes/admin.conf
   ttl:
-    description: How long a new token lives.
+    description: How long a new token is valid.
     type: str
     default: 30m
   description:
@@ -27,15 +29,11 @@ options:
     type: str
     default: ""
   id:
-    description: The public part of the token to delete. A token that is already gone is no error.
+    description: The token to delete, by the six characters before its dot. It may be gone already.
     type: str
 attributes:
   check_mode:
-    description: Creates and deletes nothing, and returns a join command that the cluster would reject.
-    support: full
-  diff_mode:
-    description: Shows what it changes.
-    support: none
+    details: Creates and deletes nothing, and returns a join command that the cluster would reject.
 seealso:
   - module: kubejoin.kubeadm.worker_converge
 """

@@ -57,8 +57,29 @@ def test_the_role_documents_its_defaults(repo):
     assert [name for name in specs["options"] if f"| `{name}` |" not in manual] == []
 
 
-def test_the_manual_has_the_tested_quick_start(repo):
-    assert (repo / "examples/ansible/quick-start.yml").read_text() in (repo / "docs/ansible.md").read_text()
+def test_the_manual_and_the_readme_have_the_tested_quick_start(repo):
+    playbook = (repo / "examples/ansible/quick-start.yml").read_text()
+    inventory = (repo / "examples/ansible/inventory.yml").read_text().removeprefix("---\n")
+    manual = (repo / "docs/ansible.md").read_text()
+
+    assert playbook in manual
+    assert inventory in manual
+    assert playbook in (repo / "ansible_module/README.md").read_text()
+
+
+def test_each_module_has_the_shared_attributes(controller):
+    supports_diff = {"config", "converge", "rollback"}
+    names = supports_diff | {"info", "leave", "status", "sync_node", "token"}
+    printed = controller.run("ansible-doc", "--json", *(f"kubejoin.kubeadm.worker_{name}" for name in names))
+
+    for name in names:
+        attributes = json.loads(printed.stdout)[f"kubejoin.kubeadm.worker_{name}"]["doc"]["attributes"]
+        assert all(attribute["description"] for attribute in attributes.values())
+        assert {key: attribute["support"] for key, attribute in attributes.items()} == {
+            "check_mode": "full",
+            "diff_mode": "full" if name in supports_diff else "none",
+            "async": "none",
+        }
 
 
 def test_ansible_lint(newest, ansible_newest, repo, tmp_path):

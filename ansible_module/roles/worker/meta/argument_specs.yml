@@ -5,7 +5,8 @@ argument_specs:
     description:
       - The node needs kubeadm, the kubelet, a container runtime and systemd, but no Python.
       - The response of M(kubejoin.kubeadm.worker_converge) or M(kubejoin.kubeadm.worker_leave) is left in
-        C(worker_result), and that of M(kubejoin.kubeadm.worker_sync_node) in C(worker_node_result).
+        C(worker_result). If the role runs M(kubejoin.kubeadm.worker_sync_node), its response is left in
+        C(worker_node_result).
     author: The kubejoin authors
     options:
       worker_state:
@@ -15,14 +16,13 @@ argument_specs:
         default: present
       worker_token_host:
         description:
-          - A control-plane host, on which a token is created for each node that has not joined.
-          - The token is created once the request is accepted, and deleted after the join.
-          - It supplies C(join_command). Leave it empty to give credentials in C(worker_config).
-          - Taints, C(node_admin_labels) and the deletion of a Node are delegated to it too.
+          - A control-plane host. The role creates a token there for each node that has not joined, and
+            deletes it after the join. Leave it empty to give your own token in C(worker_config).
+          - The role also uses this host to change taints and C(node_admin_labels), and to delete a Node.
         type: str
         default: ""
       worker_token_ttl:
-        description: How long such a token lives. It must last until the node's turn to join.
+        description: How long a join token is valid. It must last until the node's turn to join.
         type: str
         default: 30m
       worker_token_kubeconfig:
@@ -30,13 +30,13 @@ argument_specs:
         type: path
         default: /etc/kubernetes/admin.conf
       worker_restart:
-        description: Whether to restart services on a joined node. If not, what is due is reported.
+        description: Whether to restart services on a joined node. If not, each run reports the restarts due.
         type: bool
         default: true
       worker_refresh:
         description:
-          - Whether to run the response's C(refresh_command) when it has one.
-          - That fetches the cluster's kubelet config again, and drops hand edits.
+          - Whether to fetch the cluster's kubelet config again, where a removed setting needs that.
+          - This drops hand edits of the kubelet's config. With C(false) the role prints the command.
         type: bool
         default: false
       worker_retry:
@@ -48,7 +48,7 @@ argument_specs:
         type: bool
         default: false
       worker_drain:
-        description: Whether to drain the node before a restart that needs it, and uncordon it afterwards.
+        description: Whether to drain the node before a change that its pods would not survive.
         type: bool
         default: false
       worker_drain_on_leave:
@@ -56,7 +56,7 @@ argument_specs:
         type: bool
         default: true
       worker_drain_timeout:
-        description: Seconds that the pods have to leave the node.
+        description: Seconds to wait for a drain.
         type: int
         default: 300
       worker_drain_force:
@@ -81,9 +81,9 @@ argument_specs:
         default: 10
       worker_config:
         description:
-          - The request. kubejoin checks the values.
-          - Without it the request is empty, but a run that removes settings warns, and a variable
-            with nearly this name is an error.
+          - What you want of the node. A setting that you delete here is removed from the node.
+          - Without this variable the role removes every setting, and warns. If another variable has
+            nearly this name, the role takes it for a typo and fails.
         type: dict
         options:
           # scripts/generate writes everything below from `kubejoin schema`.

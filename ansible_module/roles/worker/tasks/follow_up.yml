@@ -4,9 +4,11 @@
   ansible.builtin.include_tasks: join.yml
   when: worker_state == 'present' and worker_result.needs_token and not worker_result.check_mode
 
-- name: Report the refresh that is left out
+- name: Report that the kubelet's config needs a refresh
   ansible.builtin.debug:
-    msg: "With worker_refresh, this runs: {{ worker_result.refresh_command | join(' ') }}"
+    msg: >-
+      A removed setting may not have the cluster's value yet. To fetch it, set worker_refresh to true. The role then runs
+      `{{ worker_result.refresh_command | join(' ') }}`, which also drops hand edits of the kubelet's config.
   when: worker_state == 'present' and worker_result.refresh_command is truthy and not worker_refresh | bool
 
 - name: Take the node out of the cluster
