@@ -182,8 +182,12 @@ def test_refusals_fail_and_warnings_show(controller, root):
 
 
 def test_a_warning_about_the_request_prints_once_and_one_about_a_machine_for_each(controller, root):
-    facts = {"host_facts": {"cgroup_driver": "cgroupfs"}, "cgroup_driver": "systemd"}
-    arguments = REQUEST | {"root": str(root), "node_name": "UPPER"} | facts
+    mismatch = {
+        "host_facts": {"runtime_cgroup_driver": "cgroupfs"},
+        "cgroup_driver": "systemd",
+        "allow": ["cgroup-driver-mismatch"],
+    }
+    arguments = REQUEST | {"root": str(root), "node_name": "UPPER"} | mismatch
     task = {"name": "task", CONVERGE: arguments, "check_mode": True}
 
     play = controller.play([task, task | {"delegate_to": "third"}], hosts="first,second")
