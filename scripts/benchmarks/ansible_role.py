@@ -15,7 +15,7 @@ from .requests import VERSION
 
 RIG = REPO / "tests/real/rig/join-rig"
 REAL_NODE = REPO / "tests/real/node/real-node"
-ROUNDS = 7
+ROUNDS = 5
 REQUEST = {"kubelet_extra_config": {"maxPods": 200}, "node_labels": {"example.com/pool": "blue"}}
 
 # Gives the rig what the real node has already: sshd, an inventory and a join command.
