@@ -33,19 +33,19 @@ JOIN_COMMAND="kubeadm join 127.0.0.1:6443 --token abcdef.0123456789abcdef"
 export JOIN_COMMAND+=" --discovery-token-ca-cert-hash $(cat /rig/out/ca-hash)"
 """
 
-# Round 0 is not counted: it lets Python compile the plugins, and the node cache the binary.
+# The first run of each is not timed: Python compiles the plugins, and the node caches the binary.
 TURNS = """
 cd {work}
 export HOME=$PWD LANG=C.UTF-8
 play() {{ ANSIBLE_COLLECTIONS_PATH=$PWD/$1 {playbook} "$1/play.json" "${{@:2}}" 2>&1 | cat >last.log; }}
-play role -e @join.json || {{ cat last.log; exit 1; }}
-for round in $(seq 0 {rounds}); do
+for name in {names}; do play $name -e @join.json || {{ cat last.log; exit 1; }}; done
+for _ in $(seq {rounds}); do
   for pipelining in true false; do
     for name in {names}; do
       began=$EPOCHREALTIME
       play $name -e ansible_pipelining=$pipelining && grep -q ' changed=0 ' last.log ||
         {{ cat last.log; exit 1; }}
-      ((round == 0)) || echo "$began $EPOCHREALTIME" >>$name/$pipelining.times
+      echo "$began $EPOCHREALTIME" >>$name/$pipelining.times
     done
   done
 done
