@@ -2,15 +2,18 @@
 # Requests kept in the inventory serve both the role and check-fleet.yml.
 workers:
   vars:
-    kubernetes_version: "1.30"
     worker_config:
       kubelet_extra_config:
         maxPods: 200
+        evictionHard:
+          memory.available: 500Mi
   hosts:
     worker1:
+      kubernetes_version: "1.30"
     worker2:
+      kubernetes_version: "1.30"
       worker_config:
         feature_gates:
           AppArmor: true
+    # Its release and its machine are in facts/worker3.json.
     worker3:
-      kubernetes_version: "1.29"

@@ -38,7 +38,7 @@ pub fn discover(host: &dyn Host, files: &dyn Files, trust: &Trust) -> Result<Con
     Err(match trust.discovery_token.as_ref() == Some(token) {
         true => rejected(
             "token",
-            "The API server refuses the token, though it is still signed: it has just expired, or may not be used to sign in.",
+            "The cluster knows the token, but the API server refuses it. It has just expired, or lacks the usage authentication.",
         ),
         false => rejected(
             "tls_bootstrap_token",
@@ -98,13 +98,13 @@ fn by_token(
         return Err(Obstacle::unknown("The cluster's cluster-info holds no CA certificate.".into()));
     };
     let unsigned = |message: &str| Obstacle {
-        help: "Check `kubeadm token list`, that the token may sign, and that the controller manager runs.",
+        help: "Check that `kubeadm token list` shows the token with the usage signing, and that the controller manager runs.",
         ..rejected("token", message).may_pass()
     };
     let authority = match (signature, trust.hashes.as_slice()) {
         (None, []) => {
             return Err(unsigned(
-                "The cluster has not signed cluster-info with the token. Without a CA hash, a new token cannot be told from an unknown or expired one.",
+                "The cluster has not signed cluster-info with the token. It may be new, unknown or expired: without a CA hash, kubejoin cannot find out which.",
             ));
         }
         (Some(_), []) => authority.clone(),

@@ -78,8 +78,10 @@ fn upgrade(mut request: Request, last: Release, asked: Check, read: &Report) -> 
         if let Some((target, _)) =
             asked.judge(&request, &mut report).filter(|(target, _)| target.route != route)
         {
-            let message =
-                format!("Config fields travel by the route {}, and no longer by {route}.", target.route);
+            let message = format!(
+                "kubejoin delivers config fields by the route {}, where it used {route}.",
+                target.route
+            );
             report.note(
                 Code::RouteChange,
                 &Place::option("kubelet_config_route"),
@@ -121,5 +123,7 @@ fn advice(route: Route) -> String {
         }
         _ => String::new(),
     };
-    format!("Run apply once kubeadm and the kubelet are upgraded, and it moves them.{upgrades}")
+    format!(
+        "Once kubeadm and the kubelet are upgraded, run converge or apply, which moves the settings.{upgrades}"
+    )
 }

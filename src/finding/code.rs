@@ -40,44 +40,44 @@ codes! {
     InvalidSyntax, "invalid-syntax", Never, "The input is not one unambiguous JSON or YAML object.";
     LimitExceeded, "limit-exceeded", Never, "The input is past a limit on size, nesting, aliases or template work.";
     UnexpandedVariable, "unexpanded-variable", ByCode, "A value still holds a template placeholder.";
-    UnknownOption, "unknown-option", Never, "The request has a key that is no option.";
+    UnknownOption, "unknown-option", Never, "The request has a key that is not an option.";
     MissingOption, "missing-option", Never, "The join needs an option that was not given.";
     InvalidOption, "invalid-option", Never, "An option's value does not have the form that the option takes.";
     Corrected, "corrected", ByCode, "A name or value had only one possible meaning, and was written that way.";
     Conflict, "conflict", Never, "One setting was given twice, with different values.";
     NoEffect, "no-effect", ByCode, "A value is accepted, but nothing uses it.";
     MisplacedToken, "misplaced-token", ByCode, "A bootstrap token, or text shaped like one, stands where others can read it. A token that the request gives is never allowed there.";
-    InvalidTemplate, "invalid-template", Never, "The template fails, or its output is no JoinConfiguration that carries the request.";
+    InvalidTemplate, "invalid-template", Never, "The template fails, or its output is not a JoinConfiguration with everything that the request gives.";
     TemplateNotIsolated, "template-not-isolated", ByCode, "The process that limits a template's time and memory could not start.";
     UnknownFormat, "unknown-format", Never, "`import` does not recognise the input.";
     NotImported, "not-imported", ByCode, "`import` left a setting out of the request.";
 
     UnsupportedVersion, "unsupported-version", Never, "The release is older than any that has a JoinConfiguration.";
-    NewerVersion, "newer-version", ByCode, "The release is newer than the catalog, or its data is provisional, so what is unconfirmed only warns.";
+    NewerVersion, "newer-version", ByCode, "The release is newer than this kubejoin, or is not final yet, so unconfirmed rules give only warnings.";
     VersionMismatch, "version-mismatch", ByCode, "The requested and installed releases do not fit together.";
-    UnsupportedApi, "unsupported-api", ByCode, "The target's kubeadm does not accept this API version.";
-    DeprecatedApi, "deprecated-api", ByCode, "The target's kubeadm accepts this API version, but warns.";
+    UnsupportedApi, "unsupported-api", ByCode, "The node's kubeadm does not accept this API version.";
+    DeprecatedApi, "deprecated-api", ByCode, "The node's kubeadm accepts this API version, but warns.";
     NotInApi, "not-in-api", ByCode, "The JoinConfiguration of this API version has no field for an option.";
     InsecureDiscovery, "insecure-discovery", ByCode, "The node will trust the API server without checking its CA.";
-    UnknownPhase, "unknown-phase", ByName, "The target's `kubeadm join` has no such phase.";
+    UnknownPhase, "unknown-phase", ByName, "The node's `kubeadm join` has no such phase.";
     UnknownPreflightCheck, "unknown-preflight-check", ByName, "No preflight check has this name, so ignoring it does nothing.";
     JoinWouldFail, "join-would-fail", ByCode, "With this setting the join fails, hangs, or leaves no working node.";
 
-    UnsupportedRoute, "unsupported-route", ByCode, "The target cannot deliver settings by this route.";
+    UnsupportedRoute, "unsupported-route", ByCode, "The node's release cannot receive settings by this route.";
     NoFlag, "no-flag", Never, "A field has no flag, and flags are the only route in use.";
     UnsafeFlagValue, "unsafe-flag-value", Never, "A flag cannot carry this value to the kubelet intact.";
     FlagHasField, "flag-has-field", ByCode, "A flag has a config field, which upstream prefers.";
-    SentAsFlag, "sent-as-flag", ByCode, "The target has no such field yet, or loses its value, so its flag carries it.";
+    SentAsFlag, "sent-as-flag", ByCode, "The node's kubelet has no such field yet, or loses its value, so the setting is passed as a flag.";
     UpgradeNeedsPatches, "upgrade-needs-patches", ByCode, "`kubeadm upgrade node` wipes patched values unless it is given `--patches`.";
-    RouteChange, "route-change", ByCode, "Settings travel by another route from this release on.";
+    RouteChange, "route-change", ByCode, "From this release on, kubejoin delivers settings to the kubelet in another way.";
 
-    UnknownField, "unknown-field", ByName, "The target's kubelet has no such config field, and would ignore it.";
-    RemovedField, "removed-field", ByName, "The config field is gone from the target's kubelet.";
-    UnknownFlag, "unknown-flag", ByName, "The target's kubelet has no such flag, and would not start.";
-    RemovedFlag, "removed-flag", ByName, "The flag is gone from the target's kubelet, which would not start.";
-    RenamedFlag, "renamed-flag", ByName, "The flag has another name in the target, and was written under that name.";
-    UnknownGate, "unknown-gate", ByName, "The target's kubelet has no such feature gate, and would not start.";
-    RemovedGate, "removed-gate", ByName, "The feature gate is gone from the target's kubelet, which would not start.";
+    UnknownField, "unknown-field", ByName, "The node's kubelet has no such config field, and would ignore it.";
+    RemovedField, "removed-field", ByName, "The config field is gone from the node's kubelet.";
+    UnknownFlag, "unknown-flag", ByName, "The node's kubelet has no such flag, and would not start.";
+    RemovedFlag, "removed-flag", ByName, "The flag is gone from the node's kubelet, which would not start.";
+    RenamedFlag, "renamed-flag", ByName, "The flag has another name in the node's release, and was written under that name.";
+    UnknownGate, "unknown-gate", ByName, "The node's kubelet has no such feature gate, and would not start.";
+    RemovedGate, "removed-gate", ByName, "The feature gate is gone from the node's kubelet, which would not start.";
     LockedGate, "locked-gate", ByCode, "The feature gate is locked to the other value.";
     DeprecatedGate, "deprecated-gate", ByCode, "The feature gate is deprecated or generally available, so a later release removes it.";
     PatchDependentGate, "patch-dependent-gate", ByCode, "The feature gate appeared or changed within this minor release.";
@@ -88,12 +88,12 @@ codes! {
     OutOfRange, "out-of-range", ByCode, "A number or duration is outside the range that the kubelet takes.";
     IncompatibleSettings, "incompatible-settings", ByCode, "The kubelet refuses these settings together.";
     RestrictedLabel, "restricted-label", ByCode, "A kubelet may not give its own node this label.";
-    UnsupportedCloudProvider, "unsupported-cloud-provider", ByCode, "The target's kubelet does not have this cloud provider.";
+    UnsupportedCloudProvider, "unsupported-cloud-provider", ByCode, "The node's kubelet does not have this cloud provider.";
     EvictionDefaultsDropped, "eviction-defaults-dropped", ByCode, "Setting some hard eviction thresholds switches the other default ones off.";
     ZeroBecomesDefault, "zero-becomes-default", ByCode, "The kubelet reads this zero or empty value as unset, and uses its default.";
     ReplacesClusterMap, "replaces-cluster-map", ByCode, "A map given as a flag replaces the cluster's whole map.";
 
-    Sized, "sized", ByCode, "What `reserve`, a percentage or a subnet came to on this machine.";
+    Sized, "sized", ByCode, "This is the value that `reserve`, a percentage or a subnet gives on this machine.";
     ExceedsMachine, "exceeds-machine", ByCode, "A setting asks for more than the machine has, or for CPUs or NUMA nodes that it lacks.";
     Sysctl, "sysctl", ByCode, "A sysctl does not have the value that kubeadm or the kubelet needs, now or after a reboot.";
     UnsupportedKernel, "unsupported-kernel", ByCode, "The kernel is too old, or lacks a cgroup controller.";
@@ -113,7 +113,7 @@ codes! {
     MissingFile, "missing-file", ByCode, "A file that kubeadm or the kubelet must read is not on the node.";
     KubeletUnit, "kubelet-unit", ByCode, "The kubelet's systemd unit does not start it with the files that kubeadm and kubejoin write.";
     DormantDropIn, "dormant-drop-in", ByCode, "A drop-in that the kubelet ignores today takes effect once kubejoin gives it `--config-dir`.";
-    ForeignFile, "foreign-file", ByCode, "Where the join file goes, there is a file that is no worker's join file.";
+    ForeignFile, "foreign-file", ByCode, "Where the join file goes, there is a file that is not a worker's join file.";
     ControlPlane, "control-plane", Never, "The node is a control plane, which kubejoin never joins, cleans up or resets.";
     InterruptedJoin, "interrupted-join", ByCode, "An earlier join left files that would stop the next one.";
     Overridden, "overridden", ByCode, "Another file on the node would beat a requested value.";
@@ -123,7 +123,7 @@ codes! {
     NodeObjectUnchanged, "node-object-unchanged", ByCode, "The kubelet sets this only when it registers, so the Node must be changed with kubectl.";
     ClusterValueUnknown, "cluster-value-unknown", ByCode, "A setting was removed, and the cluster's value for it is not known on the node.";
     UnreadableNodeFile, "unreadable-node-file", Never, "A file on the node that kubejoin or the kubelet needs is missing or cannot be understood.";
-    NotChecked, "not-checked", ByCode, "Something could not be read, so the checks that need it were left out.";
+    NotChecked, "not-checked", ByCode, "Something could not be read or is not known, so the checks that need it were left out.";
     DamagedRecord, "damaged-record", ByCode, "kubejoin's record of what it set is lost or damaged.";
     NewerRecord, "newer-record", Never, "kubejoin's record was written by a later kubejoin.";
     NothingToRollBack, "nothing-to-roll-back", ByCode, "No change to this joined node is on record.";
@@ -145,7 +145,7 @@ codes! {
     NodeNotReady, "node-not-ready", ByCode, "The cluster does not count the Node as Ready.";
     Drift, "drift", Never, "The running node, or its Node, is not what was asked.";
     DrainRefused, "drain-refused", Never, "A drain would lose a pod without a controller, or local data.";
-    LeftBehind, "left-behind", ByCode, "What stays after `leave`.";
+    LeftBehind, "left-behind", ByCode, "`leave` does not remove these things.";
     IoFailure, "io-failure", Never, "A file could not be read or written.";
 }
 

@@ -37,9 +37,9 @@ pub enum Command {
     SyncNode(SyncNode),
     /// Drain this worker, run kubeadm reset, and remove kubejoin's files
     Leave(Leave),
-    /// Put back what the last changing apply replaced on a joined node
+    /// Undo the last change that kubejoin made to a joined node
     Rollback(OnNode),
-    /// Print host_facts for this node
+    /// Print what kubejoin finds out about this machine, for the option host_facts
     Facts {
         /// Read only below this folder
         #[arg(long, value_name = "DIR")]
@@ -63,9 +63,13 @@ pub enum Command {
         release: Option<Version>,
     },
     /// Print completions for a shell
-    Completions { shell: clap_complete::Shell },
+    Completions {
+        /// The shell that is to load them
+        shell: clap_complete::Shell,
+    },
     /// Write the man pages into a folder
     Man {
+        /// It is created if it does not exist
         #[arg(value_name = "DIR")]
         folder: PathBuf,
     },
@@ -73,7 +77,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Files {
-    /// JSON or YAML files, which merge as layers with later ones winning. Standard input if none, or -
+    /// The request, in JSON or YAML. Several files are merged, and a later one wins. No FILE, or -, reads standard input
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
 }
@@ -94,7 +98,7 @@ pub struct Render {
 pub struct Check {
     #[command(flatten)]
     pub input: Files,
-    /// Judge for this release, whatever the request says
+    /// Check for this release, whatever the request says
     #[arg(long, value_name = "VERSION", value_parser = version)]
     pub kubernetes_version: Option<Version>,
     /// Also say what breaks at each minor release up to this one
@@ -106,6 +110,7 @@ pub struct Check {
     /// Report only the errors that every node would get. It needs no release, token or host_facts
     #[arg(long, conflicts_with_all = ["batch", "upgrade_to"])]
     pub any_node: bool,
+    /// text is for people, and json for programs
     #[arg(long, short, default_value = "text")]
     pub output: Output,
 }
@@ -128,7 +133,7 @@ pub struct Converge {
     /// Restart nothing on a joined node. Restarts stay due until they happen
     #[arg(long)]
     pub no_restart: bool,
-    /// Fetch the cluster's kubelet config again where a removed setting needs that. It drops hand edits
+    /// Fetch the cluster's kubelet config again if that is needed to undo a removed setting. This drops hand edits
     #[arg(long)]
     pub refresh: bool,
     /// Try a change that failed before
@@ -145,7 +150,7 @@ pub struct Converge {
     /// An administrator's kubeconfig, to use in place of the node's own credentials
     #[arg(long, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,
-    /// Where a join is due, only check the request and answer needs_token
+    /// If the node has yet to join, check the request without a token and answer needs_token
     #[arg(long)]
     pub token_follows: bool,
     /// Stop kubeadm join after this long [default: 600]
@@ -174,7 +179,7 @@ pub struct Draining {
 
 #[derive(Args)]
 pub struct Status {
-    /// The request, as layers, with - for standard input [default: the last one applied]
+    /// The request, in one file or several, with - for standard input [default: the last one applied]
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// An administrator's kubeconfig, to read the live values from /configz
@@ -183,6 +188,7 @@ pub struct Status {
     /// Read only below this folder
     #[arg(long, value_name = "DIR")]
     pub root: Option<PathBuf>,
+    /// text is for people, and json for programs
     #[arg(long, short, default_value = "text")]
     pub output: Output,
 }
@@ -200,13 +206,14 @@ pub struct SyncNode {
     /// Say what would change, and change nothing
     #[arg(long)]
     pub dry_run: bool,
+    /// text is for people, and json for programs
     #[arg(long, short, default_value = "text")]
     pub output: Output,
 }
 
 #[derive(Args)]
 pub struct Leave {
-    /// A request, needed only for paths that the record does not know
+    /// A request. It is needed only for files that kubejoin has no record of
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// Confirm that this node is to be reset
@@ -235,6 +242,7 @@ pub struct OnNode {
     /// Show how each file changes, with tokens hidden
     #[arg(long)]
     pub diff: bool,
+    /// text is for people, and json for programs
     #[arg(long, short, default_value = "text")]
     pub output: Output,
 }
@@ -253,6 +261,7 @@ pub struct Import {
     /// The worker group to import, where the input has several
     #[arg(long, value_name = "NAME")]
     pub group: Option<String>,
+    /// The form in which the request is printed
     #[arg(long, short, default_value = "text")]
     pub output: ImportOutput,
 }
@@ -299,4 +308,19 @@ pub fn parse() -> Cli {
         }
         clap::Error::raw(error.kind(), hidden.trim_start_matches("error: ")).exit()
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn every_command_and_argument_has_help() {
+        for command in super::Cli::command().get_subcommands() {
+            assert!(command.get_about().is_some(), "{command}");
+            for argument in command.get_arguments() {
+                assert!(argument.get_help().is_some(), "{command} {}", argument.get_id());
+            }
+        }
+    }
 }

@@ -17,7 +17,7 @@ pub fn check(config: &Value, path: &str, report: &mut Report) {
         if !maps.is_empty() {
             let maps = listed(maps, "or");
             let message =
-                format!("{key} is no field of its own, but a key of {maps}. Here the kubelet ignores it.");
+                format!("{key} is not a top-level field, but a key of {maps}. Here the kubelet ignores it.");
             let help = format!("Indent it under {maps}, or remove it.");
             report.error(Code::UnknownField, &input.at(format!("{path}.{key}")), message, help);
         }

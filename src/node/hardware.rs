@@ -21,7 +21,7 @@ pub fn one_line(files: &dyn Files, path: &str) -> Seen<String> {
 
 pub fn list(files: &dyn Files, path: &str) -> Seen<CpuList> {
     one_line(files, path)
-        .parsed(|text| text.parse().map_err(|_| FileError::content(path, 1, "this is no list of numbers")))
+        .parsed(|text| text.parse().map_err(|_| FileError::content(path, 1, "this is not a list of numbers")))
 }
 
 pub fn memory(files: &dyn Files) -> Seen<Quantity> {

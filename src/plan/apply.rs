@@ -253,12 +253,14 @@ fn refresh_command(
     let earlier = after.unrestored.iter().filter(|path| before.unrestored.contains(path));
     let earlier = listed(earlier.map(|path| path.join(".")), "and");
     if !earlier.is_empty() {
-        let message = format!("Removed earlier, and perhaps not back at the cluster's value: {earlier}.");
+        let message = format!(
+            "These settings were removed earlier, and may not be back at the cluster's value: {earlier}."
+        );
         report.note(
             Code::ClusterValueUnknown,
             &Place::default(),
             message,
-            "refresh_command or the next upgrade settles it.",
+            "Run `converge --refresh` or the response's refresh_command. The next upgrade also restores them.",
         );
     }
     let command =

@@ -34,7 +34,7 @@ pub fn explain(name: &str) -> Result<String, Invalid> {
         .or_else(|| nearest(name, known))
         .map_or_else(|| "`kubejoin schema` lists them.".to_owned(), |meant| format!("Did you mean {meant}?"));
     Err(Invalid::new(
-        format!("{} is no option, config field, flag, feature gate or finding code.", quoted(name)),
+        format!("{} is not an option, config field, flag, feature gate or finding code.", quoted(name)),
         remedy,
     ))
 }

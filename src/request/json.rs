@@ -28,7 +28,7 @@ pub fn parse(
     let value = (&mut reader).deserialize(&mut serde_json::Deserializer::from_str(text));
     // The check above finds every fault of syntax but half a surrogate pair.
     let bad_escape =
-        || Unreadable::new(reader.line, "a string has an escape that is no character", "Fix the escape.");
+        || Unreadable::new(reader.line, "a string has an escape that is not a character", "Fix the escape.");
     Some(value.map_err(|_| reader.refusal.unwrap_or_else(bad_escape)))
 }
 

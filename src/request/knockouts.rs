@@ -1,7 +1,7 @@
 //! Finds Hiera's knockouts that the merge did not use up. Each stands for a removal that did not happen.
 
 use super::{Content, Kind, RequestOption, Value};
-use crate::catalog::{FLAGS, rows};
+use crate::catalog::{FLAGS, field, rows};
 use crate::finding::{Code, Report};
 use crate::types::quoted;
 
@@ -28,9 +28,11 @@ pub fn none_in(option: &RequestOption, input: &Value, report: &mut Report) -> bo
 fn among_settings(input: &Value) -> Option<(&str, &Value)> {
     let is_knockout = |word: &str| word.strip_prefix(PREFIX).is_some_and(|name| !is_flag(name));
     match &input.content {
-        Content::Map(entries) => entries.iter().find_map(|(key, entry)| match is_knockout(key) {
-            true => Some((key.as_str(), entry)),
-            false => among_settings(entry),
+        Content::Map(entries) => entries.iter().find_map(|(key, entry)| match key.as_str() {
+            // An HTTP header can be any text.
+            field::STATIC_POD_URL_HEADER => None,
+            key if is_knockout(key) => Some((key, entry)),
+            _ => among_settings(entry),
         }),
         Content::List(items) => items.iter().find_map(|item| match item.word() {
             Some(word) => is_knockout(word).then_some((word, item)),

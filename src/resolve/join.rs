@@ -66,7 +66,12 @@ pub fn discovery(asked: &Discovery, report: &mut Report) -> Trust {
         for at in unused.into_iter().flatten() {
             let message =
                 format!("discovery_file replaces token discovery, so what {at} gives for that is not used.");
-            report.note(Code::NoEffect, at, message, "Nothing needs to change if the file is the way meant.");
+            report.note(
+                Code::NoEffect,
+                at,
+                message,
+                "If the node is meant to use the file, nothing needs to change.",
+            );
         }
         return Trust { file: Some(file.value.clone()), tls_bootstrap_token, ..Trust::default() };
     }
@@ -209,7 +214,7 @@ impl Join {
                 Code::NoEffect,
                 &directory.at,
                 message,
-                "Nothing needs to change: settings travel another way.",
+                "Nothing needs to change: kubejoin delivers the settings without patches.",
             );
         }
         join

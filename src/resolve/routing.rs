@@ -85,7 +85,7 @@ fn refuse_without_flag(name: &str, at: &Place, target: &Target, report: &mut Rep
         ),
     };
     let message = format!(
-        "The field {name} has no flag in {}, and this node's settings travel as flags.",
+        "The field {name} has no flag in {}, and flags are the only way in use to deliver this node's settings.",
         target.kubelet
     );
     report.error(Code::NoFlag, at, message, help).about(name);

@@ -15,7 +15,7 @@ const MEMORY: &str = "memory";
 fn need<'a, T>(fact: Option<&'a T>, name: &str, at: &Place, report: &mut Report) -> Option<&'a T> {
     if fact.is_none() {
         let help = format!(
-            "Give {name} in host_facts, as `kubejoin facts` prints it. On the node itself it is found."
+            "Give {name} in host_facts, as `kubejoin facts` prints it. On the node itself, kubejoin finds it."
         );
         report
             .error(Code::MissingOption, at, format!("{at} needs host_facts.{name}."), help)
@@ -29,7 +29,7 @@ fn came_to(what: &str, value: &str, basis: &str, at: &Place, report: &mut Report
         Code::Sized,
         at,
         format!("{what} comes to {value}, from {basis}."),
-        "It follows the machine at each run.",
+        "Nothing needs to change. It is worked out from the machine at each run.",
     );
 }
 
@@ -67,7 +67,7 @@ pub fn percentages(settings: &mut Settings, facts: &HostFacts, report: &mut Repo
             report.error(
                 Code::InvalidValue,
                 &at,
-                format!("{name}.{key} is no share of the machine."),
+                format!("{name}.{key} is not a valid percentage."),
                 "Give a percentage from 0% to 100%.",
             );
             continue;

@@ -45,8 +45,9 @@ impl Reader<'_> {
                 Flag::find(name, self.release).and_then(|flag| Field::find(flag.field?, self.release));
             if let Some(Field { path, .. }) = field {
                 let message = format!("The flag {name} has the config field {path}.");
-                let help =
-                    format!("It stays a flag. As {path} in kubelet_extra_config, it would outlive the flag.");
+                let help = format!(
+                    "It is passed as a flag. To keep it working once Kubernetes removes the flag, set {path} in kubelet_extra_config instead."
+                );
                 self.report.note(Code::FlagHasField, &at, message, help).about(name);
             }
         }

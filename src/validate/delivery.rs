@@ -82,7 +82,7 @@ fn misplaced_token(at: &Place, report: &mut Report) {
 fn possible_token<'a>(at: &Place, report: &'a mut Report) -> &'a mut Finding {
     let message =
         format!("{at} holds text that is shaped like a bootstrap token, and others could read it there.");
-    let help = "Take the token out of it. If it is no token, add misplaced-token to allow.";
+    let help = "Take the token out of it. If it is not a token, add misplaced-token to allow.";
     report.error(Code::MisplacedToken, at, message, help)
 }
 

@@ -1,5 +1,6 @@
 //! The ways in which a running node can differ from what was asked.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -40,7 +41,9 @@ fn drift(message: impl Into<String>, help: impl Into<String>, report: &mut Repor
 pub fn of_membership(observed: &Observed, report: &mut Report) {
     match observed.join.membership {
         Membership::Unknown => observed.join.error.iter().for_each(|error| _ = report.add(error.finding())),
-        Membership::Interrupted => drift("A join was begun, and was not seen to end.", CONVERGE, report),
+        Membership::Interrupted => {
+            drift("A join was started, and kubejoin did not see it finish.", CONVERGE, report)
+        }
         _ if observed.facts.joined != Some(true) => {
             drift("The node has not joined a cluster.", CONVERGE, report)
         }
@@ -81,7 +84,7 @@ pub fn of_node_object(name: &str, node: Option<&NodeObject>, report: &mut Report
         return;
     };
     if node.is_cordoned_by_kubejoin() {
-        drift("The Node is still cordoned by a drain of kubejoin's.", CONVERGE, report);
+        drift("The Node is still cordoned, because kubejoin drained it.", CONVERGE, report);
     }
     if !node.is_ready() {
         let help = "`kubectl describe node` says why. A node is not Ready until a network plugin runs on it.";
@@ -109,8 +112,18 @@ pub fn of_process(observed: &Observed, live: &LiveKubelet, report: &mut Report) 
     {
         let [running, next] = [&Kubelet { arguments, ..kubelet.clone() }, kubelet]
             .map(|kubelet| at_restart(kubelet, observed.release(), false));
-        if running != next {
-            drift("The kubelet runs with other flags than its files give it now.", RESTART, report);
+        let flags = [&running, &next].map(|kubelet| &kubelet[0]);
+        let names: BTreeSet<String> = (flags.iter().filter_map(|flags| flags.as_object()).flatten())
+            .filter(|(name, _)| flags[0].get(name) != flags[1].get(name))
+            .map(|(name, _)| format!("--{name}"))
+            .collect();
+        if !names.is_empty() {
+            let names = listed(names, "and");
+            drift(
+                format!("The kubelet runs with other flags than its files give it now: {names}."),
+                RESTART,
+                report,
+            );
         }
     }
     Ok(())
@@ -120,7 +133,7 @@ pub fn of_files(planned: &FileChanges, report: &mut Report) {
     if !planned.changes.is_empty() {
         let paths = listed(planned.changes.iter().map(|change| &change.path), "and");
         drift(
-            format!("Not as the request would have it: {paths}."),
+            format!("These files differ from the request: {paths}."),
             "`kubejoin converge --dry-run --diff` shows how, and converge corrects it.",
             report,
         );

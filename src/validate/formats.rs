@@ -62,7 +62,7 @@ pub fn value(name: &str, value: &Json, is_flag: bool, live: Effective<'_>) -> Ch
         }
         field::SHOW_HIDDEN_METRICS_FOR_VERSION => {
             let previous = live.release.previous().to_string();
-            require(*text == previous, &format!("Only the release before this one will do: \"{previous}\"."))
+            require(*text == previous, &format!("It must be the release before this one: \"{previous}\"."))
         }
         field::ALLOWED_UNSAFE_SYSCTLS => sysctls::namespaced(text, text.strip_suffix('*'), live.release),
         field::PRELOADED_IMAGES_VERIFICATION_ALLOWLIST => {

@@ -59,7 +59,8 @@ fn present(gate: &Gate, value: Option<bool>, release: Release, at: &Place, repor
                 format!("Remove it before {end}, where it is expected to stop the kubelet.")
             }
             Some(end) => format!("Remove it before {end}, where it stops the kubelet."),
-            None => "Remove it before a later release does, since it then stops the kubelet.".to_owned(),
+            None => "Remove it. A later release drops the gate, and the kubelet then does not start with it."
+                .to_owned(),
         };
         report
             .warn(Code::DeprecatedGate, at, format!("The feature gate {name} is {stage} in {release}."), help)

@@ -37,7 +37,7 @@ pub fn may_leave(observed: &Observed, report: &mut Report) -> bool {
 }
 
 pub fn what_remains(report: &mut Report) {
-    let message = "The packages, the enabled kubelet unit, the container runtime's settings and images, /etc/cni/net.d, packet filter rules and the sysctls in effect stay.";
+    let message = "These stay on the machine: the packages, the enabled kubelet unit, the container runtime's settings and images, /etc/cni/net.d, packet filter rules and the sysctls in effect.";
     report.note(
         Code::LeftBehind,
         &Place::default(),

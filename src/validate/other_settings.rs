@@ -143,7 +143,7 @@ fn check_flag(argument: &Argument, release: Release, report: &mut Report) {
     let (name, at) = (&argument.name, &place_of(Some(argument)));
     match Flag::presence(name, release) {
         _ if name.is_empty() => {
-            let message = "The kubelet's command line has a word that is no flag, so it does not start.";
+            let message = "The kubelet's command line has a word that is not a flag, so it does not start.";
             report.error(Code::InvalidValue, at, message, "Quote a value that has a space in it.");
         }
         Presence::Present(flag) if flag.syntax == FlagSyntax::Bool => {

@@ -128,7 +128,7 @@ fn config_fault(worker: &Worker, fault: &RuntimeFault, report: &mut Report) {
                 ),
                 _ => (Severity::Note, "It takes effect when the runtime restarts."),
             };
-            let message = format!("{fault} apply puts that right.");
+            let message = format!("{fault} configure_runtime corrects that.");
             report.add(Finding::new(severity, Code::RuntimeChange, option, message, help.into()));
         }
         // A restart for another change would take a working daemon down.

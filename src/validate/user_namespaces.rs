@@ -24,7 +24,7 @@ pub fn check(worker: &Worker, report: &mut Report) {
             live.release
         );
         let help = format!(
-            "Kubelets {} all do. Remove it, or upgrade the node.",
+            "Every kubelet of {} ignores it. Remove it, or upgrade the node.",
             Behaviour::IdsPerPodIgnored.releases()
         );
         report.warn(Code::NoEffect, &setting.at, message, help).about(IDS_PER_POD);
@@ -92,7 +92,7 @@ fn default_range(live: Effective<'_>, report: &mut Report) {
     let (ids, pods) = (ids_per_pod(live), live.integer(field::MAX_PODS));
     let fit = ALL_IDS / ids - 1 - i64::from(live.release.has(Behaviour::HighestSubordinateIdRefused));
     let (name, message, remedy) = if ALL_IDS % ids != 0 {
-        (IDS_PER_POD, format!("{IDS_PER_POD} is {ids}, which is no power of two"), "Give a power of two")
+        (IDS_PER_POD, format!("{IDS_PER_POD} is {ids}, which is not a power of two"), "Give a power of two")
     } else if fit < pods {
         let name = if ids == DEFAULT_IDS_PER_POD { field::MAX_PODS } else { IDS_PER_POD };
         (

@@ -58,8 +58,11 @@ fn an_unknown_command_is_an_error_and_writes_nothing() {
 #[test]
 fn tells_warnings_about_the_machine_from_those_about_the_request() {
     let node = Node::joined("1.34.3");
-    let response =
-        node.module("kubelet_extra_config: {MaxPods: 57, resolvConf: /etc/absent.conf}").accepted();
+    let response = node
+        .module(
+            "kubernetes_version: 1.34.3, kubelet_extra_config: {MaxPods: 57, authentication: {x509: {clientCAFile: /etc/absent.crt}}}",
+        )
+        .accepted();
     let codes = |key: &str| -> Vec<String> {
         let lines = response[key].as_array().unwrap().iter();
         lines.map(|line| line.as_str().unwrap().rsplit(' ').next().unwrap().to_owned()).collect()

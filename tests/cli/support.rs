@@ -41,10 +41,11 @@ impl Run {
             self.status == 0 || response["files"] == json!([]) && response["command"].is_null(),
             "{json}"
         );
-        assert!(
-            response.findings().all(|finding| finding["message"] != "" && finding["help"] != ""),
-            "{json}"
-        );
+        for text in response.findings().flat_map(|finding| [&finding["message"], &finding["help"]]) {
+            let text = text.as_str().unwrap();
+            // An empty list or name in a sentence leaves a space before its full stop.
+            assert!(text.ends_with(['.', '?']) && !text.ends_with(" ."), "not a sentence: {text:?}");
+        }
         assert!(!self.stdout.contains("did not observe"), "a rule needs a file that was not read: {json}");
         json["files"]
             .as_array_mut()

@@ -72,7 +72,7 @@ def see_each_drift(node):
         overridden = drifted(node, "max-pods", flags)
         assert max_pods(overridden) == (33, "flag in /etc/default/kubelet", False)
     node.run("echo KUBELET_EXTRA_ARGS= >/etc/default/kubelet")
-    drifted(node, "other flags")
+    drifted(node, "other flags than its files give it now: --max-pods.")
 
 
 def drain_for_the_static_policy(node, command):

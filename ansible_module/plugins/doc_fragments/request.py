@@ -13,7 +13,7 @@ options:
     type: dict
   kubernetes_version:
     description: >-
-      The node's Kubernetes version, as a release or a package spells it. Required unless it is
+      The node's Kubernetes version, such as 1.34, v1.34.3 or 1.34.3-1.1. Required unless it is
       among the host facts.
     type: str
   controller_address:
@@ -26,11 +26,11 @@ options:
     type: str
   discovery_token:
     description: >-
-      The token for discovery, if it is not token.
+      The token for discovery, if it differs from the option token.
     type: str
   tls_bootstrap_token:
     description: >-
-      The token for the TLS bootstrap, if it is not token.
+      The token for the TLS bootstrap, if it differs from the option token.
     type: str
   discovery_token_hash:
     description: >-
@@ -70,8 +70,8 @@ options:
     type: raw
   node_startup_taints:
     description: >-
-      Taints that the node registers with and that are never put back, for those that a controller
-      removes.
+      Taints that the node registers with, and that a controller later removes. kubejoin never puts
+      them back.
     type: raw
   node_admin_labels:
     description: >-
@@ -111,7 +111,7 @@ options:
     type: str
   configure_runtime:
     description: >-
-      Let apply set the container runtime's cgroup driver and pause image.
+      Let kubejoin set the container runtime's cgroup driver and pause image.
     type: bool
     default: false
   configure_host:
@@ -122,8 +122,8 @@ options:
     default: false
   reserve:
     description: >-
-      Fills cpu and memory in kubeReserved from the machine's size. A key that is given outright
-      wins.
+      Fills cpu and memory in kubeReserved from the machine's size. A cpu or memory that the request
+      sets itself wins.
     type: str
     choices: ["tiered", "per_pod"]
   fail_swap_on:
@@ -153,12 +153,12 @@ options:
     type: raw
   kubelet_extra_arguments:
     description: >-
-      Kubelet flags, which stay flags. A map, or a list of --name=value, of YAML lines, or of maps
+      Kubelet flags, passed on as flags. A map, or a list of --name=value, of YAML lines, or of maps
       with name and value.
     type: raw
   kubelet_config_route:
     description: >-
-      How config fields reach the kubelet. auto picks the best route that the target has.
+      How config fields reach the kubelet. auto picks the best way that the node's release has.
     type: str
     choices: ["auto", "flags", "patch", "drop_in"]
     default: "auto"
@@ -185,7 +185,7 @@ options:
   api_version:
     description: >-
       The kubeadm API version to write, with or without its group. By default, the one that the
-      target's kubeadm prefers.
+      node's kubeadm prefers.
     type: str
   kubernetes_cluster_name:
     description: >-
@@ -214,7 +214,8 @@ options:
     type: raw
   host_facts:
     description: >-
-      What C(kubejoin facts) prints. apply gathers it, and keys given here win.
+      Facts about the machine, as C(kubejoin facts) prints them. On a node kubejoin finds them
+      itself, and keys given here win.
     type: raw
   template:
     description: >-

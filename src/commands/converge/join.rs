@@ -36,12 +36,12 @@ impl Converger<'_> {
                 return Ok(look);
             }
         };
-        let message = format!("A join was cut short, and had not worked. {cause}");
+        let message = format!("An earlier join was interrupted, and did not succeed. {cause}");
         self.report.note(
             Code::InterruptedJoin,
             &Place::default(),
             message,
-            "The node joins again, which takes a token.",
+            "The node has to join again, so the request needs a token.",
         );
         self.outcome.joined = false;
         Ok(Look { observed: self.observe_with_cluster(true), ..look })

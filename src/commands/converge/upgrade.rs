@@ -52,7 +52,7 @@ impl Converger<'_> {
                 .into_iter()
                 .filter(|finding| finding.severity == Severity::Error)
                 .for_each(|finding| _ = self.report.add(finding));
-            let cause = "With the config that kubeadm has fetched the request is refused, so the kubelet is not restarted.";
+            let cause = "The request does not suit the config that kubeadm has just fetched, so the kubelet was not restarted.";
             return Err(Failure::Step(Code::StepFailed, cause.into()));
         };
         planned.files.after.owned.allow.clone_from(&self.report.waivers.allow);

@@ -43,7 +43,7 @@ fn the_token_goes_only_to_a_server_that_has_proved_itself() {
     let cases: [(fn(&mut FakeCluster), _, _); 4] = [
         (|cluster| cluster.ca = "none", TOKEN, "error ca-mismatch: hash"),
         (|cluster| cluster.secret = Some("aaaaaaaaaaaaaaaa"), unpinned, "error token-rejected: secret"),
-        (|cluster| cluster.signed_at = 9999, unpinned, "warning token-rejected: Without a CA hash"),
+        (|cluster| cluster.signed_at = 9999, unpinned, "warning token-rejected: without a CA hash"),
         (
             |cluster| cluster.ca = include_str!("../../../tests/fixtures/expired-node.crt"),
             unpinned,

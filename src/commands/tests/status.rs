@@ -36,7 +36,7 @@ fn each_kind_of_drift_is_seen() {
         ),
         (
             |node| node.host.write("/etc/default/kubelet", "KUBELET_EXTRA_ARGS=--v=4"),
-            "error drift: other flags",
+            "error drift: other flags than its files give it now: --v.",
         ),
         (
             |node| {

@@ -27,7 +27,7 @@ pub fn owned(observed: &Observed, worker: &Worker, report: &mut Report) -> Resul
     let is_lost = had_folder || owned != Owned::default();
     if is_lost {
         let message = format!(
-            "The record {RECORD} is missing, so kubejoin takes its own files and this request as what it has set."
+            "The record {RECORD} is missing, so kubejoin works out what it has set from its own files and this request."
         );
         let help = format!(
             "Nothing is lost, but a flag that only an earlier request gave may stay: look through {FLAGS_FILE}."

@@ -100,7 +100,7 @@ impl<'a> Faults<'a> {
             let is_disabled = key == DISABLED;
             if is_refused(name) {
                 let problem =
-                    format!("{key} has {name:?}, which is no plugin's name from config version 2 on");
+                    format!("{key} has {name:?}, which is not a plugin's name from config version 2 on");
                 let remedy = match name {
                     SHORT_NAME if is_disabled => format!("Take it out of {DISABLED}"),
                     _ if long == name => "Give the plugin's full name".to_owned(),

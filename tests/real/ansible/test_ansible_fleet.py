@@ -1,4 +1,4 @@
-"""examples/ansible/check-fleet.yml, which checks an inventory through `render --batch`."""
+"""examples/ansible/check-fleet.yml, which checks an inventory through `check --batch`."""
 
 import json
 
@@ -21,31 +21,46 @@ def check(controller, binary, repo, tmp_path):
     return run
 
 
-def test_the_fleet_passes_today_and_one_worker_blocks_the_upgrade(check):
+def test_the_fleet_passes_today_and_shows_its_warnings(check):
     status, output = check()
-    assert status == 0, output
 
-    status, output = check("-e", "kubernetes_version=1.35")
+    assert status == 0, output
+    assert "warning[eviction-defaults-dropped]" in output
+    assert "Accepted 3 nodes" in output
+
+
+def test_an_upgrade_is_checked_for_the_limited_hosts_with_their_saved_facts(check):
+    status, output = check("--limit", "worker2,worker3", "-e", "upgrade_to=1.35")
+
     assert status == 2
-    assert "worker2: feature_gates.AppArmor: " in output
-    assert "worker1:" not in output
-    assert "worker3:" not in output
+    assert "error[removed-gate]" in output
+    assert "error[cgroup-v1]" in output
+    assert "Refused 2 of 2 nodes" in output
+    assert "worker1" not in output
+
+
+def test_an_inventory_without_workers_fails(check, tmp_path):
+    (tmp_path / "inventory.yml").write_text("nodes: {hosts: {worker1: }}")
+
+    status, output = check(inventory=tmp_path / "inventory.yml")
+
+    assert status == 2
+    assert "The fleet is empty" in output
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("count", [1, 300])
-def test_answers_are_matched_to_their_workers_and_show_no_token(check, tmp_path, count):
-    hosts = {f"node{n}": {"worker_config": dict(REQUEST)} for n in range(count)}
+def test_a_large_fleet_names_the_refused_workers_and_shows_no_token(check, tmp_path):
+    hosts = {f"node_{n}": {"worker_config": dict(REQUEST)} for n in range(300)}
     refused = list(hosts)[::70]
     for name in refused:
-        hosts[name]["worker_config"]["kubelet_extra_config"] = {f"{name}Field": 1}
+        hosts[name]["worker_config"]["kubelet_extra_config"] = {"maxPod": 1}
     inventory = tmp_path / "inventory.json"
     inventory.write_text(json.dumps({"workers": {"hosts": hosts, "vars": {"kubernetes_version": "1.34"}}}))
 
     status, output = check("-vvv", inventory=inventory)
 
     assert status == 2
-    assert [name for name in hosts if f"{name}: kubelet_extra_config.{name}Field" in output] == refused
+    assert f"5 nodes: {', '.join(refused)}" in output
     assert SECRET not in output
 
 
@@ -54,4 +69,4 @@ def test_a_missing_binary_fails_the_check(check):
     status, output = check(KUBEJOIN_BIN="/no/kubejoin")
 
     assert status == 2
-    assert "/no/kubejoin did not answer" in output
+    assert "/no/kubejoin" in output

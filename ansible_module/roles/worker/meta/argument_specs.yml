@@ -89,7 +89,7 @@ argument_specs:
           # scripts/generate writes everything below from `kubejoin schema`.
           kubernetes_version:
             description: >-
-              The node's Kubernetes version, as a release or a package spells it. Required unless it
+              The node's Kubernetes version, such as 1.34, v1.34.3 or 1.34.3-1.1. Required unless it
               is among the host facts.
             type: raw
           controller_address:
@@ -104,12 +104,12 @@ argument_specs:
             no_log: true
           discovery_token:
             description: >-
-              The token for discovery, if it is not token.
+              The token for discovery, if it differs from the option token.
             type: raw
             no_log: true
           tls_bootstrap_token:
             description: >-
-              The token for the TLS bootstrap, if it is not token.
+              The token for the TLS bootstrap, if it differs from the option token.
             type: raw
             no_log: true
           discovery_token_hash:
@@ -151,8 +151,8 @@ argument_specs:
             type: raw
           node_startup_taints:
             description: >-
-              Taints that the node registers with and that are never put back, for those that a
-              controller removes.
+              Taints that the node registers with, and that a controller later removes. kubejoin
+              never puts them back.
             type: raw
           node_admin_labels:
             description: >-
@@ -190,7 +190,7 @@ argument_specs:
             type: raw
           configure_runtime:
             description: >-
-              Let apply set the container runtime's cgroup driver and pause image. The default is
+              Let kubejoin set the container runtime's cgroup driver and pause image. The default is
               C(false).
             type: raw
           configure_host:
@@ -200,8 +200,8 @@ argument_specs:
             type: raw
           reserve:
             description: >-
-              Fills cpu and memory in kubeReserved from the machine's size. A key that is given
-              outright wins. One of C(tiered), C(per_pod).
+              Fills cpu and memory in kubeReserved from the machine's size. A cpu or memory that the
+              request sets itself wins. One of C(tiered), C(per_pod).
             type: raw
           fail_swap_on:
             description: >-
@@ -231,13 +231,13 @@ argument_specs:
             type: raw
           kubelet_extra_arguments:
             description: >-
-              Kubelet flags, which stay flags. A map, or a list of --name=value, of YAML lines, or
+              Kubelet flags, passed on as flags. A map, or a list of --name=value, of YAML lines, or
               of maps with name and value.
             type: raw
           kubelet_config_route:
             description: >-
-              How config fields reach the kubelet. auto picks the best route that the target has.
-              One of C(auto), C(flags), C(patch), C(drop_in). The default is C(auto).
+              How config fields reach the kubelet. auto picks the best way that the node's release
+              has. One of C(auto), C(flags), C(patch), C(drop_in). The default is C(auto).
             type: raw
           cluster_kubelet_config:
             description: >-
@@ -261,7 +261,7 @@ argument_specs:
           api_version:
             description: >-
               The kubeadm API version to write, with or without its group. By default, the one that
-              the target's kubeadm prefers.
+              the node's kubeadm prefers.
             type: raw
           kubernetes_cluster_name:
             description: >-
@@ -290,7 +290,8 @@ argument_specs:
             type: raw
           host_facts:
             description: >-
-              What C(kubejoin facts) prints. apply gathers it, and keys given here win.
+              Facts about the machine, as C(kubejoin facts) prints them. On a node kubejoin finds
+              them itself, and keys given here win.
             type: raw
           template:
             description: >-
