@@ -1,6 +1,7 @@
 """Each real containerd agrees with what kubejoin reads from its files, and writes to them."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -97,9 +98,9 @@ def assert_agrees(binary, root, program, files):
     stock_image = containerd.run(program, {"config.toml": ""}).dumped.pause_image
     pause_image = facts.get("runtime_pause_image", stock_image)
     assert run.served.pause_image in (None, pause_image)
-    if run.ignores_cri_keys:
+    assert "ignores settings" in said or not run.ignores_cri_keys
+    if run.ignores_cri_keys and not re.search(r"^version\b", files["config.toml"], re.M):
         # `config dump` of 2.x migrates a file without a version, and the daemon does not.
-        assert "ignores settings" in said
         assert pause_image == stock_image
     else:
         assert (run.dumped.driver, run.dumped.pause_image) == (run.served.driver, pause_image)

@@ -28,7 +28,8 @@ containerd 2>log &
 until grep -q 'successfully booted' log; do kill -0 $! || exit 0; sleep 0.02; done
 until printf '\0\0\0\0\2\10\1' | curl --silent --include --output status --http2-prior-knowledge \
   --unix-socket /run/containerd/containerd.sock --header 'content-type: application/grpc' --data-binary @- \
-  http://localhost/runtime.v1.RuntimeService/Status && ! grep -qa 'not initialized' status; do sleep 0.02; done
+  http://localhost/runtime.v1.RuntimeService/Status && ! grep -qa 'server is not initialized' status
+do sleep 0.02; done
 """
 
 
