@@ -21,7 +21,9 @@ pub struct Cli {
     pub files: Vec<PathBuf>,
 }
 
+// A run builds only its own command's arguments.
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Print the files and the join command. Reads nothing from this machine and writes nothing
     Render(Render),
@@ -316,7 +318,9 @@ mod tests {
 
     #[test]
     fn every_command_and_argument_has_help() {
-        for command in super::Cli::command().get_subcommands() {
+        let mut program = super::Cli::command();
+        program.build();
+        for command in program.get_subcommands() {
             assert!(command.get_about().is_some(), "{command}");
             for argument in command.get_arguments() {
                 assert!(argument.get_help().is_some(), "{command} {}", argument.get_id());

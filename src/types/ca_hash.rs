@@ -10,6 +10,7 @@ use super::{Invalid, text_type};
 
 const PREFIX: &str = "sha256:";
 const DIGITS: usize = 64;
+const OF_NOTHING: &str = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855";
 const REMEDY: &str =
     "Copy it from `kubeadm token create --print-join-command`, or give the certificate as ca_cert.";
 
@@ -63,7 +64,7 @@ impl FromStr for CaHash {
             "has other characters".to_owned()
         } else if digits.len() != DIGITS {
             format!("has {}", digits.len())
-        } else if digits == sha256(b"") {
+        } else if digits == OF_NOTHING {
             return Err(Invalid::new(
                 "This is the hash of empty input, so the command that should have read the CA failed.",
                 REMEDY,
@@ -83,6 +84,6 @@ fn parses() {
     let written = format!("sha256:{}", "ab".repeat(32));
     super::assert_parses::<CaHash>(
         &[(&"AB".repeat(32), &written), (&written.to_uppercase(), &written)],
-        &["sha256:abc123", &"zz".repeat(32), &format!("sha512:{}", "ab".repeat(32))],
+        &["sha256:abc123", &sha256(b""), &"zz".repeat(32), &format!("sha512:{}", "ab".repeat(32))],
     );
 }
