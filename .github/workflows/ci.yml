@@ -32,6 +32,8 @@ jobs:
         run: .ci/run ${{ github.ref_type == 'tag' && '--full' || '' }}
       - if: github.ref_type == 'tag'
         run: scripts/package dist
+        env:
+          KUBEJOIN_REPOSITORY: ${{ github.server_url }}/${{ github.repository }}
       - if: github.ref_type == 'tag'
         uses: actions/upload-artifact@v4
         with:
@@ -45,12 +47,18 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with:
           name: dist
           path: dist
       - name: Check that the tag names the version
         run: test -f "dist/kubejoin-${GITHUB_REF_NAME#v}-linux-x86_64"
+      - name: Push the Puppet module's branch and tag, in the name of whoever pushed the release's tag
+        run: |
+          git config user.name "$GITHUB_ACTOR"
+          git config user.email "$GITHUB_ACTOR_ID+$GITHUB_ACTOR@users.noreply.github.com"
+          scripts/push-puppet-branch dist/kubejoin-*-r10k.tar.gz origin
       - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --verify-tag --generate-notes dist/*
         env:
           GH_TOKEN: ${{ github.token }}

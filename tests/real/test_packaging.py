@@ -1,16 +1,15 @@
-"""What a release holds, and the other ways to install the binary."""
+"""What a release holds."""
 
 import json
 import os
 import subprocess
 import tarfile
-import tomllib
 
 import pytest
 
-from harness.machine import CACHE, REPO, need_programs
+from harness.machine import REPO, need_programs
+from harness.release import COLLECTION, MODULE, R10K_MODULE, VERSION, assert_static, package
 
-VERSION = tomllib.loads((REPO / "Cargo.toml").read_text())["package"]["version"]
 EXAMPLES = sorted((REPO / "examples/json").glob("*.json"))
 ARCHITECTURES = ["x86_64", "aarch64"]
 
@@ -25,24 +24,17 @@ def member(tarball, name):
 
 
 def packed_binaries(directory, architecture):
-    module = f"kubejoin-kubejoin-{VERSION}"
+    in_module = f"files/bin/{architecture}/kubejoin"
     return [
-        (directory / f"kubejoin-kubeadm-{VERSION}.tar.gz", f"plugins/modules/__bin/{architecture}"),
-        (directory / f"{module}.tar.gz", f"{module}/files/bin/{architecture}/kubejoin"),
+        (directory / COLLECTION, f"plugins/modules/__bin/{architecture}"),
+        (directory / MODULE, f"kubejoin-kubejoin-{VERSION}/{in_module}"),
+        (directory / R10K_MODULE, in_module),
     ]
 
 
-def assert_static(path):
-    need_programs("readelf")
-    headers = output("readelf", "--program-headers", "--dynamic", path)
-    assert "LOAD" in headers
-    assert "INTERP" not in headers
-    assert "NEEDED" not in headers
-
-
-def assert_renders_like(binary, *command, cwd=None):
+def assert_renders_like(binary, *command):
     for example in EXAMPLES:
-        assert output(*command, "render", example, cwd=cwd) == output(binary, "render", example)
+        assert output(*command, "render", example) == output(binary, "render", example)
 
 
 def test_the_binary_has_no_dynamic_dependency(binary):
@@ -69,7 +61,7 @@ def test_each_tarball_holds_the_binary_and_the_licence(binary, tarballs):
 @pytest.fixture(scope="module")
 def release(tmp_path_factory):
     out = tmp_path_factory.mktemp("release")
-    output(REPO / "scripts/package", out)
+    package(out, repository="https://example.com/kubejoin")
     return out
 
 
@@ -93,25 +85,7 @@ def test_a_release_has_manuals_and_checksums(release):
     assert sorted(checked) == sorted(f"{path.name}: OK" for path in release.glob("kubejoin-*"))
 
 
-def cargo_install(root, *arguments, **environment):
-    """Install from outside the checkout, keeping the built dependencies for the next run."""
-    environment = os.environ | {"CARGO_TARGET_DIR": str(CACHE / "target-install")} | environment
-    output("cargo", "install", "--locked", "--root", root, *arguments, cwd=root, env=environment)
-    return root / "bin/kubejoin"
-
-
 @pytest.mark.full
-def test_cargo_install_from_a_folder(binary, tmp_path):
-    installed = cargo_install(tmp_path, "--path", REPO)
-    assert_static(installed)
-    assert_renders_like(binary, installed, cwd=tmp_path)
-
-
-@pytest.mark.full
-def test_cargo_install_from_a_git_url(tmp_path):
-    # This builds the last commit, which may differ from the binary under test.
-    static = {"RUSTFLAGS": "-C target-feature=+crt-static"}
-    installed = cargo_install(tmp_path, "--git", REPO.as_uri(), "--target", "host-tuple", **static)
-    assert_static(installed)
-    response = json.loads(output(installed, "render", REPO / "examples/json/swap.json", cwd=tmp_path))
-    assert any("failSwapOn: false" in file["content"] for file in response["files"])
+def test_a_release_is_small_enough_for_galaxy_and_the_forge(release):
+    assert (release / COLLECTION).stat().st_size < 20_000_000
+    assert (release / MODULE).stat().st_size < 10_000_000
