@@ -1,6 +1,5 @@
 """The commands of docs/install.md, as written, in an empty folder on a bare node. Then the node joins."""
 
-import hashlib
 import os
 import shutil
 import subprocess
@@ -25,6 +24,11 @@ JOIN_WITH_R10KS_MODULE = JOIN_WITH_PUPPET.format("--modulepath=modules")
 
 def blocks(heading, **placeholders):
     return documented(heading, **{"REPOSITORY": REPOSITORY} | placeholders)
+
+
+def checksum(tarballs, name):
+    lines = (tarballs.directory / "SHA256SUMS").read_text().splitlines()
+    return {file: digest for digest, file in map(str.split, lines)}[name]
 
 
 @pytest.fixture(scope="module")
@@ -112,15 +116,15 @@ def test_the_module_from_its_tarball(max_pods_after):
 
 def test_the_module_through_r10k_from_a_tarball(max_pods_after, tarballs):
     need_programs("puppet", "r10k")
-    checksum = hashlib.sha256((tarballs.directory / R10K_MODULE).read_bytes()).hexdigest()
-    assert f"{checksum}  {R10K_MODULE}\n" in (tarballs.directory / "SHA256SUMS").read_text()
-    puppetfile, deploy = blocks("With r10k, from a tarball", CHECKSUM=checksum)
+    puppetfile, deploy = blocks("With r10k, from a tarball", CHECKSUM=checksum(tarballs, R10K_MODULE))
     assert max_pods_after(deploy + JOIN_WITH_R10KS_MODULE, {"/opt/fresh/Puppetfile": puppetfile}) == 60
 
 
-def test_the_module_through_r10k_from_git(max_pods_after):
+def test_the_module_through_r10k_from_git(max_pods_after, tarballs):
     need_programs("puppet", "r10k")
-    puppetfile, hiera = blocks("With r10k, from git")
+    puppetfile, hiera = blocks(
+        "With r10k, from git", CHECKSUM=checksum(tarballs, f"kubejoin-{VERSION}-linux-x86_64")
+    )
     deploy = "r10k puppetfile install\ntest ! -e modules/kubejoin/files\n"
     files = {"/opt/fresh/Puppetfile": puppetfile, "/opt/data/common.yaml": hiera}
     assert max_pods_after(deploy + JOIN_WITH_R10KS_MODULE, files) == 60

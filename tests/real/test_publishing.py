@@ -62,13 +62,16 @@ def test_an_address_that_cannot_be_published_is_refused(binary, tmp_path, addres
     assert not list(tmp_path.iterdir())
 
 
-def test_galaxys_importer_accepts_the_collection_without_a_warning(offline, dist, tmp_path):
+def test_galaxys_importer_accepts_the_collection(offline, dist, tmp_path):
     programs = need_path(CACHE / "venv-galaxy-importer/bin")
     command = [programs / "python", "-m", "galaxy_importer.main", dist / COLLECTION]
     done = offline(command, cwd=tmp_path, env={"HOME": tmp_path, "PATH": f"{programs}:{SYSTEM_PATH}"})
 
     log = done.stdout + done.stderr
-    assert not [line for line in log.splitlines() if line.startswith(("WARNING", "ERROR"))], log
+    assert "ansible-lint run complete" in log
+    # ansible-lint would have the collection drop ansible-core 2.14, which Debian 12 ships.
+    complaints = [line for line in log.splitlines() if line.startswith(("WARNING", "ERROR"))]
+    assert [line for line in complaints if "meta-runtime[unsupported-version]" not in line] == []
     result = json.loads((tmp_path / "importer_result.json").read_text())
     assert result["metadata"]["repository"] == ADDRESS
     found = {(item["content_type"], item["name"]) for item in result["contents"]}
