@@ -80,6 +80,7 @@ def max_pods_after(rig, site, ansible_newest):
     return run
 
 
+@pytest.mark.full
 def test_the_binary_from_a_release(max_pods_after):
     (install,) = blocks("From a release")
     manuals = "test -s /usr/local/share/man/man1/kubejoin.1\n"
