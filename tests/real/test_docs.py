@@ -1,4 +1,4 @@
-"""The manual's `console` examples print what they show, and its links lead somewhere."""
+"""The manual's examples that need no node print what they show, and its links lead somewhere."""
 
 import re
 import shutil
@@ -6,39 +6,69 @@ import subprocess
 
 import pytest
 
+from harness import manual
 from harness.machine import REPO, SYSTEM_PATH, need_programs
+from harness.manual import ANYWHERE, PAGES, README, WALK, Command, File
 
-PAGES = [REPO / "README.md", *sorted((REPO / "docs").glob("*.md"))]
-EXAMPLES = [
-    pytest.param(command, shown, id=f"{page.name}-{index}")
-    for page in PAGES
-    for index, (command, shown) in enumerate(
-        re.findall(r"```console\n\$ (.*?)\n(.*?)```", page.read_text(), re.S)
-    )
-]
+QUICK_STARTS = [REPO / "examples/ansible/quick-start.yml", REPO / "examples/puppet/quick-start.pp"]
+# test_install.py and CI itself run these.
+BUILD_COMMANDS = ["cargo install --locked --path .", "scripts/test"]
 
 
-@pytest.mark.parametrize(("command", "shown"), EXAMPLES)
-def test_an_example_prints_what_it_shows(binary, tmp_path, command, shown):
+def runs_anywhere(step):
+    return isinstance(step, Command) and step.prompt == ANYWHERE
+
+
+def page_id(page):
+    return str(page.relative_to(REPO))
+
+
+def anchors(page):
+    prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+    headings = re.findall(r"^#+ (.*)", prose, re.M)
+    return [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
+def links(page):
+    return re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if any(map(runs_anywhere, manual.steps(page)))], ids=page_id
+)
+def test_the_examples_print_what_they_show(binary, tmp_path, page):
     need_programs("jq")
     shutil.copytree(REPO / "examples", tmp_path / "examples")
     (tmp_path / "kubejoin").symlink_to(binary)
-    env = {"PATH": f"{tmp_path}:{SYSTEM_PATH}"}
-    done = subprocess.run(command, shell=True, cwd=tmp_path, env=env, capture_output=True, text=True)
-    pattern = ".*".join(re.escape(part.strip()) for part in shown.split("..."))
-    assert re.fullmatch(pattern, done.stdout.strip(), re.S), done.stdout + done.stderr
+    options = {"cwd": tmp_path, "env": {"PATH": f"{tmp_path}:{SYSTEM_PATH}"}, "stdin": subprocess.DEVNULL}
+    for step in manual.steps(page):
+        if isinstance(step, File):
+            (tmp_path / step.name).write_text(step.text)
+        elif runs_anywhere(step):
+            done = subprocess.run(step.line, shell=True, stdout=subprocess.PIPE, text=True, **options)
+            manual.assert_shows(step.shown, done.stdout)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, REPO / "tests/real/README.md"], ids=page_id)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+    for path, anchor in links(page):
         target = page.parent / path if path else page
         assert target.exists(), path
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
-            assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
-@pytest.mark.parametrize("example", ["ansible/quick-start.yml", "puppet/quick-start.pp"])
+def test_the_readme_lists_every_page():
+    assert set(PAGES) - {README} <= {REPO / path for path, _ in links(README)}
+
+
+@pytest.mark.parametrize("example", QUICK_STARTS, ids=page_id)
 def test_the_readmes_quick_starts_are_the_tested_files(example):
-    assert (REPO / "examples" / example).read_text() in (REPO / "README.md").read_text()
+    assert example.read_text() in README.read_text()
+
+
+@pytest.mark.parametrize("page", [README, WALK], ids=page_id)
+def test_no_example_for_a_newcomer_goes_untested(page):
+    quick_starts = [example.read_text() for example in QUICK_STARTS]
+    for block in manual.blocks(page):
+        lines = [line.partition("#")[0].strip() for line in block.text.splitlines()]
+        assert manual.steps_in(block) or block.text in quick_starts or lines == BUILD_COMMANDS, block.text
