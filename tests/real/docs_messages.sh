@@ -18,7 +18,7 @@ request kubelet_extra_config: '  maxPods: 60'
 show no-token converge worker.yaml
 credentials "$CONTROLLER_ADDRESS" zzzzzz.0123456789abcdef "$DISCOVERY_TOKEN_HASH"
 show unknown-token converge worker.yaml join.yaml
-credentials "$CONTROLLER_ADDRESS" "$TOKEN" "sha256:$(sha256sum </dev/null | cut -c -64)"
+credentials "$CONTROLLER_ADDRESS" "$TOKEN" "sha256:$(sha256sum <<<another | cut -c -64)"
 show wrong-hash converge worker.yaml join.yaml
 credentials 127.0.0.1:6444 "$TOKEN" "$DISCOVERY_TOKEN_HASH"
 show unreachable converge worker.yaml join.yaml - <<<'timeouts: {discovery: 2s}'
@@ -49,8 +49,6 @@ request kubelet_extra_config: '  maxPods: 80' node_labels: '  example.com/pool: 
 show label converge --dry-run worker.yaml
 request kubelet_extra_config: '  cpuManagerPolicy: static' '  reservedSystemCPUs: "0"'
 show needs-drain converge worker.yaml
-request 'cgroup_driver: cgroupfs'
-show cgroup-driver converge worker.yaml
 
 request kubelet_extra_config: '  maxPods: 80' '  port: 6443'
 show rolled-back converge worker.yaml
