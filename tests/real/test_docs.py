@@ -1,5 +1,6 @@
 """The manual's examples that need no node print what they show, and its links lead somewhere."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -7,12 +8,13 @@ import subprocess
 import pytest
 
 from harness import manual
-from harness.machine import REPO, SYSTEM_PATH, need_programs
+from harness.machine import CACHE, REPO, SYSTEM_PATH, need_programs
 from harness.manual import ANYWHERE, PAGES, README, WALK, Command, File
 
 QUICK_STARTS = [REPO / "examples/ansible/quick-start.yml", REPO / "examples/puppet/quick-start.pp"]
-# test_install.py and CI itself run these.
-BUILD_COMMANDS = ["cargo install --locked --path .", "scripts/test"]
+INSTALL = "cargo install --locked --path ."
+# CI itself runs the second.
+BUILD_COMMANDS = [INSTALL, "scripts/test"]
 
 
 def runs_anywhere(step):
@@ -72,3 +74,14 @@ def test_no_example_for_a_newcomer_goes_untested(page):
     for block in manual.blocks(page):
         lines = [line.partition("#")[0].strip() for line in block.text.splitlines()]
         assert manual.steps_in(block) or block.text in quick_starts or lines == BUILD_COMMANDS, block.text
+
+
+@pytest.mark.full
+def test_the_readmes_install_command_gives_a_working_binary(tmp_path):
+    # The target folder keeps the built dependencies for the next run.
+    folders = {"CARGO_INSTALL_ROOT": str(tmp_path), "CARGO_TARGET_DIR": str(CACHE / "target-install")}
+    subprocess.run(INSTALL, shell=True, cwd=REPO, env=os.environ | folders, check=True)
+    rendered = subprocess.check_output(
+        [tmp_path / "bin/kubejoin", "render", REPO / "examples/json/swap.json"]
+    )
+    assert b"failSwapOn: false" in rendered

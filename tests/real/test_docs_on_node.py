@@ -45,7 +45,9 @@ def follow(rig, binary, page, files):
         elif step.prompt != ANYWHERE:
             admin = "KUBECONFIG=/rig/cp/admin.conf" if step.prompt == CONTROL_PLANE else ""
             line = shlex.quote(for_rig(rig, step.line))
-            script.append(f"{admin} bash -c {line} &>/rig/out/{index}.txt || echo $? >/rig/out/{index}.status")
+            script.append(
+                f"{admin} bash -c {line} &>/rig/out/{index}.txt || echo $? >/rig/out/{index}.status"
+            )
             commands[index] = step
     script.append("rig-snapshot last")
     run = rig.run(RELEASE, "\n".join(script), files=files | {"/opt/home/kubejoin": binary})
