@@ -1,4 +1,4 @@
-"""The README's join and the walk run as written in the join rig, and the messages that pages quote are real."""
+"""The README and the walk run as written in the join rig, and the messages that pages quote are real."""
 
 import re
 import shlex
@@ -37,7 +37,7 @@ def comparable(text):
 
 
 def follow(rig, binary, page, files):
-    """Do what the page says on a bare worker, in a folder that has only the binary, and compare each output."""
+    """Do what the page says on a bare worker that has only the binary, and compare each output."""
     script, commands = ["cd /opt/home"], {}
     for index, step in enumerate(manual.steps(page)):
         if isinstance(step, File):
