@@ -7,12 +7,22 @@ HEAD = """\
 
 # Findings
 
-An **error** is for what stops the kubelet or the join, or loses a setting, and nothing is written.
-A **warning** is for what works, but perhaps not as meant. A **note** is worth knowing.
-Codes are stable; messages are not.
+```yaml
+# Write this field although kubejoin does not know it, and refuse on any other warning.
+allow: [unknown-field:myField]
+strict: true
+```
 
-`strict: true` makes warnings errors. `allow` makes errors warnings, also under `strict`, and the value is
-then written as given. So a gap in kubejoin's data need never block you.
+A *finding* is what kubejoin has to say about a [request](terms.md). It is one of three kinds:
+
+- An **error** means that the kubelet or the join would stop, or a setting would be lost. Nothing is written.
+- A **warning** means that the request works, but perhaps not as you meant.
+- A **note** is only information.
+
+Each has a code from the table below. Codes stay the same from release to release, but messages may change.
+
+The option `strict: true` turns warnings into errors. The option `allow` turns an error into a warning, also
+under `strict`, and the value is then written as you gave it. So a gap in kubejoin's data need not block you.
 
 | In `allow` | Waives |
 |---|---|
@@ -20,7 +30,7 @@ then written as given. So a gap in kubejoin's data need never block you.
 | `CODE:NAME` | That code, for one field, flag, gate or label |
 | `NAME` | Only that this field, flag or gate is unknown or removed |
 
-For a release newer than the [catalog](releases.md), unknown names only warn.
+For a release newer than [those that kubejoin knows](releases.md), an unknown name is only a warning.
 
 | Code | Means | Can be allowed |
 |---|---|---|

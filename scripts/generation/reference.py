@@ -7,8 +7,14 @@ HEAD = """\
 
 # Options
 
-A request is one JSON or YAML object. The command line, the [Ansible](ansible.md) module and role, and the
-[Puppet](puppet.md) functions and class all take these options. Null and the empty string mean "not given".
+```yaml
+node_labels: {example.com/pool: blue}
+kubelet_extra_config: {maxPods: 60}
+```
+
+A [request](terms.md) is one JSON or YAML object of these options. The command line, the
+[Ansible](ansible.md) module and role, and the [Puppet](puppet.md) functions and class all take them.
+Null and the empty string mean "not given".
 Inside a map, null removes the key and the empty string is a value.
 `kubejoin explain NAME` describes one option.
 

@@ -4,6 +4,7 @@ use super::render::rendered;
 use super::{Check, Response};
 use crate::catalog::Release;
 use crate::finding::{Code, Given, Lacks, Place, Report, Severity};
+use crate::render::Rendered;
 use crate::request::{Layers, Request};
 use crate::types::Version;
 
@@ -16,14 +17,18 @@ pub fn check_any_node(layers: Option<Layers>, version: Option<Version>, mut repo
     report.waivers.strict = false;
     let facts = &request.host_facts;
     if request.kubernetes_version.is_some() || facts.kubernetes_version.or(facts.kubelet_version).is_some() {
-        return errors(&request, report);
+        return errors(Some(&request), report);
+    }
+    // These errors hold whatever the release.
+    if report.refuses() {
+        return errors(None, report);
     }
 
     let mut fewest: Option<Response> = None;
     for release in Release::OLDEST.through(Release::NEWEST) {
         request.kubernetes_version =
             Some(Given { value: release.into(), at: Place::option("kubernetes_version") });
-        let response = errors(&request, report.clone());
+        let response = errors(Some(&request), report.clone());
         if response.ok {
             return Response::new(None, Report::default());
         }
@@ -41,8 +46,9 @@ pub fn check_any_node(layers: Option<Layers>, version: Option<Version>, mut repo
     response
 }
 
-fn errors(request: &Request, mut report: Report) -> Response {
-    let target = rendered(request, &mut report).map(|(target, _)| (target, Default::default()));
+fn errors(request: Option<&Request>, mut report: Report) -> Response {
+    let made = request.and_then(|request| rendered(request, &mut report));
+    let target = made.map(|(target, _)| (target, Rendered::default()));
     report.leave_to_node(Lacks::HostFact);
     report.leave_to_node(Lacks::ClusterConfig);
     let mut response = Response::new(target, report);

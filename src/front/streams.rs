@@ -1,7 +1,7 @@
 //! Reading the named files, and writing to standard output.
 
 use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -26,6 +26,10 @@ impl Input {
 
 /// Standard input if there are no `files`. `None` once a failure has been reported.
 pub fn read(files: &[PathBuf], report: &mut Report) -> Option<Vec<Input>> {
+    if files.is_empty() && io::stdin().is_terminal() {
+        let _ =
+            writeln!(io::stderr(), "No FILE is given, so kubejoin reads standard input. Ctrl-C stops it.");
+    }
     let inputs = match files {
         [] => read_one(Path::new("-")).map(|input| vec![input]),
         _ => files.iter().map(|path| read_one(path)).collect(),

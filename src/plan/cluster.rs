@@ -56,7 +56,7 @@ pub fn sync_node(access: &NodeAccess, node: &NodeObject, wanted: &WantedNode) ->
     let [own, _] = node.changes(wanted).split(access);
     node.patch(wanted, &own)?;
     let detail = match own.is_empty() {
-        true => "list on the Node which labels and taints are kubejoin's".to_owned(),
+        true => "note on the Node which of its labels and taints kubejoin manages".to_owned(),
         false => own.commands(&access.name).join(", ").replace("kubectl ", "").replace(" --overwrite", ""),
     };
     Some(Step::SyncNode { access: access.clone(), wanted: wanted.clone(), detail })

@@ -40,7 +40,7 @@ fn cpu(
     report: &mut Report,
 ) -> Option<[String; 2]> {
     let count = need(facts.cpus.as_ref(), "cpus", at, report)?.0.len();
-    Some([share(count).as_cpu(), format!("{count} CPUs")])
+    Some([share(count).as_cpu(), format!("{count} {}", if count == 1 { "CPU" } else { "CPUs" })])
 }
 
 fn memory(

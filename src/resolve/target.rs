@@ -24,7 +24,7 @@ impl Target {
         let Some(Given { value: version, at }) = request.kubernetes_version.clone().or_else(from_facts)
         else {
             if !report.has_error_at("kubernetes_version") {
-                let message = "kubernetes_version is not given, and no installed kubeadm tells it.";
+                let message = "kubernetes_version is not given, and is not known from the node either.";
                 let help = "Give the node's version, as `kubeadm version -o short` prints it.";
                 report.error(Code::MissingOption, &Place::option("kubernetes_version"), message, help);
             }

@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::cluster::{by_hand, deleted_node};
+use super::identity::NEW_CERTIFICATE;
 use crate::catalog::{field, flag};
 use crate::cluster::NodeObject;
 use crate::finding::{Code, Place, Report, Severity, listed};
@@ -18,8 +19,8 @@ use crate::resolve::Worker;
 use crate::settings::{Base, Settings, is_empty, is_zero, same_setting, text_of};
 use crate::types::Token;
 
-const CONVERGE: &str = "Run `kubejoin converge`.";
-const RESTART: &str = "Undo the edit, or run `systemctl restart kubelet`.";
+const CONVERGE: &str = "Run `kubejoin converge` with the node's request.";
+const RESTART: &str = "Undo the edit. Or, to put it into effect, run `systemctl restart kubelet`.";
 /// The kubelet reads its files a moment after its process starts, and the two clocks differ a little.
 const TOLERANCE: Duration = Duration::from_millis(100);
 /// The kubelet uses these only to register, so the Node shows them and the process does not.
@@ -50,11 +51,7 @@ pub fn of_membership(observed: &Observed, report: &mut Report) {
         _ => {}
     }
     if let Some(expiry) = observed.join.expiry().filter(|expiry| expiry.to_system_time() < observed.time) {
-        drift(
-            format!("The node's certificate expired at {expiry}."),
-            "Run `kubejoin leave --yes --no-drain`, and join again.",
-            report,
-        );
+        drift(format!("The node's certificate expired at {expiry}."), NEW_CERTIFICATE, report);
     }
 }
 
@@ -72,7 +69,7 @@ pub fn of_service(observed: &Observed, service: &KubeletService, report: &mut Re
     if let Some((running, installed)) = service.outdated.zip(observed.facts.kubelet_version) {
         drift(
             format!("The kubelet {running} is running, and {installed} is installed."),
-            "Run `kubejoin converge --upgrade`.",
+            "Run `kubejoin converge --upgrade` with the node's request.",
             report,
         );
     }
@@ -134,7 +131,7 @@ pub fn of_files(planned: &FileChanges, report: &mut Report) {
         let paths = listed(planned.changes.iter().map(|change| &change.path), "and");
         drift(
             format!("These files differ from the request: {paths}."),
-            "`kubejoin converge --dry-run --diff` shows how, and converge corrects it.",
+            "Run `kubejoin converge` with the node's request. With --dry-run --diff it only shows the difference.",
             report,
         );
     } else if !planned.restarts.is_empty() {
@@ -205,7 +202,7 @@ pub fn of_settings(
             let help = match covers(name, &of_files.effective(release).get(name), &asked.value) {
                 true => "The files have the requested value. Run `systemctl restart kubelet`.",
                 false => {
-                    "Remove it from that file if the file is not kubejoin's or kubeadm's, and run `kubejoin converge`."
+                    "Run `kubejoin converge` with the node's request. If that file is not kubejoin's or kubeadm's, remove the setting from it first."
                 }
             };
             report.error(Code::Drift, &asked.at, message, help);

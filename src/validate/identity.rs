@@ -10,6 +10,8 @@ use crate::observe::Observed;
 use crate::resolve::Worker;
 use crate::types::{LONGEST_WORD, NodeName};
 
+pub(super) const NEW_CERTIFICATE: &str = "Check the clock. If it is right, drain the node with kubectl, run `kubejoin leave --yes --no-drain`, and join again.";
+
 pub fn check(worker: &Worker, report: &mut Report) {
     let (live, facts) = (worker.effective(), &worker.facts);
     if let Some(found) = &facts.addresses {
@@ -107,10 +109,8 @@ pub fn certificate(worker: &Worker, observed: &Observed, report: &mut Report) ->
         let message = format!(
             "The kubelet's client certificate expired on {expiry}, so the kubelet exits at its next start."
         );
-        let help =
-            "Check the clock. To get a new certificate, drain the node, run `kubeadm reset` and join again.";
         report
-            .warn(Code::NodeIdentity, &Place::default(), message, help)
+            .warn(Code::NodeIdentity, &Place::default(), message, NEW_CERTIFICATE)
             .about("certificate")
             .stops(Stops::Kubelet);
     }

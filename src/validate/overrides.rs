@@ -51,7 +51,7 @@ fn check_against(worker: &Worker, others: &Settings, beats_flags: bool, report: 
             };
             let source = place.source.as_ref().map_or("A file on the node".to_owned(), Source::to_string);
             let effect = if value.is_null() { "unset".to_owned() } else { quoted(&text_of(value)) };
-            let message = format!("{source}: {theirs} beats the request, and leaves {what} {effect}.");
+            let message = format!("{source}: {theirs} beats the request, so {what} would be {effect}.");
             report
                 .error(Code::Overridden, at, message, format!("Remove {theirs} from that file."))
                 .about(name);

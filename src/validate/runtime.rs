@@ -26,10 +26,13 @@ pub fn check(worker: &Worker, config: Option<&RuntimeConfig>, report: &mut Repor
         let asked = worker.settings.get(field::CGROUP_DRIVER);
         if let Some(at) = &worker.configure_runtime {
             let message =
-                format!("apply changes the cgroup driver of {name} from {found} to {wanted}: {key}.");
+                format!("kubejoin changes the cgroup driver of {name} from {found} to {wanted}: {key}.");
             let (severity, help) = match worker.is_joined() {
                 true => (Severity::Warning, "Running pods keep their old cgroups, so drain the node first."),
-                false => (Severity::Note, "Restart the runtime before the join."),
+                false => (
+                    Severity::Note,
+                    "converge restarts the runtime for this. After apply, restart it yourself before the join.",
+                ),
             };
             report.add(Finding::new(severity, Code::RuntimeChange, at, message, help.into()));
         } else {
@@ -70,7 +73,7 @@ pub fn check(worker: &Worker, config: Option<&RuntimeConfig>, report: &mut Repor
             "its sandbox image (sandbox_image, for containerd)",
         );
         if let Some(at) = &worker.configure_runtime {
-            let message = format!("apply sets the sandbox image of {name} to {}: {key}.", image.value);
+            let message = format!("kubejoin sets the sandbox image of {name} to {}: {key}.", image.value);
             report.note(Code::RuntimeChange, at, message, "It takes effect when the runtime restarts.");
         } else {
             let now = found.map(|found| format!(", which is {found}")).unwrap_or_default();
@@ -103,7 +106,7 @@ fn other_handler(worker: &Worker, handler: &OtherHandler, wanted: CgroupDriver, 
     let OtherHandler { name, driver, key } = handler;
     if let Some(at) = &worker.configure_runtime {
         let message = format!(
-            "apply changes the cgroup driver of the handler {name:?} from {driver} to {wanted}: {key}."
+            "kubejoin changes the cgroup driver of the handler {name:?} from {driver} to {wanted}: {key}."
         );
         report.note(Code::RuntimeChange, at, message, "It takes effect when the runtime restarts.");
     } else {

@@ -48,4 +48,6 @@ fn refuses_what_no_node_accepts() {
         assert_eq!(response["ok"], false, "{request}");
         response.assert_finding(expected, words);
     }
+    // Another release would not help, so none is named.
+    assert_eq!(check("bad: 1").findings().count(), 1);
 }

@@ -13,7 +13,7 @@ def test_a_seeded_sample_of_settings_gets_the_kubelets_verdict(offline, repo, bi
     for version in versions:
         k8s(version)
     command = [sys.executable, repo / "scripts/sweep", "--count", "100", *versions]
-    done = offline(command, env={"KUBEJOIN_BIN": binary, "KUBEJOIN_CACHE": cache})
+    done = offline(command, env={"KUBEJOIN_BIN": binary, "KUBEJOIN_CACHE": cache}, timeout=900)
     assert "300 requests over 3 releases" in done.stdout
 
 
