@@ -20,7 +20,7 @@ pub fn none_in(option: &RequestOption, input: &Value, report: &mut Report) -> bo
         Code::InvalidOption,
         &value.at(option.name),
         format!("{} in {} looks like a Hiera knockout that has removed nothing.", quoted(word), option.name),
-        "A knockout removes no key of a map. Set the value only in the levels that need it, or give this node a value of its own.",
+        "Knockouts cannot remove a key of a map. Use the Hiera merge `hash`, and set the key to null (~).",
     );
     false
 }
