@@ -1,6 +1,7 @@
 # @summary Configures a Kubernetes worker, joins it once, and restarts what a later change needs.
 #
-# The parameters up to `strict` are the request's options. They reach the binary as given, and it checks them on the node.
+# The parameters up to `strict` are the request's options. They reach the binary as given. Where the catalog compiles,
+# `kubejoin::check` refuses what no node could accept. The node checks the rest before it writes anything.
 # The class does not install kubeadm, the kubelet or a container runtime.
 #
 # @example Join with a setting of its own
@@ -64,8 +65,11 @@
 # @param join_timeout Seconds allowed for `kubeadm join`.
 # @param health_timeout Seconds allowed for a new or restarted kubelet to become healthy.
 # @param health_period Seconds that it must then stay healthy.
-# @param manage_binary False leaves installing the binary to you.
-# @param binary_path Where the packaged binary is installed.
+# @param check_at_compile False leaves every check to the node, so a bad request fails this class's resource and not the compile.
+# @param manage_binary False installs no binary, even with `binary_source`. The node then needs its own on `PATH`.
+# @param binary_path Where the binary is installed.
+# @param binary_source The binary to install in place of the module's own: a path, or a `puppet:`, `file:` or `http(s):` URL.
+# @param binary_sha256 The SHA-256 of that binary. A file with another is neither installed nor run.
 # @param root Reads and writes only below this folder, as for an image. Nothing is then joined or restarted.
 class kubejoin::worker (
   Optional[Variant[Kubejoin::Text, Float]] $kubernetes_version = undef,
@@ -123,8 +127,11 @@ class kubejoin::worker (
   Integer[1] $join_timeout = 600,
   Integer[1] $health_timeout = 120,
   Integer[0] $health_period = 10,
+  Boolean $check_at_compile = true,
   Boolean $manage_binary = true,
   Pattern[/\A\//] $binary_path = '/usr/local/bin/kubejoin',
+  Optional[Pattern[/\A(\/|(puppet|file|https?):\/\/)/]] $binary_source = undef,
+  Optional[Pattern[/\A\h{64}\z/]] $binary_sha256 = undef,
   Optional[Pattern[/\A\//]] $root = undef,
 ) {
   $request = {
@@ -177,18 +184,26 @@ class kubejoin::worker (
     'strict'                          => $strict,
   }.filter |String $_option, Any $value| { $value =~ NotUndef }
 
-  # A module installed from git has no binary. The node then needs its own.
+  if $check_at_compile and $ensure == 'present' {
+    kubejoin::check($request, { 'if_possible' => true })
+  }
+
+  # A module installed from git has no binary. Without binary_source, the node then needs its own.
   $packaged = "bin/${facts['os']['hardware']}/kubejoin"
-  if $manage_binary and find_file("kubejoin/${packaged}") {
+  $source = $binary_source.lest || { if find_file("kubejoin/${packaged}") { "puppet:///modules/kubejoin/${packaged}" } }
+  if $manage_binary and $source {
     $binary = $binary_path
 
     file { $binary:
-      ensure    => file,
-      source    => "puppet:///modules/kubejoin/${packaged}",
-      owner     => 'root',
-      group     => 'root',
-      mode      => '0755',
-      show_diff => false,
+      ensure         => file,
+      source         => $source,
+      links          => if $binary_source { 'follow' },
+      checksum       => if $binary_sha256 { 'sha256' },
+      checksum_value => if $binary_sha256 { $binary_sha256.downcase },
+      owner          => 'root',
+      group          => 'root',
+      mode           => '0755',
+      show_diff      => false,
     }
   } else {
     $binary = undef
@@ -206,5 +221,7 @@ class kubejoin::worker (
     join_timeout           => $join_timeout,
     health_timeout         => $health_timeout,
     health_period          => $health_period,
+    # Set only where the class `kubernetes`, of puppetlabs-kubernetes, was declared first.
+    former_node_name       => unless $node_name =~ NotUndef and $node_name != '' { getvar('kubernetes::node_name') },
   }
 }

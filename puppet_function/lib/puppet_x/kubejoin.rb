@@ -9,6 +9,9 @@ module PuppetX
     # A failure whose message is fit for logs and reports.
     class Error < StandardError; end
 
+    # The binary ran, and found errors in the request.
+    class Refusal < Error; end
+
     # @param text [String] output of another program
     # @return [String] the text as valid UTF-8, without anything shaped like a bootstrap token
     def self.redact(text)

@@ -58,7 +58,8 @@ describe 'kubejoin::worker' do
 
   describe 'against `kubejoin schema`' do
     options = PuppetX::Kubejoin::Binary.find.call('schema').fetch('properties')
-    own = %w[ensure join restart refresh retry join_timeout health_timeout health_period manage_binary binary_path root]
+    own = %w[ensure join restart refresh retry join_timeout health_timeout health_period check_at_compile
+             manage_binary binary_path binary_source binary_sha256 root]
     forms = { 'boolean' => [true, false, 'false'], 'list' => [%w[a b], 'a,b'], 'version' => ['1.34.3', 1.34],
               'map' => [{ 'a' => 1 }, ['a: "1"'], 'a=1'], 'string' => ['a'], 'path' => ['/a'], 'text' => ["a\nb"] }
 

@@ -36,7 +36,7 @@ describe 'kubejoin::render' do
   {
     :default => /node_labels\.a: default has no JSON form/,
     /x/ => /node_labels\.a: Regexp has no JSON form/,
-    Puppet::Pops::Types::TypeFactory.deferred.create('f') => /node_labels\.a: a Deferred has no value yet/,
+    Puppet::Pops::Types::TypeFactory.deferred.create('f') => /node_labels\.a: a Deferred has no value while/,
     "\xFF" => /not UTF-8/
   }.each do |value, message|
     it { is_expected.to run.with_params('node_labels' => { 'a' => value }).and_raise_error(StandardError, message) }

@@ -24,6 +24,7 @@ Puppet::Type.newtype(:kubejoin_worker) do
   newparam(:join_timeout) { desc 'Seconds allowed for kubeadm.' }
   newparam(:health_timeout) { desc 'Seconds allowed for the kubelet to become healthy.' }
   newparam(:health_period) { desc 'Seconds that it must then stay healthy.' }
+  newparam(:former_node_name) { desc 'The name that puppetlabs-kubernetes would give the node.' }
 
   # Puppet syncs properties in this order.
   PuppetX::Kubejoin::Outcome::PROPERTIES.each_key do |property|

@@ -12,8 +12,10 @@ module PuppetX
       # Neither named, packaged nor on PATH.
       class Missing < Error; end
 
-      HOW_TO_GET = "Install the module from kubejoin-kubejoin-#{VERSION}.tar.gz, which includes the binary, " \
-                   'or build it (`cargo install --path .` in a checkout) and put it on PATH or name it in KUBEJOIN_BIN.'
+      SERIES = VERSION[/\A\d+\.\d+\./]
+      HOW_TO_GET = "Install the module from kubejoin-kubejoin-#{VERSION}.tar.gz, which includes the binary. " \
+                   "Or put kubejoin #{SERIES}x on PATH, or name it in KUBEJOIN_BIN. " \
+                   'On an agent, kubejoin::worker can install it from binary_source.'
       ARCHITECTURES = { 'amd64' => 'x86_64', 'arm64' => 'aarch64' }.freeze
 
       class << self
@@ -48,26 +50,45 @@ module PuppetX
       def initialize(path, label = path)
         @path = path
         @label = label
-        check_version
       end
 
+      # Runs a command that may change the node, once the binary has shown that it is the right one.
+      #
       # @param arguments [Array<String>] the command and its flags
       # @param input [String] the request; it may hold a token, so it only ever travels on standard input
       # @return [Hash] the answer, whether or not the request was refused
       def call(*arguments, input: '')
+        check_version(printed_version)
         output, errors, status = capture(arguments, input)
-        parse(output) || unusable("`#{arguments.first}` gave no answer (#{status}): #{Kubejoin.redact(errors)}")
+        parse(output) || no_answer(arguments, errors, status)
+      end
+
+      # Like `call`, for a command that changes nothing. Its answer holds the version, which saves a process.
+      def query(*arguments, input:)
+        output, errors, status = capture(arguments, input)
+        answer = parse(output)
+        version = answer && answer['kubejoin_version']
+        check_version(version || printed_version)
+        version ? answer : no_answer(arguments, errors, status)
       end
 
       private
 
-      def check_version
-        version = capture(['--version'], '').first.scrub[/\Akubejoin (\d+\.\d+\.\S+)/, 1]
-        unusable("its --version is not kubejoin's. #{HOW_TO_GET}") unless version
-        series = VERSION[/\A\d+\.\d+\./]
-        return if version.start_with?(series)
+      def printed_version
+        capture(['--version'], '').first.scrub[/\Akubejoin (\d+\.\d+\.\S+)/, 1]
+      end
 
-        unusable("it is version #{version}, and this module needs #{series}x. #{HOW_TO_GET}")
+      def check_version(version)
+        unusable("it is some other program, since its --version is not kubejoin's. #{HOW_TO_GET}") unless version
+        return if version.to_s.start_with?(SERIES)
+
+        unusable("it is version #{version}, and this module needs #{SERIES}x. #{HOW_TO_GET}")
+      end
+
+      def no_answer(arguments, errors, status)
+        unknown = errors.b[/\Aerror: (?:unexpected argument|unrecognized subcommand) '([a-z-]+)'/, 1]
+        unusable("it is older than this module, and has no `#{unknown}`. #{HOW_TO_GET}") if unknown
+        unusable("`#{arguments.first}` gave no answer (#{status}): #{Kubejoin.redact(errors)}")
       end
 
       def capture(arguments, input)

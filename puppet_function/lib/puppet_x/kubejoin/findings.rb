@@ -21,7 +21,7 @@ module PuppetX
         def check(response)
           return response if response.fetch('ok')
 
-          raise Error, "kubejoin refused the request:\n#{errors(response).map { |error| "  #{error}\n" }.join}"
+          raise Refusal, "kubejoin refused the request:\n#{errors(response).map { |error| "  #{error}\n" }.join}"
         end
 
         # @return [Array<String>]

@@ -5,12 +5,12 @@ require_relative 'findings'
 require_relative 'request'
 
 module PuppetX
-  # The work behind both functions.
+  # The work behind kubejoin::render and kubejoin::join_configuration.
   module Kubejoin
     # @param request [Hash] options, with Sensitive at any depth
     # @return [Hash] the response, with plain contents
     def self.render(request)
-      response = Binary.find.call('render', input: Request.encode(request))
+      response = Binary.find.query('render', input: Request.encode(request))
       Findings.log(response, Puppet)
       Findings.check(response)
     end

@@ -7,7 +7,21 @@ module PuppetX
   module Kubejoin
     # Turns Puppet values into a request. JSON.generate alone would send "Sensitive [value redacted]".
     module Request
+      # The options that `check --any-node` can do without.
+      LEFT_TO_THE_NODE = %w[token discovery_token tls_bootstrap_token join_command controller_address
+                            discovery_token_hash ca_cert kubernetes_version host_facts].freeze
+
       class << self
+        # @return [Boolean] whether the value is, or holds at any depth, a Deferred that only the agent can resolve
+        def deferred?(value)
+          case value
+          when Array then value.any? { |item| deferred?(item) }
+          when Hash then deferred?(value.to_a)
+          when Puppet::Pops::Types::PSensitiveType::Sensitive then deferred?(value.unwrap)
+          else value.is_a?(Puppet::Pops::Types::TypeFactory.deferred.implementation_class)
+          end
+        end
+
         # @param request [Hash] options, with Sensitive at any depth
         # @return [String] JSON
         def encode(request)
@@ -41,7 +55,8 @@ module PuppetX
           type = value == :default ? 'default' : Puppet::Pops::Types::TypeCalculator.infer(value).name
           return "#{type} has no JSON form. Give a string, number, boolean, array or hash." if type != 'Deferred'
 
-          'a Deferred has no value yet. Defer the whole function call, or use the class kubejoin::worker.'
+          'a Deferred has no value while the catalog compiles. ' \
+            'Defer the whole function call, or use the class kubejoin::worker.'
         end
       end
     end

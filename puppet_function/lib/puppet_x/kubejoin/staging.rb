@@ -2,6 +2,7 @@
 
 require 'fileutils'
 require 'tmpdir'
+require_relative '../kubejoin'
 
 module PuppetX
   module Kubejoin
@@ -19,7 +20,7 @@ module PuppetX
 
         # /tmp is often mounted noexec.
         @folder = Dir.mktmpdir('kubejoin', Puppet[:vardir])
-        File.join(@folder, 'kubejoin').tap { |copy| File.binwrite(copy, content, perm: 0o700) }
+        File.join(@folder, 'kubejoin').tap { |copy| download(copy) }
       end
 
       def discard
@@ -30,16 +31,21 @@ module PuppetX
 
       def installed?
         return false unless File.executable?(@file[:path])
+        return pinned?(@file[:path]) if @file[:checksum_value]
 
         type, sum = source.metadata.checksum.match(/\A\{(\w+)\}(.*)/).captures
         Puppet::Util::Checksums.public_send("#{type}_file", @file[:path]) == sum
       end
 
-      def content
-        Puppet::FileServing::Content.indirection
-                                    .find(source.metadata.source, environment: @file.catalog.environment_instance,
-                                                                  links: :follow)
-                                    .content
+      def download(copy)
+        File.open(copy, 'wb', 0o700) { |stream| source.write(stream) }
+        return if !@file[:checksum_value] || pinned?(copy)
+
+        raise Error, 'The file at binary_source does not have the checksum binary_sha256, so it was not run.'
+      end
+
+      def pinned?(path)
+        Puppet::Util::Checksums.sha256_file(path) == @file[:checksum_value]
       end
 
       def source

@@ -2,6 +2,7 @@
 
 require 'tempfile'
 require_relative '../../../puppet_x/kubejoin/binary'
+require_relative '../../../puppet_x/kubejoin/other_modules'
 require_relative '../../../puppet_x/kubejoin/outcome'
 require_relative '../../../puppet_x/kubejoin/request'
 require_relative '../../../puppet_x/kubejoin/staging'
@@ -35,7 +36,7 @@ Puppet::Type.type(:kubejoin_worker).provide(:kubejoin) do
     @plan ||= run('--dry-run').tap do |response|
       PuppetX::Kubejoin::Findings.log(response, resource) unless response['ok']
       PuppetX::Kubejoin::Findings.check(response)
-      check_rivals(response) unless resource[:leave]
+      PuppetX::Kubejoin::OtherModules.new(resource, response).check unless resource[:leave]
       show_diff(response) if Puppet[:show_diff]
     end
   end
@@ -73,25 +74,19 @@ Puppet::Type.type(:kubejoin_worker).provide(:kubejoin) do
   end
 
   def warn_of(restarts)
-    resource.warning("A restart is due but switched off: #{restarts.join(', ')}") if restarts.any? && !resource[:root]
+    return if restarts.empty? || resource[:root]
+
+    resource.warning("A restart is due but switched off: #{restarts.join(', ')}. " \
+                     'Do it yourself, or set restart => true.')
   end
 
   # The binary says so in a note, which Puppet shows only with --verbose.
   def warn_of_node(response)
     return unless response['needs_admin']
 
-    resource.warning("The Node #{response['node_name']} stays until it is deleted, as by the task kubejoin::sync_node")
-  end
-
-  # Two owners of one file would undo each other on every run.
-  def check_rivals(response)
-    paths = response['files'].map { |file| file['path'] } << response['join_file']
-    rival = paths.map { |path| resource.catalog.resource(:file, path) }.find { |file| file && file[:ensure] != :absent }
-    return unless rival
-
-    raise PuppetX::Kubejoin::Error,
-          "#{rival.path} manages a file that kubejoin::worker owns. " \
-          'With puppetlabs-kubernetes, set kubernetes::worker to false.'
+    name = response['node_name']
+    resource.warning("The Node #{name} stays in the cluster, since a worker may not delete it. " \
+                     "Run `kubectl delete node #{name}`, or the task kubejoin::sync_node with delete=true.")
   end
 
   def show_diff(response)
