@@ -43,6 +43,18 @@ describe 'kubejoin::worker' do
     it { is_expected.to compile.and_raise_error(/cgroup_driver/) }
   end
 
+  context 'with a mistyped field' do
+    let(:params) { { kubelet_extra_config: { 'maxPod' => 60 } } }
+
+    it { is_expected.to compile.and_raise_error(/Did you mean maxPods/) }
+
+    context 'on a node that leaves' do
+      let(:params) { super().merge(ensure: 'absent') }
+
+      it { is_expected.to compile }
+    end
+  end
+
   context 'beside the resources of puppetlabs-kubernetes' do
     let(:pre_condition) do
       <<-PUPPET
@@ -71,33 +83,18 @@ describe 'kubejoin::worker' do
     samples = options.transform_values { |option| [*option['x-choices'] || forms.fetch(option['x-kind']), ''] }
     samples.values.map(&:size).max.times do |round|
       context "with every option in its form #{round + 1}" do
-        let(:params) { samples.transform_values { |values| values.rotate(round).first } }
+        let(:given) { samples.transform_values { |values| values.rotate(round).first } }
+        let(:params) { given.merge('check_at_compile' => false) }
 
-        it('passes them on untouched') { expect(request).to eq(params) }
+        it('passes them on untouched') { expect(request).to eq(given) }
       end
     end
 
     context 'with every secret Sensitive' do
-      let(:params) { options.select { |_, option| option['writeOnly'] }.transform_values { sensitive(TOKEN) } }
+      let(:secrets) { options.select { |_, option| option['writeOnly'] } }
+      let(:params) { secrets.transform_values { sensitive(TOKEN) }.merge('check_at_compile' => false) }
 
-      it('keeps them so') { expect(request.transform_values(&:unwrap)).to eq(params.transform_values { TOKEN }) }
+      it('keeps them so') { expect(request.transform_values(&:unwrap)).to eq(secrets.transform_values { TOKEN }) }
     end
   end
-end
-
-describe 'profile::worker' do
-  let(:facts) { { os: { 'hardware' => 'aarch64' } } }
-  # The profile in docs/puppet.md, over the outline of puppetlabs-kubernetes.
-  let(:pre_condition) do
-    <<-PUPPET
-      class kubernetes (Boolean $worker) { }
-      class kubernetes::repos { }
-      class kubernetes::packages { package { ['kubelet', 'kubeadm']: provider => apt } }
-      class kubernetes::service { service { ['kubelet', 'containerd']: provider => base } }
-      #{File.read(File.expand_path('../../../docs/puppet.md', __dir__))[/^class profile::worker.*?^}/m]}
-    PUPPET
-  end
-
-  it { is_expected.to compile.with_all_deps }
-  it { is_expected.to contain_class('kubejoin::worker').that_requires('Class[kubernetes::service]') }
 end

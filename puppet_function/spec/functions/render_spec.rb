@@ -20,6 +20,11 @@ describe 'kubejoin::render' do
     expect(contents(wrapped)['join_configuration'].unwrap).to eq(contents(plain)['join_configuration'].unwrap)
   end
 
+  it 'starts one process' do
+    expect(PuppetX::Kubejoin::Capture).to receive(:run).once.and_call_original
+    subject.execute(REQUEST)
+  end
+
   it 'logs warnings' do
     expect(Puppet).to receive(:warning).with(/kubejoin: node_name: /)
     subject.execute(REQUEST.merge('node_name' => 'Worker'))

@@ -27,25 +27,45 @@ describe PuppetX::Kubejoin::Binary do
   it 'does not fall back from a wrong KUBEJOIN_BIN' do
     program('kubejoin')
     ENV['KUBEJOIN_BIN'] = "#{@folder}/absent"
-    expect { described_class.find }.to raise_error(/absent \(from KUBEJOIN_BIN\): No such file/)
+    expect { described_class.find.call('facts') }.to raise_error(/absent \(from KUBEJOIN_BIN\): No such file/)
   end
 
-  it 'names a binary that is not executable' do
-    path = program('packaged').tap { |file| File.chmod(0o644, file) }
-    expect { described_class.find { path } }.to raise_error(/packaged: Permission denied/)
+  it 'runs no command that may write before it knows the version' do
+    binary = described_class.find { program('other', version: '99.0.0', body: ": >#{@folder}/ran") }
+    expect { binary.call('converge') }.to raise_error(/version 99\.0\.0/)
+    expect(File).not_to exist("#{@folder}/ran")
   end
 
-  it 'refuses another release series' do
-    expect { described_class.find { program('old', version: '99.0.0') } }
-      .to raise_error(/version 99\.0\.0, and this module needs/)
-  end
+  %i[call query].each do |method|
+    describe "##{method}" do
+      define_method(:render) { |path| described_class.new(path).public_send(method, 'render', input: '{}') }
 
-  it 'refuses another program' do
-    expect { described_class.find { '/bin/true' } }.to raise_error(/--version is not kubejoin's/)
-  end
+      it 'names a binary that is not executable' do
+        path = program('packaged').tap { |file| File.chmod(0o644, file) }
+        expect { render(path) }.to raise_error(/packaged: Permission denied/)
+      end
 
-  it 'reports a crash without the token' do
-    binary = described_class.find { program('broken', body: "echo '{#{TOKEN}'; echo lost #{TOKEN} >&2; exit 101") }
-    expect { binary.call('render') }.to raise_error(/exit 101\): lost \[redacted\]\z/)
+      ['exit 2', %(echo '{"ok": true, "kubejoin_version": "99.0.0"}')].each do |body|
+        it "refuses another release series that answers with #{body}" do
+          expect { render(program('other', version: '99.0.0', body: body)) }
+            .to raise_error(/version 99\.0\.0, and this module needs/)
+        end
+      end
+
+      it 'refuses another program, even one that prints JSON' do
+        expect { render('/bin/true') }.to raise_error(/some other program/)
+        expect { render(program('json', version: 'none')) }.to raise_error(/some other program/)
+      end
+
+      it 'says that a binary without a flag is too old' do
+        old = program('old', body: %(echo "error: unexpected argument '--any-node' found" >&2; exit 2))
+        expect { render(old) }.to raise_error(/older than this module, and has no `--any-node`/)
+      end
+
+      it 'reports a crash without the token' do
+        broken = program('broken', body: "echo '{#{TOKEN}'; echo lost #{TOKEN} >&2; exit 101")
+        expect { render(broken) }.to raise_error(/exit 101\): lost \[redacted\]\z/)
+      end
+    end
   end
 end

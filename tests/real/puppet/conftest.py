@@ -1,9 +1,9 @@
 import shutil
 
 import pytest
-from puppet_support import PATH, Puppet
+from puppet_support import PATH, PUPPET_8, Puppet
 
-from harness.machine import CACHE, need_path, need_programs
+from harness.machine import need_path, need_programs
 
 
 @pytest.fixture(autouse=True)
@@ -27,13 +27,16 @@ def puppet(bare_puppet, repo, binary):
     return bare_puppet
 
 
-@pytest.fixture(params=["installed", "8"])
-def each_puppet(puppet, request):
-    """The machine's Puppet, and then Puppet 8's agent, which words its events differently."""
-    if request.param == "8":
-        usr = need_path(CACHE / "puppet-8/usr")
-        puppet.program = ("ruby", "-I", usr / "lib/ruby/vendor_ruby", usr / "bin/puppet")
+@pytest.fixture
+def puppet_8(puppet):
+    puppet.env["RUBYLIB"] = need_path(PUPPET_8)
     return puppet
+
+
+@pytest.fixture(params=["puppet", "puppet_8"])
+def each_puppet(request):
+    """The machine's Puppet, and then Puppet 8."""
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture

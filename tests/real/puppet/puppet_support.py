@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from harness.machine import SYSTEM_PATH, run_offline
+from harness.machine import CACHE, SYSTEM_PATH, run_offline
 from harness.rig import TOKEN
 
 SECRET = TOKEN.partition(".")[2]
@@ -19,6 +19,8 @@ REQUEST = {
 # Without an augparse to ask, Facter compiles every Augeas lens to learn the version: half of each run's time.
 STUBS = Path(__file__).with_name("stubs")
 PATH = f"{STUBS}:{SYSTEM_PATH}"
+# With this folder in RUBYLIB, the machine's `puppet` and `rspec` load Puppet 8.
+PUPPET_8 = CACHE / "puppet-8/usr/lib/ruby/vendor_ruby"
 # The statuses of --detailed-exitcodes.
 UNCHANGED, NOT_COMPILED, CHANGED, FAILED, CHANGED_AND_FAILED = 0, 1, 2, 4, 6
 
@@ -56,7 +58,7 @@ class Puppet:
 
     home: Path
     env: dict
-    program: tuple = ("puppet",)
+    wrapper: tuple = ()
 
     @property
     def modules(self):
@@ -65,7 +67,14 @@ class Puppet:
     def run(self, *arguments, check=True):
         folders = [f"--{name}={self.home / name}" for name in ("confdir", "codedir", "vardir", "ssldir")]
         folders += [f"--{name}={self.home}/vardir/{name}" for name in ("logdir", "rundir", "publicdir")]
-        command = [*self.program, *arguments, *folders, f"--modulepath={self.modules}", "--color=false"]
+        command = [
+            *self.wrapper,
+            "puppet",
+            *arguments,
+            *folders,
+            f"--modulepath={self.modules}",
+            "--color=false",
+        ]
         return run_offline(command, env=self.env, check=check, cwd=self.home)
 
     def apply(self, manifest, *flags, expect=CHANGED, hiera=None):

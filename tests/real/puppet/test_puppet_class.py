@@ -3,11 +3,13 @@
 import json
 
 import pytest
-from puppet_support import FAILED, REQUEST, SECRET, UNCHANGED, literal
+from puppet_support import CHANGED_AND_FAILED, FAILED, NOT_COMPILED, REQUEST, SECRET, UNCHANGED, literal
 
 INCLUDE = "include kubejoin::worker"
 SYSTEMD_CONTAINERD = """
 version = 2
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+runtime_type = "io.containerd.runc.v2"
 [plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc.options]
 SystemdCgroup = true
 """
@@ -58,39 +60,67 @@ def test_hiera_data_of_puppetlabs_kubernetes_is_taken_as_it_is(puppet, offline, 
     puppet.apply(INCLUDE, hiera=request | {"root": str(root)}, expect=UNCHANGED)
 
 
-def test_no_token_reaches_a_diff_log_report_or_command_line(puppet, binary, root, tmp_path):
+def test_no_token_reaches_a_diff_log_report_or_command_line(each_puppet, binary, root, tmp_path):
     spy = tmp_path / "spy"
     spy.write_text(f'#!/bin/sh\n{{ echo "$@"; env; }} >>{tmp_path}/calls\nexec {binary} "$@"\n')
     spy.chmod(0o755)
-    puppet.env["KUBEJOIN_BIN"] = spy
+    each_puppet.env["KUBEJOIN_BIN"] = spy
     log = ""
     for token, pods in (REQUEST["token"], 57), (f"ghijkl.{SECRET}", 58):
         request = REQUEST | {"token": token, "kubelet_extra_config": {"maxPods": pods}, "root": str(root)}
-        log += puppet.apply(
+        log += each_puppet.apply(
             f"class {{ 'kubejoin::worker': * => {literal(request)} }}", "--show_diff", "--debug"
         )
     assert "-maxPods: 57\n+maxPods: 58" in log
-    assert "maxPods: 58" in puppet.reports()
+    assert "maxPods: 58" in each_puppet.reports()
     assert "converge" in (tmp_path / "calls").read_text()
-    assert SECRET not in log + puppet.reports() + (tmp_path / "calls").read_text()
+    assert SECRET not in log + each_puppet.reports() + (tmp_path / "calls").read_text()
 
 
 @pytest.mark.parametrize("mode", ["--preprocess_deferred", "--no-preprocess_deferred"])
-def test_the_token_may_be_deferred(puppet, offline, binary, root, mode):
+def test_the_token_may_be_deferred(each_puppet, offline, binary, root, mode):
     token = f"Sensitive(Deferred('strip', ['{REQUEST['token']} ']))"
     hiera = REQUEST | {"root": str(root)}
-    log = puppet.apply(f"class {{ 'kubejoin::worker': token => {token} }}", mode, hiera=hiera)
+    log = each_puppet.apply(f"class {{ 'kubejoin::worker': token => {token} }}", mode, hiera=hiera)
     assert_holds_the_files_of(REQUEST, root, offline, binary)
-    assert SECRET not in log + puppet.reports()
+    assert SECRET not in log + each_puppet.reports()
 
 
-def test_a_refused_request_fails_the_resource_and_writes_nothing(puppet, root):
+def test_a_request_that_no_node_accepts_fails_the_compile(each_puppet, root):
     hiera = REQUEST | {"kubelet_extra_config": {"maxPod": 5}, "root": str(root)}
-    assert "maxPods" in puppet.apply(INCLUDE, hiera=hiera, expect=FAILED)
+    log = each_puppet.apply(INCLUDE, hiera=hiera, expect=NOT_COMPILED)
+    assert "maxPods" in log
+    assert SECRET not in log
+
+
+def test_with_a_binary_that_cannot_check_the_node_refuses_and_writes_nothing(puppet, binary, root, tmp_path):
+    older = tmp_path / "older"
+    older.write_text(f'#!/bin/bash\nexec {binary} "${{@/--any-node/--unknown}}"\n')
+    older.chmod(0o755)
+    puppet.env["KUBEJOIN_BIN"] = older
+    hiera = REQUEST | {"kubelet_extra_config": {"maxPod": 5}, "root": str(root)}
+    log = puppet.apply(INCLUDE, "--verbose", hiera=hiera, expect=FAILED)
+    assert "is older than this module" in log
+    assert "maxPods" in log
     assert not list(root.iterdir())
 
 
 def test_a_second_owner_of_the_join_file_is_named(puppet, root):
     manifest = f"{INCLUDE} file {{ '{root}/join.yaml': }}"
-    hiera = REQUEST | {"config_file": f"{root}/join.yaml", "root": str(root)}
+    hiera = REQUEST | {"config_file": "/join.yaml", "root": str(root)}
     assert "set kubernetes::worker to false" in puppet.apply(manifest, hiera=hiera, expect=FAILED)
+
+
+def test_a_second_owner_of_the_runtimes_config_is_named_only_if_they_disagree(puppet, root):
+    config = root / "etc/containerd/config.toml"
+    config.parent.mkdir(parents=True)
+    manifest = (
+        f"{INCLUDE} file {{ '{config}': content => '{SYSTEMD_CONTAINERD}' }} -> Class['kubejoin::worker']"
+    )
+    hiera = REQUEST | {"container_runtime": "containerd", "configure_runtime": True, "root": str(root)}
+
+    log = puppet.apply(manifest, hiera=hiera | {"cgroup_driver": "cgroupfs"}, expect=CHANGED_AND_FAILED)
+    assert "/etc/containerd/config.toml has two owners" in log
+    assert config.read_text() == SYSTEMD_CONTAINERD
+    assert not (root / "etc/kubernetes").exists()
+    puppet.apply(manifest, hiera=hiera | {"cgroup_driver": "systemd"})

@@ -19,7 +19,7 @@ def rendered(offline, binary, request):
 
 
 @pytest.mark.parametrize("version", ["1.29.4", "1.34.3"])
-def test_render_gives_the_same_bytes_as_json_and_shows_no_token(puppet, offline, binary, root, version):
+def test_render_gives_the_same_bytes_as_json_and_shows_no_token(each_puppet, offline, binary, root, version):
     request = AWKWARD | {"kubernetes_version": version}
     (root / "join_configuration").write_text(f"the old token was {request['token']}\n")
     manifest = f"""
@@ -30,15 +30,15 @@ def test_render_gives_the_same_bytes_as_json_and_shows_no_token(puppet, offline,
           file {{ "{root}/${{file['role']}}": content => $file['content'] }}
         }}
     """
-    log = puppet.apply(manifest, "--show_diff", "--debug")
+    log = each_puppet.apply(manifest, "--show_diff", "--debug")
     files = {path.name: path.read_text() for path in root.iterdir()}
     assert files == rendered(offline, binary, request)
-    assert "[diff redacted]" in puppet.reports()
-    assert SECRET not in log + puppet.reports()
+    assert "[diff redacted]" in each_puppet.reports()
+    assert SECRET not in log + each_puppet.reports()
 
 
 @pytest.mark.parametrize("mode", ["--preprocess_deferred", "--no-preprocess_deferred"])
-def test_deferred_join_configuration(puppet, offline, binary, root, mode):
+def test_deferred_join_configuration(each_puppet, offline, binary, root, mode):
     (root / "config.yaml").write_text("old\n")
     manifest = f"""
         $request = {literal(REQUEST)} + {{ 'token' => Sensitive(Deferred('strip', ['{REQUEST["token"]} '])) }}
@@ -46,9 +46,9 @@ def test_deferred_join_configuration(puppet, offline, binary, root, mode):
           content => Sensitive(Deferred('kubejoin::join_configuration', [$request])),
         }}
     """
-    log = puppet.apply(manifest, mode, "--show_diff")
+    log = each_puppet.apply(manifest, mode, "--show_diff")
     assert (root / "config.yaml").read_text() == rendered(offline, binary, REQUEST)["join_configuration"]
-    assert SECRET not in log + puppet.reports()
+    assert SECRET not in log + each_puppet.reports()
 
 
 def test_findings_fail_the_compile(puppet):
@@ -59,9 +59,11 @@ def test_findings_fail_the_compile(puppet):
     assert SECRET not in log
 
 
-def test_the_fact_is_what_the_binary_prints(puppet, offline, binary):
+def test_the_fact_is_what_the_binary_prints(each_puppet, offline, binary):
     facts = json.loads(offline([binary, "facts"]).stdout)
-    log = puppet.apply(f"notice(\"same: ${{$facts['kubejoin'] == {literal(facts)}}}\")", expect=UNCHANGED)
+    log = each_puppet.apply(
+        f"notice(\"same: ${{$facts['kubejoin'] == {literal(facts)}}}\")", expect=UNCHANGED
+    )
     assert "same: true" in log
 
 

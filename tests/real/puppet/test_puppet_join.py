@@ -3,7 +3,9 @@
 import re
 
 import pytest
-from puppet_support import SECRET, events, literal, run_on_node
+from puppet_support import PUPPET_8, SECRET, events, literal, run_on_node
+
+from harness.machine import need_path
 
 SETTINGS = {"kubelet_extra_config": {"maxPods": 57}}
 # The API server has this port, which no check of the request can know.
@@ -70,7 +72,11 @@ def test_a_joined_node_is_restarted_only_when_allowed_and_a_fatal_change_only_on
     steps = {"first": rig.credentials | SETTINGS, "held": change | {"restart": False}}
     steps |= dict.fromkeys(["noop", "change", "stopped", "settled"], change)
     steps |= {"fatal": FATAL, "again": FATAL, "retried": FATAL | {"retry": True}}
+    # The other joins run on the machine's Puppet, so both versions are covered with no further rig.
+    files = {"/opt/puppet-8": need_path(PUPPET_8)}
     script = """
+        export RUBYLIB=/opt/puppet-8
+        [[ $(puppet --version) == 8.* ]]
         converge first 2
         pid=$(systemctl show -p MainPID kubelet)
         converge noop 0 --noop
@@ -88,7 +94,7 @@ def test_a_joined_node_is_restarted_only_when_allowed_and_a_fatal_change_only_on
         rig-snapshot restored
         converge settled 0
     """
-    run = run_on_node(rig, tarballs, "1.34.3", script, steps, timeout=900)
+    run = run_on_node(rig, tarballs, "1.34.3", script, steps, files, timeout=900)
     assert statuses(run, "noop") == {"files": "noop", "services": "noop"}
     assert "would restart kubelet" in run.text("noop.log")
     assert statuses(run, "held") == {"files": "success"}
@@ -116,7 +122,9 @@ def test_no_join_is_tried_unasked_and_a_failed_one_reaches_the_report(rig, tarba
         test -e /etc/kubernetes/config.yaml -a ! -e /etc/kubernetes/kubelet.conf
         converge bad 6
     """
-    run = run_on_node(rig, tarballs, "1.34.3", script, steps)
+    site = "class kubernetes { $node_name = 'short' } include kubernetes, kubejoin::worker"
+    run = run_on_node(rig, tarballs, "1.34.3", script, steps, {"/opt/site.pp": site})
+    assert "joins as worker, but puppetlabs-kubernetes would have named it short" in run.text("bad.log")
     assert "[token-rejected]" in run.text("rejected.yaml")
     assert statuses(run, "held") == {"files": "success"}
     assert statuses(run, "bad")["membership"] == "failure"

@@ -1,21 +1,27 @@
 """The module as a package: its specs, metadata, reference page and ways of installing."""
 
+import hashlib
 import json
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
-from puppet_support import CHANGED, FAILED, NOT_COMPILED, PATH, REQUEST, literal
+from puppet_support import CHANGED, FAILED, NOT_COMPILED, PATH, REQUEST, UNCHANGED, literal
 
 from harness.machine import SYSTEM_PATH, cannot_run, need_programs
 
 RENDER = f"notice(kubejoin::render({literal(REQUEST)})['api_version'])"
 
 
-def test_rspec(offline, repo, binary):
+def test_the_second_puppet_is_8(puppet_8):
+    assert puppet_8.run("apply", "--version").stdout.startswith("8.")
+
+
+def test_rspec(each_puppet, offline, repo):
     need_programs("rspec")
-    done = offline(["rspec"], cwd=repo / "puppet_function", env={"KUBEJOIN_BIN": binary})
+    done = offline(["rspec"], cwd=repo / "puppet_function", env=each_puppet.env)
     assert re.search(r"^[1-9]\d* examples, 0 failures$", done.stdout, re.MULTILINE)
 
 
@@ -65,6 +71,39 @@ def test_noop_tells_the_truth_before_the_binary_is_installed(bare_puppet, tarbal
     assert "would" not in outdated
 
 
+# Serves the working folder over loopback while the command runs.
+WITH_WEB_SERVER = """
+import http.server, subprocess, sys, threading
+server = http.server.HTTPServer(("127.0.0.1", 8000), http.server.SimpleHTTPRequestHandler)
+threading.Thread(target=server.serve_forever, daemon=True).start()
+sys.exit(subprocess.call(sys.argv[1:]))
+"""
+
+
+def test_binary_source_is_run_and_installed_only_with_the_right_checksum(puppet_8, binary, root, tmp_path):
+    del puppet_8.env["KUBEJOIN_BIN"]
+    puppet_8.wrapper = (sys.executable, "-c", WITH_WEB_SERVER)
+    served, installed, calls = puppet_8.home / "served", tmp_path / "kubejoin", tmp_path / "calls"
+    served.write_text(f'#!/bin/sh\necho "$1" >>{calls}\nexec {binary} "$@"\n')
+    hiera = REQUEST | {"root": str(root), "binary_path": str(installed)}
+    hiera["binary_source"] = "http://127.0.0.1:8000/served"
+
+    def apply(checksum, *flags, expect):
+        data = hiera | {"binary_sha256": checksum}
+        return puppet_8.apply("include kubejoin::worker", *flags, hiera=data, expect=expect)
+
+    wrong, right = "0" * 64, hashlib.sha256(served.read_bytes()).hexdigest()
+    assert "does not have the checksum" in apply(wrong, "--noop", expect=FAILED)
+    apply(wrong, expect=FAILED)
+    assert not calls.exists()
+    assert "would create" in apply(right, "--noop", expect=UNCHANGED)
+    assert not installed.exists()
+    apply(right, expect=CHANGED)
+    assert installed.read_text() == served.read_text()
+    assert (root / "etc/kubernetes/config.yaml").exists()
+    apply(right, expect=UNCHANGED)
+
+
 @pytest.mark.full
 def test_module_from_a_git_url(bare_puppet, repo, binary, root, tmp_path):
     need_programs("git")
@@ -77,7 +116,7 @@ def test_module_from_a_git_url(bare_puppet, repo, binary, root, tmp_path):
     for manifest, status in (RENDER, NOT_COMPILED), ("include kubejoin::worker", FAILED):
         log = bare_puppet.apply(manifest, hiera=hiera, expect=status)
         assert "No kubejoin binary was found" in log
-        assert "cargo install" in log
+        assert "binary_source" in log
 
     (tmp_path / "bin").mkdir()
     shutil.copy(binary, tmp_path / "bin/kubejoin")

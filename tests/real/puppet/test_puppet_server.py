@@ -30,6 +30,8 @@ SCRIPT = """
     }
     agent refused 1
     grep 'node_name: ' refused.log
+    agent mistyped 1
+    grep 'Did you mean maxPods' mistyped.log
     agent worker 0 --noop
     mv worker.log noop.log
     test ! -e /usr/local/bin/kubejoin
@@ -55,6 +57,7 @@ def test_the_functions_the_fact_and_the_class_work_through_a_server(rig, tarball
         "/etc/puppet/puppetserver/conf.d/product.conf": "product: { check-for-updates: false }\n",
         "/etc/puppet/code/environments/production/manifests/site.pp": "",
         "/opt/refused.pp": f"kubejoin::render({literal(REQUEST | {'node_name': 'a_b'})})",
+        "/opt/mistyped.pp": "class { 'kubejoin::worker': kubelet_extra_config => { 'maxPod' => 5 } }",
         "/opt/worker.pp": f"class {{ 'kubejoin::worker': * => {literal(worker)} }}",
         "/opt/functions.pp": f"""
             $request = {literal(request)} + {{ 'token' => Sensitive('{request["token"]}') }}
