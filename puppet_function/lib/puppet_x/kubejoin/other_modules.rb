@@ -59,7 +59,7 @@ module PuppetX
       end
 
       def content_enforced?(file)
-        file&.replace? && (file.parameter(:content) || file.parameter(:source))
+        file&.replace? && %i[content source].any? { |name| file.parameter(name) }
       end
     end
   end

@@ -7,7 +7,8 @@ require_relative '../../../puppet_x/kubejoin/request'
 # @summary Fails the compile if no node could accept the request.
 #
 # It needs no token, release or facts. What depends on them is left to the node, and so are warnings.
-# Credentials, `kubernetes_version` and `host_facts` may be Deferred. With any other Deferred value, nothing is checked.
+# Credentials, `controller_address`, `kubernetes_version` and `host_facts` may be Deferred.
+# With any other Deferred value, nothing is checked.
 Puppet::Functions.create_function(:'kubejoin::check') do
   # @param request The options of `kubejoin::worker`. Any value may be Sensitive.
   # @param options With `if_possible => true`, a binary that is missing or cannot check does not fail the compile.
@@ -21,13 +22,7 @@ Puppet::Functions.create_function(:'kubejoin::check') do
   end
 
   def check(request, options = {})
-    request = request.unwrap unless request.is_a?(Hash)
-    deferred = request.keys.select { |option| PuppetX::Kubejoin::Request.deferred?(request[option]) }
-    # Another option's value could be what makes the rest valid, as a feature gate or `allow` can.
-    needed = deferred - PuppetX::Kubejoin::Request::LEFT_TO_THE_NODE
-    return not_checked("It has a Deferred value in #{needed.join(', ')}.") if needed.any?
-
-    judge(request.reject { |option, _| deferred.include?(option) })
+    judge(request.is_a?(Hash) ? request : request.unwrap)
   rescue PuppetX::Kubejoin::Error => e
     raise if e.is_a?(PuppetX::Kubejoin::Refusal) || !options['if_possible']
 
@@ -35,7 +30,12 @@ Puppet::Functions.create_function(:'kubejoin::check') do
   end
 
   def judge(request)
-    input = PuppetX::Kubejoin::Request.encode(request)
+    deferred = request.keys.select { |option| PuppetX::Kubejoin::Request.deferred?(request[option]) }
+    # Another option's value could be what makes the rest valid, as a feature gate or `allow` can.
+    needed = deferred - PuppetX::Kubejoin::Request::LEFT_TO_THE_NODE
+    return not_checked("It has a Deferred value in #{needed.join(', ')}.") if needed.any?
+
+    input = PuppetX::Kubejoin::Request.encode(request.reject { |option, _| deferred.include?(option) })
     response = PuppetX::Kubejoin::Binary.find.query('check', '--any-node', '--output', 'json', input: input)
     PuppetX::Kubejoin::Findings.check(response)
     true
