@@ -57,7 +57,7 @@ def test_an_upgrade_is_checked_through_sensitive_values(check_fleet, fleet):
     done = check_fleet("--upgrade-to", "1.35")
     assert done.returncode == 1
     assert done.stdout.count("error[removed-flag]") == 1
-    assert "batch-1, batch-2, small-1" in done.stdout
+    assert "3 nodes: batch-1.example.com, " in done.stdout
 
 
 def test_facts_that_would_miss_a_nodes_data_fail_and_so_does_an_empty_fleet(check_fleet, fleet):
