@@ -20,6 +20,11 @@ describe 'kubejoin::render' do
     expect(contents(wrapped)['join_configuration'].unwrap).to eq(contents(plain)['join_configuration'].unwrap)
   end
 
+  it 'starts one process' do
+    expect(PuppetX::Kubejoin::Capture).to receive(:run).once.and_call_original
+    subject.execute(REQUEST)
+  end
+
   it 'logs warnings' do
     expect(Puppet).to receive(:warning).with(/kubejoin: node_name: /)
     subject.execute(REQUEST.merge('node_name' => 'Worker'))
@@ -36,7 +41,7 @@ describe 'kubejoin::render' do
   {
     :default => /node_labels\.a: default has no JSON form/,
     /x/ => /node_labels\.a: Regexp has no JSON form/,
-    Puppet::Pops::Types::TypeFactory.deferred.create('f') => /node_labels\.a: a Deferred has no value yet/,
+    Puppet::Pops::Types::TypeFactory.deferred.create('f') => /node_labels\.a: a Deferred has no value while/,
     "\xFF" => /not UTF-8/
   }.each do |value, message|
     it { is_expected.to run.with_params('node_labels' => { 'a' => value }).and_raise_error(StandardError, message) }
