@@ -12,8 +12,9 @@ use crate::types::Version;
 pub fn check_any_node(layers: Option<Layers>, version: Option<Version>, mut report: Report) -> Response {
     let asked = Check { version, upgrade_to: None, is_before_node: true };
     let Some(mut request) = asked.request(layers, &mut report) else { return Response::new(None, report) };
-    // A joined node accepts the most. A warning may not arise on a node that knows more.
-    request.host_facts.joined.get_or_insert(true);
+    // A joined node accepts the most, and the facts may predate its join.
+    // A warning may not arise on a node that knows more.
+    request.host_facts.joined = Some(true);
     report.waivers.strict = false;
     let facts = &request.host_facts;
     if request.kubernetes_version.is_some() || facts.kubernetes_version.or(facts.kubelet_version).is_some() {

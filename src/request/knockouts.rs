@@ -48,7 +48,8 @@ fn among_flags(input: &Value) -> Option<(&str, &Value)> {
     entries.iter().find_map(|(key, entry)| {
         let has_twin = key.strip_prefix(PREFIX).is_some_and(|name| entries.contains_key(name));
         let is_empty = entry.is_null() || entry.word() == Some("");
-        (has_twin && is_empty || entry.word() == Some(PREFIX)).then_some((key.as_str(), entry))
+        let as_value = (entry.word() == Some(PREFIX)).then_some(PREFIX);
+        Some(((has_twin && is_empty).then_some(key.as_str()).or(as_value)?, entry))
     })
 }
 
