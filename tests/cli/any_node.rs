@@ -11,6 +11,7 @@ fn check(options: &str) -> Response {
 fn passes_what_some_node_accepts() {
     let requests = [
         "",
+        "host_facts: {joined: false}, skip_phases_join: [no-such-phase]",
         // One for old releases only, and one for new.
         "feature_gates: {DynamicKubeletConfig: true}",
         "CONFIG: {imageMaximumGCAge: 1h}",
