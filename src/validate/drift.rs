@@ -1,11 +1,13 @@
 //! The ways in which a running node can differ from what was asked.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::Value as Json;
 
 use super::cluster::{by_hand, deleted_node};
+use super::identity::NEW_CERTIFICATE;
 use crate::catalog::{field, flag};
 use crate::cluster::NodeObject;
 use crate::finding::{Code, Place, Report, Severity, listed};
@@ -17,8 +19,8 @@ use crate::resolve::Worker;
 use crate::settings::{Base, Settings, is_empty, is_zero, same_setting, text_of};
 use crate::types::Token;
 
-const CONVERGE: &str = "Run `kubejoin converge`.";
-const RESTART: &str = "Undo the edit, or run `systemctl restart kubelet`.";
+const CONVERGE: &str = "Run `kubejoin converge` with the node's request.";
+const RESTART: &str = "Undo the edit. Or, to put it into effect, run `systemctl restart kubelet`.";
 /// The kubelet reads its files a moment after its process starts, and the two clocks differ a little.
 const TOLERANCE: Duration = Duration::from_millis(100);
 /// The kubelet uses these only to register, so the Node shows them and the process does not.
@@ -40,18 +42,16 @@ fn drift(message: impl Into<String>, help: impl Into<String>, report: &mut Repor
 pub fn of_membership(observed: &Observed, report: &mut Report) {
     match observed.join.membership {
         Membership::Unknown => observed.join.error.iter().for_each(|error| _ = report.add(error.finding())),
-        Membership::Interrupted => drift("A join was begun, and was not seen to end.", CONVERGE, report),
+        Membership::Interrupted => {
+            drift("A join was started, and kubejoin did not see it finish.", CONVERGE, report)
+        }
         _ if observed.facts.joined != Some(true) => {
             drift("The node has not joined a cluster.", CONVERGE, report)
         }
         _ => {}
     }
     if let Some(expiry) = observed.join.expiry().filter(|expiry| expiry.to_system_time() < observed.time) {
-        drift(
-            format!("The node's certificate expired at {expiry}."),
-            "Run `kubejoin leave --yes --no-drain`, and join again.",
-            report,
-        );
+        drift(format!("The node's certificate expired at {expiry}."), NEW_CERTIFICATE, report);
     }
 }
 
@@ -69,7 +69,7 @@ pub fn of_service(observed: &Observed, service: &KubeletService, report: &mut Re
     if let Some((running, installed)) = service.outdated.zip(observed.facts.kubelet_version) {
         drift(
             format!("The kubelet {running} is running, and {installed} is installed."),
-            "Run `kubejoin converge --upgrade`.",
+            "Run `kubejoin converge --upgrade` with the node's request.",
             report,
         );
     }
@@ -81,7 +81,7 @@ pub fn of_node_object(name: &str, node: Option<&NodeObject>, report: &mut Report
         return;
     };
     if node.is_cordoned_by_kubejoin() {
-        drift("The Node is still cordoned by a drain of kubejoin's.", CONVERGE, report);
+        drift("The Node is still cordoned, because kubejoin drained it.", CONVERGE, report);
     }
     if !node.is_ready() {
         let help = "`kubectl describe node` says why. A node is not Ready until a network plugin runs on it.";
@@ -109,8 +109,18 @@ pub fn of_process(observed: &Observed, live: &LiveKubelet, report: &mut Report) 
     {
         let [running, next] = [&Kubelet { arguments, ..kubelet.clone() }, kubelet]
             .map(|kubelet| at_restart(kubelet, observed.release(), false));
-        if running != next {
-            drift("The kubelet runs with other flags than its files give it now.", RESTART, report);
+        let flags = [&running, &next].map(|kubelet| &kubelet[0]);
+        let names: BTreeSet<String> = (flags.iter().filter_map(|flags| flags.as_object()).flatten())
+            .filter(|(name, _)| flags[0].get(name) != flags[1].get(name))
+            .map(|(name, _)| format!("--{name}"))
+            .collect();
+        if !names.is_empty() {
+            let names = listed(names, "and");
+            drift(
+                format!("The kubelet runs with other flags than its files give it now: {names}."),
+                RESTART,
+                report,
+            );
         }
     }
     Ok(())
@@ -120,8 +130,8 @@ pub fn of_files(planned: &FileChanges, report: &mut Report) {
     if !planned.changes.is_empty() {
         let paths = listed(planned.changes.iter().map(|change| &change.path), "and");
         drift(
-            format!("Not as the request would have it: {paths}."),
-            "`kubejoin converge --dry-run --diff` shows how, and converge corrects it.",
+            format!("These files differ from the request: {paths}."),
+            "Run `kubejoin converge` with the node's request. With --dry-run --diff it only shows the difference.",
             report,
         );
     } else if !planned.restarts.is_empty() {
@@ -192,7 +202,7 @@ pub fn of_settings(
             let help = match covers(name, &of_files.effective(release).get(name), &asked.value) {
                 true => "The files have the requested value. Run `systemctl restart kubelet`.",
                 false => {
-                    "Remove it from that file if the file is not kubejoin's or kubeadm's, and run `kubejoin converge`."
+                    "Run `kubejoin converge` with the node's request. If that file is not kubejoin's or kubeadm's, remove the setting from it first."
                 }
             };
             report.error(Code::Drift, &asked.at, message, help);

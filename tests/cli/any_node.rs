@@ -11,6 +11,7 @@ fn check(options: &str) -> Response {
 fn passes_what_some_node_accepts() {
     let requests = [
         "",
+        "host_facts: {joined: false}, skip_phases_join: [no-such-phase]",
         // One for old releases only, and one for new.
         "feature_gates: {DynamicKubeletConfig: true}",
         "CONFIG: {imageMaximumGCAge: 1h}",
@@ -48,4 +49,6 @@ fn refuses_what_no_node_accepts() {
         assert_eq!(response["ok"], false, "{request}");
         response.assert_finding(expected, words);
     }
+    // Another release would not help, so none is named.
+    assert_eq!(check("bad: 1").findings().count(), 1);
 }
