@@ -11,8 +11,7 @@ from typing import Any
 
 from generation.schema import REPO
 
-from .requests import request
-from .wrappers import rendered
+from .requests import rendered, request
 
 HOSTS = [f"node-{index}" for index in range(50)]
 FOLDER = "{{ base }}/{{ inventory_hostname }}"

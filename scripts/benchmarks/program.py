@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import statistics
 import subprocess
 import time
@@ -53,27 +54,44 @@ def peak_mib(command: Command, stdin: Path) -> float:
     return int(done.stderr) / 1024
 
 
-def measure(binary: Path, kubeadm: Path, scratch: Path) -> None:
+def measure(binaries: list[Path], kubeadm: Path, scratch: Path) -> None:
     (scratch / "empty.rs").write_text("fn main() {}")
     options = ["target-feature=+crt-static", "panic=abort", "strip=symbols", "lto"]
     subprocess.run(
         ["rustc", "-O", *(f"-C{option}" for option in options), "empty.rs"], cwd=scratch, check=True
     )
-    (scratch / "request.json").write_text(json.dumps(request()))
-    render: Command = [binary, "render", scratch / "request.json"]
-    (scratch / "join.yaml").write_text(json.loads(subprocess.check_output(render))["files"][0]["content"])
-    validate: Command = [kubeadm, "config", "validate", "--config", scratch / "join.yaml"]
-
-    ours, empty = side_by_side(2000, (render, None), ([scratch / "empty"], None))
-    print(f"One render: {ours.seconds * 1e3:.2f} ms, {ours.seconds / empty.seconds:.2f}x an empty program")
-    batch: Command = [binary, "render", "--batch"]
-    few, many, rich = (fleet(scratch / f"{n}x{k}", n, k) for n, k in [(5000, 1), (50000, 1), (5000, 10)])
-    theirs, small, large, tenfold = side_by_side(
-        9, (validate, None), (batch, few), (batch, many), (batch, rich)
+    # How a file came into the page cache changes how fast it starts, so each is a fresh copy.
+    empty, *copies = (
+        Path(shutil.copy(program, scratch / f"program-{number}"))
+        for number, program in enumerate([scratch / "empty", *binaries])
     )
-    print(f"kubeadm validate: {theirs.seconds * 1e3:.1f} ms, {theirs.seconds / ours.seconds:.0f}x a render")
-    print(f"5,000 nodes: {small.seconds * 1e3:.0f} ms, {small.seconds / theirs.seconds:.1f} runs of kubeadm")
-    print(f"50,000 nodes: {large.seconds:.2f} s, {large.seconds / small.seconds:.1f}x the time of 5,000")
-    print(f"Memory: {peak_mib(batch, few):.1f} MiB for 5,000, and {peak_mib(batch, many):.1f} MiB for 50,000")
-    print(f"Ten times the settings: {tenfold.cpu_seconds / small.cpu_seconds:.1f}x the CPU time")
-    print(f"Size: {binary.stat().st_size / 1e6:.2f} MB")
+    (scratch / "request.json").write_text(json.dumps(request()))
+    renders: list[Command] = [[copy, "render", scratch / "request.json"] for copy in copies]
+    (scratch / "join.yaml").write_text(json.loads(subprocess.check_output(renders[0]))["files"][0]["content"])
+    validate: Command = [kubeadm, "config", "validate", "--config", scratch / "join.yaml"]
+    batches: list[Command] = [[copy, "render", "--batch"] for copy in copies]
+    few, many, rich = (fleet(scratch / f"{n}x{k}", n, k) for n, k in [(5000, 1), (50000, 1), (5000, 10)])
+
+    nothing, *singles = side_by_side(2000, ([empty], None), *((render, None) for render in renders))
+    theirs, *fleets = side_by_side(
+        9, (validate, None), *((batch, lines) for batch in batches for lines in (few, many, rich))
+    )
+    print(f"An empty program: {nothing.seconds * 1e3:.2f} ms. kubeadm: {theirs.seconds * 1e3:.1f} ms")
+    for binary, batch, one in zip(binaries, batches, singles, strict=True):
+        small, large, tenfold, *fleets = fleets
+        print(f"{binary}, {binary.stat().st_size / 1e6:.2f} MB")
+        print(f"  One render: {one.seconds * 1e3:.2f} ms, {one.seconds / nothing.seconds:.2f}x an empty one")
+        print(f"  5,000 nodes: {small.seconds * 1e3:.0f} ms, {small.seconds / theirs.seconds:.1f}x kubeadm")
+        print(
+            f"  50,000 nodes: {large.seconds:.2f} s, {large.seconds / small.seconds:.1f}x the time of 5,000"
+        )
+        print(
+            f"  Memory: {peak_mib(batch, few):.1f} MiB for 5,000, {peak_mib(batch, many):.1f} MiB for 50,000"
+        )
+        print(f"  Ten times the settings: {tenfold.cpu_seconds / small.cpu_seconds:.1f}x the CPU time")
+
+    check: Command = [copies[0], "check", "--batch"]
+    (checked,) = side_by_side(9, (check, few))
+    print(
+        f"check --batch: {checked.seconds * 1e3:.0f} ms for 5,000, {peak_mib(check, many):.1f} MiB for 50,000"
+    )

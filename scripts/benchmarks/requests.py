@@ -1,5 +1,8 @@
 """The requests that are measured."""
 
+import json
+import subprocess
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -31,3 +34,8 @@ def request(times: int = 1, name: str = "worker") -> dict[str, Any]:
         "node_extra_taints": [f"taint-{index}=value:NoSchedule" for index in range(times)],
         "feature_gates": dict.fromkeys(gates[:times], True),
     }
+
+
+def rendered(binary: Path) -> list[str]:
+    response = json.loads(subprocess.check_output([binary], input=json.dumps(request()).encode()))
+    return [file["content"] for file in response["files"]]

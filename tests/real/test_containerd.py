@@ -39,7 +39,9 @@ CONFIGS = {
     "default": None,
     "debian": f'{V2}[{LONG}.cni]\nbin_dir = "/usr/lib/cni"\n',
     "docker": 'disabled_plugins = ["cri"]\n\n#root = "/var/lib/containerd"\n',
-    "short-names": 'disabled_plugins = ["zfs"]\n[plugins.opt]\npath = "/opt/a"\n' + image(SHORT) + handler(SHORT),
+    "short-names": 'disabled_plugins = ["zfs"]\n[plugins.opt]\npath = "/opt/a"\n'
+    + image(SHORT)
+    + handler(SHORT),
     "long-name-without-version": image(LONG) + handler(LONG),
     "long-name-disabled-without-version": 'disabled_plugins = ["io.containerd.grpc.v1.cri"]\n',
     "short-name-disabled-in-version-2": f'{V2}disabled_plugins = ["cri"]\n',
@@ -50,7 +52,10 @@ CONFIGS = {
     "old-layout-in-version-3": V3 + image(LONG) + handler(LONG),
     "version-9": "version = 9\n",
     "no-runtime-type": V2 + handler(LONG, shim=None),
-    "second-handler": V2 + handler(LONG) + handler(LONG, "nvidia", "false") + handler(LONG, "spare", shim=None),
+    "second-handler": V2
+    + handler(LONG)
+    + handler(LONG, "nvidia", "false")
+    + handler(LONG, "spare", shim=None),
     "second-handler-only": V2 + handler(LONG, "nvidia"),
     "no-handler": f"{V2}[{LONG}.containerd.runtimes]\n",
     "other-default": V2 + default_handler("crun") + handler(LONG, "crun", "false"),
@@ -144,5 +149,7 @@ def test_a_daemon_from_before_an_upgrade_is_the_one_that_the_kubelet_talks_to(bi
     containerd.write_config(tmp_path, {"config.toml": V2})
     upgrade = 'mount --bind "$3" "$(command -v containerd)"\n"$4" facts'
     script = containerd.START + upgrade
-    done = containerd.in_namespaces(script, tmp_path, containerd.program(old), containerd.program(new), binary)
+    done = containerd.in_namespaces(
+        script, tmp_path, containerd.program(old), containerd.program(new), binary
+    )
     assert containerd.version(old).startswith(json.loads(done.stdout)["runtime_version"])

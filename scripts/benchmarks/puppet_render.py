@@ -9,18 +9,18 @@ from pathlib import Path
 
 from generation.schema import REPO
 
-from .requests import request
+from .requests import rendered, request
 
 PUPPET_CALLS = 500
 
 
-def rendered(binary: Path) -> list[str]:
-    response = json.loads(subprocess.check_output([binary], input=json.dumps(request()).encode()))
-    return [file["content"] for file in response["files"]]
+def measure(binary: Path, scratch: Path, other: Path | None) -> None:
+    for number, module in enumerate([REPO / "puppet_function", *filter(None, [other])]):
+        _measure(binary, module, scratch / str(number))
 
 
-def puppet(binary: Path, scratch: Path) -> None:
-    shutil.copytree(REPO / "puppet_function", scratch / "modules/kubejoin")
+def _measure(binary: Path, module: Path, scratch: Path) -> None:
+    shutil.copytree(module, scratch / "modules/kubejoin")
     (scratch / "join.erb").write_text(rendered(binary)[0].replace('"worker"', "<%= @name %>"))
     options = json.dumps(request()).replace('": ', '" => ')
     calls = [f"kubejoin::render({options})", f"template('{scratch}/join.erb')"]
@@ -34,4 +34,4 @@ def puppet(binary: Path, scratch: Path) -> None:
     command = ["puppet", "apply", *folders, f"--modulepath={scratch}/modules", f"{scratch}/site.pp"]
     log = subprocess.check_output(command, env=os.environ | {"KUBEJOIN_BIN": str(binary)}, text=True)
     ours, erb = (float(seconds) / PUPPET_CALLS * 1e3 for seconds in re.findall(r"took ([\d.]+)", log))
-    print(f"Puppet: {ours:.1f} ms for each call, against {erb:.2f} ms for an ERB template")
+    print(f"{module}: {ours:.1f} ms for each call, against {erb:.2f} ms for an ERB template")
