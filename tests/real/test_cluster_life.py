@@ -53,7 +53,7 @@ def nodes(node):
 def see_each_drift(node):
     # A hand edit, and then a file that the request says nothing of, but is newer than the kubelet.
     for path, edit, cause in [
-        (DROP_IN, "s/57/58/", f"Not as the request would have it: {DROP_IN}"),
+        (DROP_IN, "s/57/58/", f"These files differ from the request: {DROP_IN}"),
         (CONFIG, "$ a podsPerCore: 40", f"{CONFIG} has changed since the kubelet started"),
     ]:
         node.run(f"cp -p {path} /root/saved; sed -i '{edit}' {path}")
