@@ -9,7 +9,7 @@ use crate::request::{Layers, Request};
 use crate::resolve::Target;
 use crate::types::{Route, Version};
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Check {
     /// Replaces the request's own.
     pub version: Option<Version>,
@@ -44,7 +44,7 @@ impl Check {
         Some(request)
     }
 
-    fn judge(self, request: &Request, report: &mut Report) -> Option<(Target, Rendered)> {
+    pub(super) fn judge(self, request: &Request, report: &mut Report) -> Option<(Target, Rendered)> {
         let made = rendered(request, report);
         if self.is_before_node {
             report.leave_to_node(Lacks::HostFact);

@@ -1,6 +1,5 @@
 //! `check --any-node`: refuses only a request that no node could accept.
 
-use super::render::rendered;
 use super::{Check, Response};
 use crate::catalog::Release;
 use crate::finding::{Code, Given, Lacks, Place, Report, Severity};
@@ -18,18 +17,18 @@ pub fn check_any_node(layers: Option<Layers>, version: Option<Version>, mut repo
     report.waivers.strict = false;
     let facts = &request.host_facts;
     if request.kubernetes_version.is_some() || facts.kubernetes_version.or(facts.kubelet_version).is_some() {
-        return errors(Some(&request), report);
+        return errors(asked, Some(&request), report);
     }
     // These errors hold whatever the release.
     if report.refuses() {
-        return errors(None, report);
+        return errors(asked, None, report);
     }
 
     let mut fewest: Option<Response> = None;
     for release in Release::OLDEST.through(Release::NEWEST) {
         request.kubernetes_version =
             Some(Given { value: release.into(), at: Place::option("kubernetes_version") });
-        let response = errors(Some(&request), report.clone());
+        let response = errors(asked, Some(&request), report.clone());
         if response.ok {
             return Response::new(None, Report::default());
         }
@@ -47,10 +46,9 @@ pub fn check_any_node(layers: Option<Layers>, version: Option<Version>, mut repo
     response
 }
 
-fn errors(request: Option<&Request>, mut report: Report) -> Response {
-    let made = request.and_then(|request| rendered(request, &mut report));
+fn errors(asked: Check, request: Option<&Request>, mut report: Report) -> Response {
+    let made = request.and_then(|request| asked.judge(request, &mut report));
     let target = made.map(|(target, _)| (target, Rendered::default()));
-    report.leave_to_node(Lacks::HostFact);
     report.leave_to_node(Lacks::ClusterConfig);
     let mut response = Response::new(target, report);
     response.findings.retain(|finding| finding.severity == Severity::Error);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::Response;
-use crate::finding::{Code, Finding, Place, Report};
+use crate::finding::{Code, Finding, Place, Severity};
 
 #[derive(Default)]
 pub struct Fleet {
@@ -50,14 +50,14 @@ impl Fleet {
     /// Today's findings come first and then each later release's, with the errors first in each.
     pub fn finish(mut self) -> FleetResponse {
         if self.is_empty() {
-            let mut report = Report::default();
-            report.error(
+            let empty = Finding::new(
+                Severity::Error,
                 Code::InvalidSyntax,
                 &Place::default(),
-                "The fleet is empty: standard input has no nodes, so nothing was checked.",
-                "Give one JSON object on each line. Look at the command that makes them, and at its filter or --limit.",
+                "The fleet is empty: standard input has no nodes, so nothing was checked.".into(),
+                "Give one JSON object on each line. Look at the command that makes them, and at its filter or --limit.".into(),
             );
-            self.findings.extend(report.finish().into_iter().map(|finding| (finding, (0, Vec::new()))));
+            self.findings.insert(empty, (0, Vec::new()));
         }
         let mut findings: Vec<_> = self.findings.into_iter().collect();
         findings.sort_by_cached_key(|(finding, (order, _))| {

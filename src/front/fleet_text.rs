@@ -4,7 +4,6 @@ use std::io::{self, Write};
 
 use super::text::{self, counted, printable};
 use crate::commands::FleetResponse;
-use crate::finding::Severity;
 
 /// Up to here, the names say more than "all".
 const FEW_NODES: usize = 20;
@@ -20,14 +19,12 @@ pub fn verdict(out: &mut dyn Write, fleet: &FleetResponse) -> io::Result<()> {
         }
         writeln!(out)?;
     }
-    let count = |severity| fleet.findings.iter().filter(|shared| shared.finding.severity == severity).count();
     let nodes = counted(fleet.node_count, "node");
     let verdict = match fleet.ok {
         true => format!("Accepted {nodes}"),
         false if fleet.node_count == 0 => "Checked no nodes".to_owned(),
         false => format!("Refused {} of {nodes}", fleet.refused.len()),
     };
-    let (errors, warnings) =
-        (counted(count(Severity::Error), "error"), counted(count(Severity::Warning), "warning"));
-    writeln!(out, "{verdict}: {errors}, {warnings}.")
+    let findings = fleet.findings.iter().map(|shared| &shared.finding);
+    writeln!(out, "{verdict}: {}.", text::errors_and_warnings(findings))
 }

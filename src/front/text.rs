@@ -54,6 +54,11 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+pub fn errors_and_warnings<'a>(findings: impl Iterator<Item = &'a Finding> + Clone) -> String {
+    let count = |severity| findings.clone().filter(|finding| finding.severity == severity).count();
+    format!("{}, {}", counted(count(Severity::Error), "error"), counted(count(Severity::Warning), "warning"))
+}
+
 /// A user's key must not steer the terminal.
 pub fn printable(text: &str) -> String {
     text.chars()
@@ -63,21 +68,13 @@ pub fn printable(text: &str) -> String {
 
 pub fn verdict(out: &mut dyn Write, response: &Response) -> io::Result<()> {
     findings(out, &response.findings)?;
-    let count = |severity, noun| {
-        counted(response.findings.iter().filter(|finding| finding.severity == severity).count(), noun)
-    };
     // In an upgrade, the release that matters is the first one to refuse.
     let refused_from = response.findings.iter().find(|finding| finding.severity == Severity::Error);
     let release = refused_from.and_then(|finding| finding.from_version.clone());
     let release = release.or(response.kubernetes_version.map(|version| version.to_string()));
     let release = release.map(|release| format!(" for Kubernetes {release}")).unwrap_or_default();
     let verdict = if response.ok { "Accepted" } else { "Refused" };
-    writeln!(
-        out,
-        "{verdict}{release}: {}, {}.",
-        count(Severity::Error, "error"),
-        count(Severity::Warning, "warning")
-    )
+    writeln!(out, "{verdict}{release}: {}.", errors_and_warnings(response.findings.iter()))
 }
 
 /// One YAML stream, which `import` can read back.
