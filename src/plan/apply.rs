@@ -50,6 +50,7 @@ pub fn apply(
             .map_or_else(|| has_run(observed), |is_steady| Ok(is_steady && !observed.has_restart_due()?))?,
         kubelet_release: Some(worker.target.kubelet.to_string()),
     };
+    host::refuse_foreign(&wanted.changes, node, report);
     match &node.shared {
         Some((flags, config)) => planner.joined(flags, config, &mut wanted, report)?,
         None => planner.before_join(&mut wanted)?,

@@ -1,10 +1,13 @@
-//! Making the files of `configure_host` take effect before a reboot would.
+//! Putting the files of `configure_host` in place, and in effect before a reboot would.
 
 use super::FileChanges;
+use super::change::Change;
 use crate::catalog::kernel::BRIDGE_MODULE;
+use crate::finding::{Code, Place, Report};
+use crate::node::paths::HOST_FILES;
 use crate::node::{FileError, hardware, sysctl};
 use crate::observe::Observed;
-use crate::resolve::Worker;
+use crate::resolve::{OnNode, Worker};
 use crate::types::shell_line;
 
 /// Only kubejoin's own sysctls are set. Applying all of sysctl.d would undo other people's live changes.
@@ -45,4 +48,19 @@ pub fn changes(worker: &Worker, files: &FileChanges, observed: &Observed) -> Res
     changes.reloads_units =
         files.changes.iter().any(|change| change.daemon_reload && change.service.is_none());
     Ok(changes)
+}
+
+/// An operator may have given a file of their own one of these names.
+pub fn refuse_foreign(changes: &[Change], node: &OnNode, report: &mut Report) {
+    for Change { path, before, .. } in changes {
+        let has_content = before.as_ref().is_some_and(|text| !text.trim().is_empty());
+        if has_content && HOST_FILES.contains(&path.as_str()) && !node.own_files.contains(path) {
+            report.error(
+                Code::ForeignFile,
+                &Place::option("configure_host"),
+                format!("{path} was not written by kubejoin, and configure_host would replace it."),
+                "Give that file another name in the same folder.",
+            );
+        }
+    }
 }

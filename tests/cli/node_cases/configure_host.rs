@@ -35,6 +35,10 @@ pub fn cases() -> Vec<Case> {
         joined("a rollback removes new files").apply(&prepared(ENFORCED_SLICE)).rollback().has_no(SYSCTLS).has_no(CGROUPS).responds("daemon_reload: true"),
         joined("a rollback brings them back").apply(&prepared(PROTECT)).apply(MAX_PODS).rollback().has(SYSCTLS, "kernel.panic = 10"),
         joined("someone else's file of that name stays").file(MODULES, "overlay\n").apply(MAX_PODS).has_original_bytes(MODULES),
+        joined("nor is it replaced").file(SYSCTLS, "vm.swappiness = 1\n").apply(&prepared("")).finds("error foreign-file", &[SYSCTLS]).has_original_bytes(SYSCTLS)
+            .apply(&prepared("allow: foreign-file")).lacks(SYSCTLS, "swappiness"),
+        bare("before the join either").file(CGROUPS, "[Service]\nNice=1\n").apply(&prepared("")).quiet().apply(&prepared(ENFORCED_SLICE)).finds("error foreign-file", &[CGROUPS]),
+        joined("its own file is corrected, even without its first line").apply(&prepared("")).file(SYSCTLS, "net.ipv4.ip_forward = 0\n").apply(&prepared("")).quiet().has(SYSCTLS, "ip_forward = 1"),
 
         joined("a later file wins").file("/etc/sysctl.d/89-a.conf", "net.ipv4.ip_forward=0\n").file("/etc/sysctl.d/95-b.conf", "net.ipv4.ip_forward=1\n").apply(&prepared("")).quiet()
             .file("/usr/lib/sysctl.d/99-c.conf", "# Hardening\nnet/ipv4/ip_forward = 0\n").apply(&prepared(""))
