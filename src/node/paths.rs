@@ -7,6 +7,8 @@ pub const CA_KEY: &str = "/etc/kubernetes/pki/ca.key";
 pub const STATIC_PODS: &str = "/etc/kubernetes/manifests";
 
 pub const KUBELET_FOLDER: &str = "/var/lib/kubelet";
+/// Where systemd starts the kubelet.
+pub const WORKING_FOLDER: &str = "/";
 pub const CONFIG_FILE: &str = "/var/lib/kubelet/config.yaml";
 pub const FLAGS_FILE: &str = "/var/lib/kubelet/kubeadm-flags.env";
 pub const INSTANCE_CONFIG: &str = "/var/lib/kubelet/instance-config.yaml";
@@ -61,6 +63,14 @@ pub fn file_name(path: &str) -> &str {
 
 pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
+}
+
+/// Each path that a setting's value can stand for, whichever way it reaches the kubelet.
+pub fn meanings(value: &str) -> Vec<String> {
+    match value.starts_with('/') {
+        true => vec![value.to_owned()],
+        false => [KUBELET_FOLDER, WORKING_FOLDER].map(|folder| absolute(value, folder)).into(),
+    }
 }
 
 /// As Go's `filepath.Clean` gives it, taken from `folder` if it is relative.

@@ -9,6 +9,7 @@ use crate::catalog::{field, flag};
 use crate::node::cgroups::{self, Cgroup};
 use crate::node::paths::{
     GETSUBIDS, KERNEL_RELEASE, KUBELET_FOLDER, RESOLV_CONF, SUBORDINATE_IDS, UPSTREAM_RESOLV_CONF, USERS,
+    meanings,
 };
 use crate::node::{Files, Seen, credential_providers, hardware, swap, sysctl};
 use crate::settings::Settings;
@@ -34,8 +35,9 @@ pub fn read(
         KUBELET_SYSCTLS.map(|(key, _)| key).into_iter().chain(IPV4_FORWARDING).chain(IPV6_FORWARDING);
     sysctls.for_each(|key| _ = sysctl::live(files, key));
     drop((hardware::huge_pages(files), conf_lines(files, "systemd/logind.conf.d")));
-    paths(field::RESOLV_CONF)
-        .chain([RESOLV_CONF, KERNEL_RELEASE, USERS])
+    values(field::RESOLV_CONF).flat_map(meanings).for_each(|path| _ = files.bytes(&path));
+    [RESOLV_CONF, KERNEL_RELEASE, USERS]
+        .into_iter()
         .chain(SUBORDINATE_IDS)
         .for_each(|path| _ = files.bytes(path));
     GETSUBIDS.into_iter().chain([UPSTREAM_RESOLV_CONF]).for_each(|path| _ = files.metadata(path));

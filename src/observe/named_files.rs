@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::catalog::{Release, flag};
+use crate::catalog::{Release, field, flag};
 use crate::finding::Report;
 use crate::node::paths::{
     self, CONFIG_FILE, CPU_MANAGER_STATE, FLAGS_FILE, INSTANCE_CONFIG, MEMORY_MANAGER_STATE,
@@ -49,7 +49,7 @@ pub fn read(
         let values =
             claimed.chain(asked.get(name).map(|setting| &setting.value)).filter_map(|value| value.as_str());
         let values = values.chain(given.map(|given| given.value.as_str())).filter(|value| !value.is_empty());
-        values.map(|value| paths::absolute(value, "/")).collect()
+        values.map(|value| paths::absolute(value, paths::WORKING_FOLDER)).collect()
     };
 
     let mut config_files: Vec<ConfigFile> = kubelets.iter().map(|kubelet| kubelet.config.clone()).collect();
@@ -74,6 +74,12 @@ pub fn read(
     [flag::CLOUD_CONFIG, flag::IMAGE_CREDENTIAL_PROVIDER_CONFIG, flag::IMAGE_CREDENTIAL_PROVIDER_BIN_DIR]
         .into_iter()
         .flat_map(values_of)
+        .for_each(|path| _ = files.metadata(&path));
+
+    [field::AUTHENTICATION_X509_CLIENT_CA_FILE, field::TLS_CERT_FILE, field::TLS_PRIVATE_KEY_FILE]
+        .into_iter()
+        .filter_map(|name| asked.get(name)?.value.as_str())
+        .flat_map(paths::meanings)
         .for_each(|path| _ = files.metadata(&path));
 
     let original =

@@ -29,6 +29,7 @@ mod other_settings;
 mod overrides;
 mod paired_settings;
 pub mod programs;
+mod relative_paths;
 mod reservations;
 mod resource_managers;
 pub mod rollback;
@@ -58,6 +59,7 @@ pub fn worker(worker: &Worker, runtime: Option<&RuntimeConfig>, report: &mut Rep
     let live = worker.effective();
     gates::names(live, report);
     values::check(live, report);
+    relative_paths::check(live, report);
     labels::check(live, report);
     labels::of_administrator(worker, report);
     delivery::check(worker, report);

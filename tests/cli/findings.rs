@@ -118,6 +118,8 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
     ("1.34", "CONFIG: {cgroupRoot: /pods.slice}", "warning missing-cgroup", "/pods.slice.slice"),
     ("1.34", "CONFIG: {kubeReserved: {memory: 512m}}", "warning no-effect", "512Mi"),
     ("1.34", "CONFIG: {serverTLSBootstrap: true}", "note advice", "approve"),
+    ("1.29", "CONFIG: {staticPodPath: pods}", "note advice", "for /var/lib/kubelet/pods,"),
+    ("1.30", "CONFIG: {staticPodPath: pods}", "note advice", "for /pods,"),
     ("1.34", "CONFIG: {maxPods: 21, podsPerCore: 10}, host_facts: {cpus: 0-1}", "note advice", "20 pods"),
     ("1.34", "node_name: Worker, strict: true", "error corrected", "worker"),
     ("1.34", "node_name: Worker, strict: true, allow: corrected", "warning corrected", "worker"),

@@ -25,6 +25,22 @@ def test_a_gate_that_filled_in_a_field_can_be_turned_off(worker):
 
 
 @pytest.mark.full
+@pytest.mark.parametrize(
+    ("version", "folder"), [("1.24.3", ""), ("1.29.4", "/var/lib/kubelet"), ("1.30.3", ""), ("1.34.3", "")]
+)
+def test_a_relative_path_begins_where_kubejoin_says(worker, version, folder):
+    """The kubelet stops unless it finds the CA, and only that folder has it."""
+    ca = {"authentication": {"x509": {"clientCAFile": "clients.crt"}}}
+    script = f"""
+        install -D /rig/cp/pki/ca.crt {folder}/clients.crt
+        join first
+    """
+    run = worker.run(version, script, {"first": {"kubelet_extra_config": ca}})
+    assert f"takes it for {folder}/clients.crt," in messages(run.json("first.json"), "note")
+    assert run.snapshot("first").configz["authentication"]["x509"]["clientCAFile"].endswith("clients.crt")
+
+
+@pytest.mark.full
 @pytest.mark.parametrize(("version", "joins"), [("1.21.2", False), ("1.22.4", True)])
 def test_a_second_ca_hash_counts_where_kubejoin_does_not_warn(worker, version, joins):
     script = """

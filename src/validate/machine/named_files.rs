@@ -8,6 +8,7 @@ use crate::observe::Observed;
 use crate::resolve::Worker;
 use crate::systemd::conf_files::conf_lines;
 use crate::types::Duration;
+use crate::validate::relative_paths::resolved;
 
 const NEEDED: [&str; 6] = [
     field::AUTHENTICATION_X509_CLIENT_CA_FILE,
@@ -32,13 +33,8 @@ pub fn exist(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
             || is_running && live.is_given(name) && is_opened(name)
     });
     let discovery = worker.join.as_ref().and_then(|join| join.trust.file.as_deref());
-    // systemd starts the kubelet in /, so that is where a flag's relative path begins.
-    let path_of = |name: &str| match live.text(name) {
-        path if name.starts_with("--") && !path.is_empty() => paths::absolute(&path, "/"),
-        path => path,
-    };
-    let of_kubelet =
-        settings.map(|name| (path_of(name), live.place(name), is_opened(name).then_some(Stops::Kubelet)));
+    let of_kubelet = settings
+        .map(|name| (resolved(name, live), live.place(name), is_opened(name).then_some(Stops::Kubelet)));
     for (path, at, stops) in of_kubelet
         .chain(discovery.map(|path| (path.to_owned(), Place::option("discovery_file"), Some(Stops::Join))))
     {
@@ -63,7 +59,7 @@ pub fn exist(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
 pub fn resolver(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
     const NAME: &str = field::RESOLV_CONF;
     let (live, files) = (worker.effective(), &observed.files);
-    let (path, at) = (live.text(NAME), live.place(NAME));
+    let (path, at) = (resolved(NAME, live), live.place(NAME));
     // Before the join, kubeadm has yet to choose one that suits systemd-resolved.
     if !path.starts_with('/') || !live.is_given(NAME) && !worker.is_joined() {
         return Ok(());

@@ -19,6 +19,7 @@ providers:
   matchImages: [registry.example]
   defaultCacheDuration: 0s
 ";
+const RELATIVE_TLS: &str = "CONFIG: {tlsCertFile: tls/a.crt, tlsPrivateKeyFile: tls/a.key}";
 const LOGIND: &str = "/usr/lib/systemd/logind.conf.d/unattended-upgrades-logind-maxdelay.conf";
 
 /// A sound config passes, and with one edit it does not.
@@ -48,6 +49,11 @@ fn named_by_others(name: &str, path: &str) -> Case {
 pub fn cases() -> Vec<Case> {
     vec![
         bare("a flag's relative path begins at /").version("1.29.12").apply("kubelet_extra_arguments: {cloud-config: etc/cloud.conf}").finds("warning missing-file", &["no /etc/cloud.conf"]),
+        joined("a field's relative path begins beside the config if it is patched in").version("1.29.12").file("/tls/a.crt", "").file("/tls/a.key", "")
+            .apply(RELATIVE_TLS).finds(MISSING, &["no /var/lib/kubelet/tls/a.key"]).finds("note advice", &["tlsCertFile", "for /var/lib/kubelet/tls/a.crt"])
+            .file("/var/lib/kubelet/tls/a.crt", "").file("/var/lib/kubelet/tls/a.key", "").apply(RELATIVE_TLS).never_says("missing-file"),
+        joined("and at / in a drop-in").file("/var/lib/kubelet/tls/a.key", "").converge(&[], RELATIVE_TLS).finds("error missing-file", &["no /tls/a.key"]),
+        joined("or as a flag").version("1.29.12").apply("FLAGS: {resolv-conf: a.conf}").finds(MISSING, &["resolvConf is /a.conf"]),
         bare("the CA is written where the kubelet does not look").apply("ca_cert_path: /srv/ca.crt").finds("warning missing-file", &["clientCAFile", "/srv/ca.crt"]),
         bare("the kubelet is told where the CA is").apply("ca_cert_path: /srv/ca.crt, CONFIG: {authentication: {x509: {clientCAFile: /srv/ca.crt}}}").quiet(),
         named_by_others("named in the kubelet's config", CONFIG),
