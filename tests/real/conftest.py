@@ -23,6 +23,9 @@ def pytest_collection_modifyitems(config, items):
     if not config.getoption("--full"):
         config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("full")])
         items[:] = [item for item in items if not item.get_closest_marker("full")]
+    # The files that boot the real node take longest, so they start first and the others run beside them.
+    booting = {item.path for item in items if "node" in item.fixturenames}
+    items.sort(key=lambda item: item.path not in booting)
 
 
 def _skip_reason(report):
