@@ -10,6 +10,7 @@ CREATE, DELETE = "Create a short-lived token", "Delete the token"
 # The API server has this port, which no check of the request can know.
 FATAL = {"kubelet_extra_config": {"port": 6443}}
 FATAL_REASON = "6443: bind: address already in use"
+REFRESH = "kubeadm upgrade node phase kubelet-config"
 
 
 def pods(count, **options):
@@ -178,23 +179,34 @@ def test_a_joined_node_changes_without_a_token(cluster, version):
 
 
 @pytest.mark.full
-def test_a_removed_setting_is_refreshed_only_when_asked(cluster):
-    patched = pods(57) | cluster.credentials
+def test_a_removed_setting_gets_the_clusters_value(cluster):
+    roles = {"join": {"worker_config": pods(57) | cluster.credentials}, "removed": {"worker_config": {}}}
+    script = "role join; role removed; rig-snapshot removed"
+    run = cluster.run(script, version="1.29.4", roles=roles, cluster_kubelet={"maxPods": 200})
+
+    assert REFRESH not in succeeded(run, "removed").output
+    assert run.snapshot("removed").configz["maxPods"] == 200
+
+
+@pytest.mark.full
+def test_a_setting_that_apply_removed_is_refreshed_only_when_asked(cluster, binary):
     roles = {
-        "join": {"worker_config": patched},
+        "join": {"worker_config": pods(57) | cluster.credentials},
         "unasked": {},
-        "patch": {"worker_config": patched},
         "asked": {"worker_refresh": True},
         "again": {"worker_refresh": True},
     }
     script = """
-        role join; role unasked; rig-snapshot unasked
-        role patch; role asked; rig-snapshot asked
+        role join
+        echo '{}' | /opt/kubejoin apply -
+        role unasked; rig-snapshot unasked
+        role asked; rig-snapshot asked
         role again
     """
-    run = cluster.run(script, version="1.29.4", roles=roles, cluster_kubelet={"maxPods": 200})
+    files = {"/opt/kubejoin": binary}
+    run = cluster.run(script, version="1.29.4", roles=roles, files=files, cluster_kubelet={"maxPods": 200})
 
-    assert "kubeadm upgrade node phase kubelet-config" in succeeded(run, "unasked").output
+    assert REFRESH in succeeded(run, "unasked").output
     assert run.snapshot("unasked").configz["maxPods"] == 110
     assert run.snapshot("asked").configz["maxPods"] == 200
     assert succeeded(run, "again").changed == 0
