@@ -3,18 +3,18 @@
 use std::fs;
 
 use crate::commands::{self, Options};
+use crate::document::{Document, write_yaml};
+use crate::files::paths::{CONFIG_FILE, FLAGS_FILE, KUBECONFIG};
 use crate::finding::Report;
-use crate::node::paths::{CONFIG_FILE, FLAGS_FILE, KUBECONFIG};
-use crate::render::yaml;
-use crate::request::{Document, Layers};
+use crate::request::Layers;
 
 /// Whatever is imported must print as YAML that reads back the same.
 pub fn import(bytes: &[u8]) {
     let options = crate::import::Options { with_token: true, ..Default::default() };
     let request = crate::import::request(&[Document { name: None, bytes }], &options, &mut Report::default());
-    let printed = yaml::block(&request, 0);
+    let printed = write_yaml::block(&request, 0);
     match (Document { name: None, bytes: printed.as_bytes() }).parse() {
-        Ok(read) => assert!(crate::settings::same_value(&read.to_json(), &request), "{printed}"),
+        Ok(read) => assert!(crate::document::same_value(&read.to_json(), &request), "{printed}"),
         // Quoting and nesting can take input that was just inside a limit past it.
         Err(unreadable) => {
             assert_eq!(unreadable.finding(None).code, crate::finding::Code::LimitExceeded, "{printed}")
@@ -48,7 +48,7 @@ pub fn node_files(bytes: &[u8]) {
         let layers = Layers::read(&[Document { name: None, bytes: REQUEST }], &mut report);
         commands::apply(
             layers,
-            Options { root: Some(root.path()), dry_run: false, diff: true },
+            Options { root: Some(root.path()), diff: true, ..Options::default() },
             &mut crate::execute::Silent,
             report,
         )

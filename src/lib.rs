@@ -10,7 +10,9 @@
 mod catalog;
 mod cluster;
 mod commands;
+mod document;
 mod execute;
+mod files;
 mod finding;
 mod front;
 #[cfg(fuzzing)]
@@ -26,6 +28,8 @@ mod request;
 mod resolve;
 mod runtime;
 mod settings;
+#[doc(hidden)]
+pub mod simulation;
 mod suggest;
 mod system;
 mod systemd;
@@ -38,7 +42,7 @@ mod validate;
 /// its time and memory.
 pub fn render(request: &[u8]) -> String {
     let mut report = finding::Report::default();
-    let layers = request::Layers::read(&[request::Document { name: None, bytes: request }], &mut report);
+    let layers = request::Layers::read(&[document::Document { name: None, bytes: request }], &mut report);
     serde_json::to_string(&commands::render(layers, report)).unwrap_or_default()
 }
 

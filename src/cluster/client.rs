@@ -1,66 +1,18 @@
 //! Calls to the API server, and what their answers mean.
 
-use std::fmt;
 use std::time::Duration;
 
 use serde_json::Value as Json;
 
-use super::Connection;
-use crate::system::Host;
+use crate::system::{Answer, ApiError, Call};
+use crate::system::{Connection, Host};
 
 /// For a server that is busy or failing. One that does not answer is not asked again.
 const ATTEMPTS: u32 = 3;
 const PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+const CALL_TIME_LIMIT: Duration = Duration::from_secs(10);
 const LONGEST_MESSAGE: usize = 400;
-
-pub struct Call<'a> {
-    pub connection: &'a Connection,
-    pub method: &'static str,
-    pub path: &'a str,
-    pub body: Option<&'a Json>,
-}
-
-#[derive(Default)]
-pub struct Answer {
-    pub status: u16,
-    pub body: Vec<u8>,
-    pub retry_after: Option<Duration>,
-    /// The server's clock.
-    pub date: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum ApiError {
-    /// No whole answer came, or one that is not an API server's.
-    Unreachable(String),
-    /// The server's certificate is not the cluster's, or not for this address.
-    Untrusted(String),
-    /// The server's certificate is not valid at this machine's time.
-    OutOfDate(String),
-    /// kubejoin cannot make this call.
-    Unsupported(String),
-    Refused(u16, String),
-}
-
-impl ApiError {
-    pub fn status(&self) -> Option<u16> {
-        if let Self::Refused(status, _) = self { Some(*status) } else { None }
-    }
-}
-
-impl fmt::Display for ApiError {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Refused(status, message) if message.is_empty() => write!(out, "it answers {status}"),
-            Self::Refused(status, message) => write!(out, "it answers {status}, {message}"),
-            Self::Unreachable(cause)
-            | Self::Untrusted(cause)
-            | Self::OutOfDate(cause)
-            | Self::Unsupported(cause) => out.write_str(cause),
-        }
-    }
-}
 
 impl Answer {
     pub fn json(&self) -> Result<Json, ApiError> {
@@ -91,12 +43,20 @@ impl Client<'_> {
         path: &str,
         body: Option<&Json>,
     ) -> Result<Answer, ApiError> {
-        self.host.api(&Call { connection: self.connection, method, path, body })?.accepted()
+        self.host
+            .api(&Call { connection: self.connection, method, path, body, time_limit: CALL_TIME_LIMIT })?
+            .accepted()
     }
 
     pub fn call(&self, method: &'static str, path: &str, body: Option<&Json>) -> Result<Answer, ApiError> {
         for attempt in 1..ATTEMPTS {
-            let answer = self.host.api(&Call { connection: self.connection, method, path, body })?;
+            let answer = self.host.api(&Call {
+                connection: self.connection,
+                method,
+                path,
+                body,
+                time_limit: CALL_TIME_LIMIT,
+            })?;
             if answer.status != 429 && answer.status < 500 {
                 return answer.accepted();
             }

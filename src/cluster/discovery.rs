@@ -8,11 +8,11 @@ use sha2::Sha256;
 use x509_cert::der::EncodePem;
 use x509_cert::der::pem::LineEnding;
 
-use super::{ApiError, Authority, Client, Connection, Identity, Obstacle};
+use super::{Client, Obstacle, Trust};
+use crate::files::Files;
 use crate::finding::Code;
-use crate::node::{Files, Kubeconfig};
-use crate::resolve::Trust;
-use crate::system::Host;
+use crate::node::Kubeconfig;
+use crate::system::{ApiError, Authority, Connection, Host, Identity};
 use crate::types::{CaHash, Token, certificates};
 
 const CLUSTER_INFO: &str = "/api/v1/namespaces/kube-public/configmaps/cluster-info";

@@ -6,11 +6,10 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
-use super::{ApiError, Client, Connection};
-use crate::catalog::Release;
-use crate::system::Host;
+use super::Client;
+use crate::catalog::{Release, needs_administrator};
+use crate::system::{ApiError, Connection, Host};
 use crate::types::{Taint, shell_line};
-use crate::validate::labels::needs_administrator;
 
 const OWNED_LABELS: &str = "kubejoin/owned-labels";
 const OWNED_TAINTS: &str = "kubejoin/owned-taints";

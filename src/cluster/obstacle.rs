@@ -1,8 +1,8 @@
 //! Why the cluster could not be asked, or would not take the node.
 
-use super::{ApiError, Connection};
+use crate::files::FileError;
 use crate::finding::{Code, Finding, Place, Severity};
-use crate::node::FileError;
+use crate::system::{ApiError, Connection};
 
 #[derive(Clone)]
 pub struct Obstacle {

@@ -2,10 +2,10 @@
 
 use serde_json::{Value as Json, json};
 
-use super::{ApiError, NodeAccess, Obstacle};
+use super::{NodeAccess, Obstacle};
 use crate::catalog::Behaviour;
 use crate::finding::{Code, listed};
-use crate::system::Host;
+use crate::system::{ApiError, Host};
 
 const MOST_NAMED: usize = 5;
 

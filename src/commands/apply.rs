@@ -2,15 +2,14 @@
 
 use super::{Options, Outcome, Response};
 use crate::execute::{Executor, Failure, Progress};
+use crate::files::FileError;
 use crate::finding::{Code, Place, Report};
-use crate::node::FileError;
 use crate::observe::Observed;
 use crate::plan::{self, FilePlan, HostChanges};
-use crate::render::{self, Rendered};
+use crate::render::{self, Allocatable, Rendered};
 use crate::request::{Layers, Request};
 use crate::resolve::Worker;
-use crate::system::System;
-use crate::validate::{self, Allocatable};
+use crate::validate;
 
 pub fn apply(
     layers: Option<Layers>,
@@ -19,7 +18,7 @@ pub fn apply(
     report: Report,
 ) -> Response {
     Response::of_node(report, |outcome, report| {
-        let system = System::open_or_missing(options.root)?;
+        let system = options.open_or_missing()?;
         let Some(request) = layers.map(|layers| Request::for_node(layers, report)) else { return Ok(None) };
         let mut executor = Executor::lock(&system, options.dry_run, progress)?;
         let observed = Observed::read(&system, &request);

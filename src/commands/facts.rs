@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::{Outcome, Response};
+use crate::files::FileError;
 use crate::finding::Report;
-use crate::node::FileError;
 use crate::observe::Observed;
 use crate::request::Request;
 use crate::system::System;

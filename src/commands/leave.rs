@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::outcome::Run;
-use super::{Options, Outcome, Response, draining, read_kubeconfig};
+use super::{Options, Outcome, Response, draining};
 use crate::execute::{Executor, Failure, Progress, Status};
 use crate::finding::{Code, Place, Report, Severity};
 use crate::node::Membership;
@@ -31,15 +31,14 @@ pub fn leave(
     Response::of_node(report, |outcome, report| {
         outcome.run = Some(Run::default());
         let Some(layers) = layers else { return Ok(None) };
-        on_system(&System::open(options.root)?, layers, options.dry_run, asked, progress, outcome, report)
-            .map(|()| None)
+        on_system(&options.open()?, layers, options, asked, progress, outcome, report).map(|()| None)
     })
 }
 
 pub(super) fn on_system(
     system: &System,
     layers: Layers,
-    dry_run: bool,
+    options: Options<'_>,
     asked: &Leave<'_>,
     progress: &mut dyn Progress,
     outcome: &mut Outcome,
@@ -47,8 +46,8 @@ pub(super) fn on_system(
 ) -> Result<(), Failure> {
     let mut request = Request::read(layers, report);
     request.host_facts.joined = None;
-    let admin = read_kubeconfig(asked.kubeconfig)?;
-    let mut executor = Executor::lock(system, dry_run, progress)?;
+    let admin = options.read_kubeconfig(asked.kubeconfig)?;
+    let mut executor = Executor::lock(system, options.dry_run, progress)?;
     let observed =
         Observed::with_cluster(system, &request, Inquiry { admin: admin.as_ref(), ..Inquiry::default() });
     *outcome = Outcome { run: Some(Run::default()), ..Outcome::of_node(&observed, &request) };

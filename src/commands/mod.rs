@@ -14,8 +14,6 @@ mod response;
 mod rollback;
 mod status;
 mod sync_node;
-#[cfg(test)]
-mod tests;
 
 pub use apply::apply;
 pub use check::{Check, check};
@@ -33,9 +31,8 @@ pub use sync_node::{SyncNode, sync_node};
 
 use std::path::Path;
 
-use crate::cluster::Connection;
-use crate::node::FileError;
-use crate::system::Root;
+use crate::files::FileError;
+use crate::system::{Connection, System};
 
 /// What the commands that change a node share.
 #[derive(Clone, Copy, Default)]
@@ -43,13 +40,25 @@ pub struct Options<'a> {
     pub root: Option<&'a Path>,
     pub dry_run: bool,
     pub diff: bool,
+    /// Takes the place of this machine, in a simulation.
+    pub stand_in: Option<&'a System>,
 }
 
-/// The caller's own file, so it is not looked for under `--root`.
-fn read_kubeconfig(path: Option<&Path>) -> Result<Option<Connection>, FileError> {
-    let read = |path: &Path| {
+impl Options<'_> {
+    fn open(&self) -> Result<System, FileError> {
+        self.stand_in.cloned().map_or_else(|| System::open(self.root), Ok)
+    }
+
+    /// Like `open`, but a missing `--root` is made by the first write.
+    fn open_or_missing(&self) -> Result<System, FileError> {
+        self.stand_in.cloned().map_or_else(|| System::open_or_missing(self.root), Ok)
+    }
+
+    /// It is the caller's own file, so it is not looked for under `--root`.
+    fn read_kubeconfig(&self, path: Option<&Path>) -> Result<Option<Connection>, FileError> {
+        let Some(path) = path else { return Ok(None) };
         let whole = std::path::absolute(path).map_err(FileError::to("read", &path.to_string_lossy()))?;
-        Connection::read(&Root::new(None)?, &whole.to_string_lossy())
-    };
-    path.map(read).transpose()
+        let system = Options { root: None, ..*self }.open()?;
+        Connection::read(&*system.disk, &whole.to_string_lossy()).map(Some)
+    }
 }

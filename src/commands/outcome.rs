@@ -4,8 +4,9 @@ use serde::Serialize;
 
 use super::NodeStatus;
 use crate::execute::{Status, StepReport};
-use crate::node::paths::JOIN_MARKER;
-use crate::node::{JoinFile, Membership, Seen};
+use crate::files::Seen;
+use crate::files::paths::JOIN_MARKER;
+use crate::node::{JoinFile, Membership};
 use crate::observe::Observed;
 use crate::plan::{Action, Diff, FilePlan};
 use crate::record::Restart;

@@ -2,10 +2,10 @@
 
 use super::Response;
 use crate::finding::Report;
-use crate::render::{self, Rendered};
+use crate::render::{self, Allocatable, Rendered};
 use crate::request::{Layers, Request};
 use crate::resolve::{Target, Worker};
-use crate::validate::{self, Allocatable};
+use crate::validate;
 
 /// `layers` is `None` where a file could not be read, which `report` then says.
 pub fn render(layers: Option<Layers>, mut report: Report) -> Response {

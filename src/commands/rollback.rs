@@ -5,12 +5,11 @@ use crate::execute::{Executor, Progress};
 use crate::finding::Report;
 use crate::observe::Observed;
 use crate::request::Request;
-use crate::system::System;
 use crate::{plan, validate};
 
 pub fn rollback(options: Options<'_>, progress: &mut dyn Progress) -> Response {
     Response::of_node(Report::default(), |outcome, report| {
-        let (system, request) = (System::open(options.root)?, Request::empty());
+        let (system, request) = (options.open()?, Request::empty());
         let mut executor = Executor::lock(&system, options.dry_run, progress)?;
         let observed = Observed::read(&system, &request);
         *outcome = Outcome::of_node(&observed, &request);

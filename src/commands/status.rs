@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{Outcome, Response, apply, read_kubeconfig};
+use super::{Options, Outcome, Response, apply};
 use crate::cluster::Obstacle;
 use crate::execute::Failure;
 use crate::finding::{Code, Place, Report, Severity};
@@ -33,25 +33,26 @@ pub struct NodeStatus {
 /// With empty `layers` the request is the last one applied.
 pub fn status(
     layers: Option<Layers>,
-    root: Option<&Path>,
+    options: Options<'_>,
     kubeconfig: Option<&Path>,
     report: Report,
 ) -> Response {
     Response::of_node(report, |outcome, report| {
         outcome.status = Some(NodeStatus { inferred: true, ..NodeStatus::default() });
         let Some(layers) = layers else { return Ok(None) };
-        on_system(&System::open(root)?, layers, kubeconfig, outcome, report).map(|()| None)
+        on_system(&options.open()?, layers, options, kubeconfig, outcome, report).map(|()| None)
     })
 }
 
 pub(super) fn on_system(
     system: &System,
     layers: Layers,
+    options: Options<'_>,
     kubeconfig: Option<&Path>,
     outcome: &mut Outcome,
     report: &mut Report,
 ) -> Result<(), Failure> {
-    let admin = read_kubeconfig(kubeconfig)?;
+    let admin = options.read_kubeconfig(kubeconfig)?;
     let is_recorded = layers.is_empty();
     let request = match is_recorded {
         true => Observed::last_request(system)?.map(|last| Request::recorded(&last, report)),

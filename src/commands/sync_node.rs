@@ -3,24 +3,23 @@
 use std::path::Path;
 
 use super::outcome::Run;
-use super::{Response, read_kubeconfig};
+use super::{Options, Response};
 use crate::catalog::Release;
 use crate::cluster::{NodeAccess, Obstacle, WantedNode};
 use crate::execute::{Executor, Failure, Progress};
 use crate::finding::{Code, Place, Report, Severity};
 use crate::plan::{self, Plan, Step};
 use crate::request::{Layers, Request};
-use crate::system::System;
 use crate::validate;
 
 pub struct SyncNode<'a> {
     pub kubeconfig: Option<&'a Path>,
     pub deletes: bool,
-    pub dry_run: bool,
 }
 
 pub fn sync_node(
     layers: Option<Layers>,
+    options: Options<'_>,
     asked: &SyncNode<'_>,
     progress: &mut dyn Progress,
     report: Report,
@@ -28,7 +27,7 @@ pub fn sync_node(
     Response::of_node(report, |outcome, report| {
         outcome.run = Some(Run::default());
         let Some(request) = layers.map(|layers| Request::read(layers, report)) else { return Ok(None) };
-        let (system, wanted) = (System::open(None)?, WantedNode::of(&request, report));
+        let (system, wanted) = (Options { root: None, ..options }.open()?, WantedNode::of(&request, report));
         let name = request.node_name.map(|name| name.value.to_string());
         for (option, is_given) in [("node_name", name.is_some()), ("kubeconfig", asked.kubeconfig.is_some())]
         {
@@ -43,7 +42,7 @@ pub fn sync_node(
             }
         }
         let (Some(name), Some(connection), Some(host), false) =
-            (name, read_kubeconfig(asked.kubeconfig)?, system.host.as_deref(), report.refuses())
+            (name, options.read_kubeconfig(asked.kubeconfig)?, system.host.as_deref(), report.refuses())
         else {
             return Ok(None);
         };
@@ -63,9 +62,9 @@ pub fn sync_node(
                 None
             }
         };
-        let mut executor = Executor::for_cluster(&system, asked.dry_run, progress);
+        let mut executor = Executor::for_cluster(&system, options.dry_run, progress);
         let result = executor.run(&Plan { steps: step.into_iter().collect() });
-        let in_sync = result.is_ok() && !report.refuses() && (!asked.dry_run || executor.steps.is_empty());
+        let in_sync = result.is_ok() && !report.refuses() && (!options.dry_run || executor.steps.is_empty());
         outcome.set_run(Run {
             steps: executor.steps,
             in_sync,

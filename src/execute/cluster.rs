@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use super::{Executor, Failure};
 use crate::cluster::pods::{self, Consent};
-use crate::cluster::{ApiError, NodeAccess, NodeObject, Obstacle, WantedNode, discovery};
+use crate::cluster::{NodeAccess, NodeObject, Obstacle, WantedNode, discovery};
 use crate::finding::Code;
 use crate::plan::ClusterWait;
+use crate::system::ApiError;
 
 const PAUSE: Duration = Duration::from_secs(2);
 
@@ -36,7 +37,7 @@ impl Executor<'_> {
     }
 
     pub(super) fn await_cluster(&mut self, wait: &ClusterWait) -> Result<(), Failure> {
-        let (host, files) = (self.host()?, &self.system.root);
+        let (host, files) = (self.host()?, &*self.system.disk);
         // An obstacle that waiting does not help with ends the wait too. The next look reports it.
         let attempt = || {
             discovery::discover(host, files, &wait.trust)

@@ -1,31 +1,31 @@
 //! Replaces files, and keeps the record true at every point in between.
 
-use super::{Executor, disk};
-use crate::node::paths::{CONFIG_FILE, RECORD};
-use crate::node::{FileError, Files, KUBELET};
+use super::Executor;
+use crate::files::paths::{CONFIG_FILE, RECORD};
+use crate::files::{FileError, Files, Mode};
+use crate::node::KUBELET;
 use crate::plan::{Change, FileChanges};
 use crate::record::{FailedChange, Record, digest, restarts};
-use crate::render::Mode;
 
 impl Executor<'_> {
     /// Every file is prepared before any is replaced, so a full disk changes nothing.
     pub(super) fn write_files(&mut self, planned: &FileChanges) -> Result<(), FileError> {
-        let root = &self.system.root;
+        let disk = &self.system.disk;
         self.record.clone_from(&planned.found);
         if !planned.changes_anything && planned.found.is_none() {
             return Ok(());
         }
-        self.lock.iter_mut().try_for_each(disk::make_record_folder)?;
-        planned.to_sweep.iter().for_each(|path| disk::sweep(root, path));
+        self.lock.iter_mut().try_for_each(|lock| lock.make_record_folder())?;
+        planned.to_sweep.iter().for_each(|path| disk.sweep(path));
         for folder in &planned.folders {
-            disk::make_folder(root, folder, Mode::DIRECTORY)?;
+            disk.make_folder(folder)?;
         }
         if !planned.changes.is_empty() {
             let prepare =
-                |change: &Change| disk::prepare(root, &change.path, change.after.as_deref(), change.own_mode);
+                |change: &Change| disk.prepare(&change.path, change.after.as_deref(), change.own_mode);
             let prepared = planned.changes.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
             self.save(planned.during.clone())?;
-            prepared.into_iter().try_for_each(disk::Prepared::commit)?;
+            prepared.into_iter().try_for_each(|file| file.commit())?;
         }
         // These two times exist only now that the files are in place.
         let mut record = planned.after.clone();
@@ -33,14 +33,14 @@ impl Executor<'_> {
             restart.since = self.system.host.as_ref().map(|host| host.now());
         }
         if !record.owned.unrestored.is_empty() {
-            record.config_modified = root.metadata(CONFIG_FILE).known()?.map(|file| file.modified_parts());
+            record.config_modified = disk.metadata(CONFIG_FILE).known()?.map(|file| file.modified_parts());
         }
         self.save(record)
     }
 
     /// kubeadm has rewritten the config on kubejoin's behalf, so that is no reason to refuse a rollback.
     pub(super) fn record_refresh(&mut self) -> Result<(), FileError> {
-        let content = digest(self.system.root.lossy_text(CONFIG_FILE).known()?.as_deref());
+        let content = digest(self.system.disk.lossy_text(CONFIG_FILE).known()?.as_deref());
         self.update_record(|record| {
             let files = record.since_healthy.iter_mut().flat_map(|undo| &mut undo.files);
             files.filter(|file| file.path == CONFIG_FILE).for_each(|file| file.after.push(content.clone()));
@@ -76,8 +76,7 @@ impl Executor<'_> {
 
     fn save(&mut self, record: Record) -> Result<(), FileError> {
         if self.record.as_ref() != Some(&record) {
-            disk::prepare(&self.system.root, RECORD, Some(&record.to_text()), Some(Mode::SECRET))?
-                .commit()?;
+            self.system.disk.prepare(RECORD, Some(&record.to_text()), Some(Mode::SECRET))?.commit()?;
             self.record = Some(record);
         }
         Ok(())

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::health::{POLL, Watch};
-use super::{Executor, Failure, disk, logs};
+use super::{Executor, Failure, logs};
+use crate::files::Mode;
+use crate::files::paths::JOIN_MARKER;
 use crate::finding::Code;
-use crate::node::paths::JOIN_MARKER;
-use crate::render::Mode;
 
 impl Executor<'_> {
     pub(super) fn join(
@@ -17,13 +17,13 @@ impl Executor<'_> {
     ) -> Result<(), Failure> {
         let (host, failed) = (self.host()?, |cause: String| Failure::Step(Code::JoinFailed, cause));
         let cannot_run = |error| failed(format!("Cannot run kubeadm: {error}."));
-        self.lock.iter_mut().try_for_each(disk::make_record_folder)?;
-        disk::prepare(&self.system.root, JOIN_MARKER, Some(""), Some(Mode::SECRET))?.commit()?;
+        self.lock.iter_mut().try_for_each(|lock| lock.make_record_folder())?;
+        self.system.disk.prepare(JOIN_MARKER, Some(""), Some(Mode::SECRET))?.commit()?;
         let mut kubeadm =
             host.spawn(&command.iter().map(String::as_str).collect::<Vec<_>>()).map_err(cannot_run)?;
         let (began, mut watch) = (host.now(), None::<Watch<'_>>);
         loop {
-            let (ended, printed) = (kubeadm.poll().map_err(cannot_run)?, kubeadm.output().join("\n"));
+            let (ended, printed) = (kubeadm.poll().map_err(cannot_run)?, kubeadm.output().both());
             // Until then the kubelet has no config, and dies as it did before.
             if watch.is_none() && printed.lines().any(|line| line.starts_with("[kubelet")) {
                 (watch, self.since) = (Some(Watch::new(host)), logs::now());

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-use crate::node::Seen;
+use crate::files::Seen;
 use crate::system::Host;
 
 const LONGEST_CAUSE: usize = 1500;

@@ -1,7 +1,6 @@
 //! The only writer. It carries out the steps of a plan, and decides nothing.
 
 mod cluster;
-mod disk;
 mod files;
 mod health;
 mod join;
@@ -13,9 +12,10 @@ use std::time::Duration;
 pub use progress::{Progress, Silent, Status, StepReport};
 
 use crate::cluster::Obstacle;
+use crate::files::FileError;
+use crate::files::paths::{BOOTSTRAP_KUBECONFIG, JOIN_MARKER, RECORD, RECORD_FOLDER};
 use crate::finding::{Code, Finding, Place, Severity};
-use crate::node::paths::{BOOTSTRAP_KUBECONFIG, JOIN_MARKER};
-use crate::node::{FileError, KUBELET, sysctl};
+use crate::node::{KUBELET, sysctl};
 use crate::plan::{HostChanges, Plan, Step};
 use crate::record::{Record, Restart};
 use crate::system::{Host, Lock, System};
@@ -53,7 +53,7 @@ impl From<FileError> for Failure {
 pub struct Executor<'a> {
     system: &'a System,
     /// `None` for steps that leave this machine alone.
-    lock: Option<Lock>,
+    lock: Option<Box<dyn Lock>>,
     progress: &'a mut dyn Progress,
     is_dry_run: bool,
     /// As this run last wrote it, or else as it was found.
@@ -70,7 +70,7 @@ impl<'a> Executor<'a> {
         is_dry_run: bool,
         progress: &'a mut dyn Progress,
     ) -> Result<Self, FileError> {
-        let lock = Lock::acquire(&system.root, |holder| progress.waiting_for(holder))?;
+        let lock = system.disk.lock(&mut |holder| progress.waiting_for(holder))?;
         Ok(Self { lock: Some(lock), ..Self::for_cluster(system, is_dry_run, progress) })
     }
 
@@ -119,7 +119,7 @@ impl<'a> Executor<'a> {
             Step::PrepareHost(HostChanges { module, sysctls, reloads_units }) => {
                 module.iter().try_for_each(|module| self.command(&["modprobe", module]))?;
                 sysctls.iter().try_for_each(|(key, value)| {
-                    disk::write_in_place(&self.system.root, &sysctl::path(key), value)
+                    self.system.disk.write_in_place(&sysctl::path(key), value)
                 })?;
                 if *reloads_units { self.carry_out(&Step::ReloadUnits) } else { Ok(()) }
             }
@@ -149,7 +149,9 @@ impl<'a> Executor<'a> {
             Step::Reset(command) => self.kubeadm(command),
             Step::RemoveOwnFiles(files) => {
                 self.remove(files.iter().map(String::as_str))?;
-                Ok(disk::remove_record_folder(&self.system.root)?)
+                self.system.disk.sweep(RECORD);
+                self.remove([RECORD])?;
+                Ok(self.system.disk.remove_empty_folder(RECORD_FOLDER)?)
             }
             Step::Skipped(_) => Ok(()),
         }
@@ -177,7 +179,8 @@ impl<'a> Executor<'a> {
     fn command(&self, command: &[&str]) -> Result<(), Failure> {
         let failed =
             |error| Failure::Step(Code::StepFailed, format!("`{}` failed: {error}.", shell_line(command)));
-        self.host()?.run(command, COMMAND_TIME_LIMIT).map(drop).map_err(failed)
+        let host = self.host()?;
+        host.spawn(command).and_then(|child| host.wait(child, COMMAND_TIME_LIMIT)).map(drop).map_err(failed)
     }
 
     fn kubeadm(&self, command: &[String]) -> Result<(), Failure> {
@@ -198,6 +201,6 @@ impl<'a> Executor<'a> {
     }
 
     fn remove<'p>(&self, paths: impl IntoIterator<Item = &'p str>) -> Result<(), Failure> {
-        Ok(paths.into_iter().try_for_each(|path| disk::remove(&self.system.root, path))?)
+        Ok(paths.into_iter().try_for_each(|path| self.system.disk.remove(path))?)
     }
 }

@@ -3,11 +3,11 @@
 use serde::Serialize;
 
 use super::module_arguments::Arguments;
-use super::streams::Input;
 use crate::commands::{self, Check, Leave, Options, Response, SyncNode};
+use crate::document::{Document, LARGEST_INPUT, Map, Value};
 use crate::execute::Silent;
 use crate::finding::{Code, Finding, Place, Report, Severity};
-use crate::request::{Document, LARGEST_INPUT, Map, Value};
+use crate::system::System;
 use crate::types::Version;
 
 const WRAPPER: &str = "ANSIBLE_MODULE_ARGS";
@@ -26,16 +26,18 @@ pub struct Answer {
 }
 
 /// `None` if the input is not from Ansible.
-pub fn answer(input: &Input) -> Option<Answer> {
-    let text = String::from_utf8_lossy(&input.bytes);
+pub fn answer(bytes: &[u8], stand_in: Option<&System>) -> Option<Answer> {
+    let text = String::from_utf8_lossy(bytes);
     // Ansible's own keys come last, so in input that was cut at the limit they may be lost.
-    if !text.contains(PREFIX) && !text.contains(WRAPPER) && input.bytes.len() <= LARGEST_INPUT {
+    if !text.contains(PREFIX) && !text.contains(WRAPPER) && bytes.len() <= LARGEST_INPUT {
         return None;
     }
     let mut report = Report::default();
     // The arguments file is temporary, so its name and lines would help nobody.
-    let (response, arguments) = match (Document { name: None, bytes: &input.bytes }).parse() {
-        Ok(parsed) => arguments(&parsed).map(|arguments| (run(arguments.clone(), report), arguments))?,
+    let (response, arguments) = match (Document { name: None, bytes }).parse() {
+        Ok(parsed) => {
+            arguments(&parsed).map(|arguments| (run(arguments.clone(), stand_in, report), arguments))?
+        }
         Err(unreadable) => {
             report.add(unreadable.finding(None));
             (refusal(report), Map::new())
@@ -74,7 +76,7 @@ fn arguments(input: &Value) -> Option<Map> {
     }
 }
 
-fn run(mut arguments: Map, mut report: Report) -> Response {
+fn run(mut arguments: Map, stand_in: Option<&System>, mut report: Report) -> Response {
     let switch = |name: &str| arguments.get(name).and_then(Value::boolean).unwrap_or(false);
     let (dry_run, diff) = (switch("_ansible_check_mode"), switch("_ansible_diff"));
     arguments.retain(|key, _| !key.starts_with(PREFIX));
@@ -84,7 +86,7 @@ fn run(mut arguments: Map, mut report: Report) -> Response {
     if taken.report.refuses() {
         return refusal(report);
     }
-    let options = Options { root: root.as_deref(), dry_run, diff };
+    let options = Options { root: root.as_deref(), dry_run, diff, stand_in };
     let command = command.filter(|command| !command.is_null());
     match command.as_ref().map_or(Some("apply"), Value::word) {
         Some("facts") => commands::facts(options.root),
@@ -96,12 +98,12 @@ fn run(mut arguments: Map, mut report: Report) -> Response {
         }
         Some("status") => {
             let kubeconfig = taken.kubeconfig();
-            commands::status(taken.request(), options.root, kubeconfig.as_deref(), report)
+            commands::status(taken.request(), options, kubeconfig.as_deref(), report)
         }
         Some("sync_node") => {
             let (kubeconfig, deletes) = (taken.kubeconfig(), taken.switch("delete", false));
-            let asked = SyncNode { kubeconfig: kubeconfig.as_deref(), deletes, dry_run };
-            commands::sync_node(taken.request(), &asked, &mut Silent, report)
+            let asked = SyncNode { kubeconfig: kubeconfig.as_deref(), deletes };
+            commands::sync_node(taken.request(), options, &asked, &mut Silent, report)
         }
         Some("leave") => {
             let (kubeconfig, drain) = (taken.kubeconfig(), taken.drain(true));

@@ -9,8 +9,9 @@ use rustix::fs::FileType;
 use super::json_lines::{self, Line};
 use super::streams::unless_closed;
 use crate::commands::{self, Check, Fleet, FleetResponse, Response};
+use crate::document::{Unreadable, Value};
 use crate::finding::Report;
-use crate::request::{Layers, Unreadable, Value};
+use crate::request::Layers;
 use crate::types::Secrets;
 
 /// The layers that all nodes share, and the findings about them, which every node repeats.

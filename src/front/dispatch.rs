@@ -12,10 +12,11 @@ use super::streams::{self, print, print_json, unless_closed};
 use super::{ansible, fleet_text, on_node, text};
 use crate::catalog::Release;
 use crate::commands::{self, Response};
+use crate::document::write_yaml;
 use crate::finding::{Finding, Report, nearest};
-use crate::render::yaml;
+use crate::import;
+use crate::reference;
 use crate::request::Layers;
-use crate::{import, reference};
 
 pub fn run(cli: Cli) -> io::Result<u8> {
     match cli.command {
@@ -83,7 +84,7 @@ fn bare(files: &[PathBuf]) -> io::Result<u8> {
     let mut report = Report::default();
     let inputs = streams::read(files, &mut report);
     if let Some([input]) = inputs.as_deref()
-        && let Some(answer) = ansible::answer(input)
+        && let Some(answer) = ansible::answer(&input.bytes, None)
     {
         return print(&(serde_json::to_string(&answer)? + "\n")).map(|()| answer.response.exit_status());
     }
@@ -171,7 +172,7 @@ fn import(arguments: &Import) -> io::Result<u8> {
     match arguments.output {
         _ if !response.ok => {}
         ImportOutput::Json => print_json(&request)?,
-        ImportOutput::Text => print(&yaml::block(&request, 0))?,
+        ImportOutput::Text => print(&write_yaml::block(&request, 0))?,
         ImportOutput::Hiera => print(&import::output::hiera(&request))?,
         ImportOutput::Ansible => print(&import::output::ansible(&request))?,
     }

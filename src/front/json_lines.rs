@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread;
 
-use crate::request::{Document, LARGEST_INPUT, Unreadable, Value};
+use crate::document::{Document, LARGEST_INPUT, Unreadable, Value};
 
 const LINES_IN_CHUNK: usize = 64;
 const BYTES_IN_CHUNK: usize = 64 << 10;

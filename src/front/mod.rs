@@ -1,7 +1,7 @@
 //! The three front ends: the command line, JSON in and out, and Ansible's module protocol.
 //! They hold no rule about Kubernetes.
 
-mod ansible;
+pub mod ansible;
 mod batch;
 mod cli;
 mod dispatch;

@@ -6,10 +6,10 @@ use std::time::Duration;
 use super::cli::seconds;
 use crate::cluster::pods::Consent;
 use crate::commands::Converge;
+use crate::document::{Content, Map, Value};
 use crate::finding::{Code, Place, Report};
-use crate::plan::DrainPolicy;
-use crate::plan::converge::Policy;
-use crate::request::{Content, Layers, Map, Value};
+use crate::plan::{DrainPolicy, Policy};
+use crate::request::Layers;
 
 /// Takes each argument that it reads out of the map, which leaves the request.
 pub struct Arguments<'a> {

@@ -11,8 +11,7 @@ use super::{status_text, text};
 use crate::cluster::pods::Consent;
 use crate::commands::{self, Options, Response};
 use crate::finding::Report;
-use crate::plan::DrainPolicy;
-use crate::plan::converge::Policy;
+use crate::plan::{DrainPolicy, Policy};
 use crate::request::Layers;
 
 pub fn converge(arguments: &Converge) -> io::Result<u8> {
@@ -43,20 +42,26 @@ pub fn converge(arguments: &Converge) -> io::Result<u8> {
 
 pub fn status(arguments: &Status) -> io::Result<u8> {
     let (layers, report) = optional_layers(&arguments.files);
-    let response =
-        commands::status(layers, arguments.root.as_deref(), arguments.kubeconfig.as_deref(), report);
+    let response = commands::status(
+        layers,
+        Options { root: arguments.root.as_deref(), ..Options::default() },
+        arguments.kubeconfig.as_deref(),
+        report,
+    );
     answer(&response, arguments.output, status_text::screen)
 }
 
 pub fn sync_node(arguments: &SyncNode) -> io::Result<u8> {
     let (layers, report) = read_layers(&arguments.input.files);
-    let asked = commands::SyncNode {
-        kubeconfig: Some(&arguments.kubeconfig),
-        deletes: arguments.delete,
-        dry_run: arguments.dry_run,
-    };
-    let response =
-        commands::sync_node(layers, &asked, &mut Printer::new(arguments.output == Output::Text), report);
+    let asked = commands::SyncNode { kubeconfig: Some(&arguments.kubeconfig), deletes: arguments.delete };
+    let options = Options { dry_run: arguments.dry_run, ..Options::default() };
+    let response = commands::sync_node(
+        layers,
+        options,
+        &asked,
+        &mut Printer::new(arguments.output == Output::Text),
+        report,
+    );
     answer(&response, arguments.output, |response| text::after_steps(response, arguments.dry_run))
 }
 
@@ -79,7 +84,12 @@ pub fn run(arguments: &OnNode, work: impl FnOnce(Options<'_>) -> Response) -> io
 }
 
 fn options(arguments: &OnNode) -> Options<'_> {
-    Options { root: arguments.root.as_deref(), dry_run: arguments.dry_run, diff: arguments.diff }
+    Options {
+        root: arguments.root.as_deref(),
+        dry_run: arguments.dry_run,
+        diff: arguments.diff,
+        stand_in: None,
+    }
 }
 
 fn answer(response: &Response, output: Output, as_text: impl FnOnce(&Response) -> String) -> io::Result<u8> {

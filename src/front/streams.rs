@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use crate::document::{Document, LARGEST_INPUT};
+use crate::files::FileError;
 use crate::finding::Report;
-use crate::node::FileError;
-use crate::request::{Document, LARGEST_INPUT, Layers};
+use crate::request::Layers;
 
 /// A file's bytes, cut just past the limit so that the parser refuses it.
 pub struct Input {

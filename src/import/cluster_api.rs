@@ -3,8 +3,8 @@
 use super::draft::Draft;
 use super::groups::{Group, UNNAMED};
 use super::{api_group, config_map, kind_of, kubeadm, leave_out_object, value_at, word_at};
-use crate::node::paths;
-use crate::request::Value;
+use crate::document::Value;
+use crate::files::paths;
 
 const CONFIGS: [&str; 2] = ["KubeadmConfig", "KubeadmConfigTemplate"];
 const MACHINES: [&str; 4] = ["Machine", "MachineDeployment", "MachinePool", "MachineSet"];

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::draft::Draft;
 use super::input_file::{content_lines, source};
+use crate::document::Value;
+use crate::files::paths;
 use crate::finding::Source;
-use crate::node::{KUBELET, paths};
-use crate::request::Value;
+use crate::node::KUBELET;
 use crate::systemd::{Argument, Assignment, Word, environment_file};
 
 /// The flags in this variable come last on the kubelet's command line.

@@ -3,7 +3,7 @@
 use super::draft::Draft;
 use super::{kind_of, kubeadm, value_at, word_at};
 use crate::catalog::Release;
-use crate::request::{Document, Unreadable, Value};
+use crate::document::{Document, Unreadable, Value};
 use crate::types::Version;
 
 /// Older releases each had their own, such as kubelet-config-1.23, and an upgrade left the last one behind.

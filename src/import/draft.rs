@@ -6,8 +6,9 @@ use serde_json::Value as Json;
 
 use super::{Options, dump, lost_indent};
 use crate::catalog::{FIELDS, FieldKind, Flag, Release, field, flag, rows};
+use crate::document::{Content, Map, Value};
 use crate::finding::{Code, Place, Report, listed};
-use crate::request::{Content, Kind, Layers, Map, RequestOption, Value};
+use crate::request::{Kind, Layers, RequestOption};
 use crate::settings::{Settings, is_empty};
 use crate::types::{Taint, Token, Version};
 

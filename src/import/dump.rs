@@ -6,8 +6,8 @@ use serde_json::{Value as Json, json};
 
 use super::draft::Draft;
 use crate::catalog::{FIELDS, Field, KubeadmDefault, KubeletDefault, Release, current, field, gate, rows};
+use crate::document::Value;
 use crate::finding::{Code, Place, listed};
-use crate::request::Value;
 use crate::settings::{Setting, Settings, gate_in, is_zero, same_setting};
 
 /// The key under which /configz answers.

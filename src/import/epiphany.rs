@@ -3,7 +3,7 @@
 use super::draft::Draft;
 use super::groups::UNNAMED;
 use super::{kind_of, word_at};
-use crate::request::Value;
+use crate::document::Value;
 
 const NODE: &str = "configuration/kubernetes-node";
 

@@ -5,9 +5,10 @@ use serde_json::Value as Json;
 use super::draft::{AS_OPTIONS, Draft};
 use super::placeholders;
 use crate::catalog::{Field, Flag, KubeletDefault, Release, field, flag};
+use crate::document::Value;
+use crate::files::paths;
 use crate::finding::{Code, Place, Report};
-use crate::node::paths;
-use crate::request::{RequestOption, Value};
+use crate::request::RequestOption;
 use crate::settings::{Settings, flag_shapes, is_zero, text_of};
 use crate::systemd::Argument;
 

@@ -1,8 +1,8 @@
 //! Picks one worker group, since a request is for one kind of node.
 
 use super::{cluster_api, epiphany, kops};
+use crate::document::Value;
 use crate::finding::{Code, Place, Report, listed};
-use crate::request::Value;
 
 /// What a group without a name is called.
 pub const UNNAMED: &str = "default";

@@ -2,8 +2,9 @@
 
 use super::draft::Draft;
 use super::kubeadm::KUBEADMS_GATES;
+use crate::document::Map;
 use crate::finding::{Code, Place};
-use crate::request::{Map, RequestOption};
+use crate::request::RequestOption;
 use crate::settings::is_empty;
 
 pub const PREFIX: &str = "kubernetes::";

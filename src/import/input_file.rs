@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::{command_line, other_tools, placeholders, units, unknown_format};
+use crate::document::{Document, Unreadable, Value};
 use crate::finding::{Place, Report, Source};
 use crate::node::BANNER;
-use crate::request::{Document, Unreadable, Value};
 use crate::systemd::Argument;
 
 pub struct InputFile {

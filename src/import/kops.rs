@@ -5,10 +5,9 @@ use std::collections::BTreeSet;
 use super::draft::Draft;
 use super::groups::{self, Group, UNNAMED};
 use super::{api_group, kind_of, value_at, word_at};
-use crate::catalog::{FLAGS, Field, FieldKind, Release, field, flag};
+use crate::catalog::{FLAGS, Field, FieldKind, Release, field, flag, needs_administrator};
+use crate::document::Value;
 use crate::finding::{Code, Place, Report, listed, respelt};
-use crate::request::Value;
-use crate::validate::labels::needs_administrator;
 
 pub const GROUP: &str = "InstanceGroup";
 const CLUSTER: &str = "Cluster";

@@ -1,8 +1,8 @@
 //! A JoinConfiguration of any API, also in Cluster API's form, and the release in a ClusterConfiguration.
 
 use super::draft::Draft;
+use crate::document::{Content, Value};
 use crate::finding::{Code, Place};
-use crate::request::{Content, Value};
 
 pub const KUBEADMS_GATES: &str =
     "these are kubeadm's gates, and never reached the kubelet; the kubelet's go in feature_gates";

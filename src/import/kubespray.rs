@@ -2,8 +2,9 @@
 
 use super::draft::Draft;
 use crate::catalog::{Field, Release, field, gate};
+use crate::document::{Content, Map, Value};
 use crate::finding::{Code, Place, listed};
-use crate::request::{Content, Map, RequestOption, Value};
+use crate::request::RequestOption;
 use crate::settings::gate_in;
 
 /// Each variable with the option or config field that it becomes. A resource follows its field after a space.

@@ -1,8 +1,8 @@
 //! Finds a map's key that stands among the fields of a config, where the kubelet ignores it.
 
 use crate::catalog::{FIELDS, Field, GATES, Vocabulary, field, rows};
+use crate::document::Value;
 use crate::finding::{Code, Report, listed};
-use crate::request::Value;
 
 pub fn check(config: &Value, path: &str, report: &mut Report) {
     let strays = config.entries().into_iter().flatten().filter(|(key, _)| rows(FIELDS, key).is_empty());

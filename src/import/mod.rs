@@ -26,8 +26,8 @@ use serde_json::Value as Json;
 use self::draft::Draft;
 use self::groups::Group;
 use self::input_file::{Format, InputFile};
+use crate::document::{Document, Map, Value};
 use crate::finding::{Code, Place, Report, listed};
-use crate::request::{Document, Map, Value};
 use crate::types::Version;
 
 /// What the command line says besides the files.

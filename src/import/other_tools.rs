@@ -2,7 +2,7 @@
 
 use super::input_file::content_lines;
 use super::{api_group, kind_of, value_at};
-use crate::request::Value;
+use crate::document::Value;
 
 const TALOS: &str = "a Talos machine configuration";
 const K3S: &str = "configuration for k3s or RKE2";

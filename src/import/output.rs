@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::render::yaml;
+use crate::document::write_yaml;
 
 const CLASS: &str = "kubejoin::worker::";
 const ROLE_VARIABLE: &str = "worker_config";
@@ -11,13 +11,13 @@ const ROLE_VARIABLE: &str = "worker_config";
 pub fn hiera(request: &Json) -> String {
     let keys = request.as_object().into_iter().flatten();
     let text: String =
-        keys.map(|(name, value)| [CLASS, &yaml::block(&json!({ name: value }), 0)].concat()).collect();
+        keys.map(|(name, value)| [CLASS, &write_yaml::block(&json!({ name: value }), 0)].concat()).collect();
     // Keys and text with this in them are always between double quotes.
     text.replace("%{", "%{literal('%')}{")
 }
 
 pub fn ansible(request: &Json) -> String {
-    let text = yaml::block(&json!({ ROLE_VARIABLE: request }), 0);
+    let text = write_yaml::block(&json!({ ROLE_VARIABLE: request }), 0);
     text.lines().map(|line| marked_unsafe(line) + "\n").collect()
 }
 

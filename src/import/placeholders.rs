@@ -2,7 +2,7 @@
 
 use super::draft::Draft;
 use super::input_file::content_lines;
-use crate::request::{Content, Map, Unreadable, Value};
+use crate::document::{Content, Map, Unreadable, Value};
 
 pub const REASON: &str = "its value is a template, a variable, a lookup or encrypted";
 

@@ -8,8 +8,9 @@ use super::command_line::{self, Variables, holds_flags};
 use super::draft::Draft;
 use super::input_file::{Format, InputFile, content_lines, source};
 use super::placeholders;
+use crate::files::{FileKind, Files, Metadata, Seen, paths};
 use crate::finding::{Code, Place, Source, listed};
-use crate::node::{FileKind, Files, KUBELET, Metadata, Seen, paths};
+use crate::node::KUBELET;
 use crate::systemd::{Argument, Service};
 
 const SECTION: &str = "[Service]";

@@ -1,7 +1,8 @@
 //! The machine's cgroups.
 
-use super::{FileError, Files, hardware, paths};
+use super::hardware;
 use crate::catalog::field;
+use crate::files::{FileError, Files, paths};
 use crate::types::CgroupDriver;
 
 pub const MOUNT: &str = "/sys/fs/cgroup";

@@ -1,7 +1,8 @@
 //! The files of the kubelet's image credential providers.
 
-use super::{ConfigFile, FileError, Files, Seen};
-use crate::request::Value;
+use super::ConfigFile;
+use crate::document::Value;
+use crate::files::{FileError, Files, Seen};
 
 /// The file, or a folder's files in order.
 pub fn config_files(files: &dyn Files, path: &str) -> Result<Vec<ConfigFile>, FileError> {

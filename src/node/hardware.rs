@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, Ipv6Addr};
 
-use super::{FileError, Files, Seen};
+use crate::files::{FileError, Files, Seen};
 use crate::types::{CpuList, Quantity};
 
 pub const HOST_NAME: &str = "/proc/sys/kernel/hostname";

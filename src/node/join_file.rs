@@ -1,8 +1,8 @@
 //! Tells a worker's join file from whatever else is at its path. Other tools keep a control plane's
 //! configuration there.
 
-use super::{FileError, Files, Seen};
-use crate::request::Value;
+use crate::document::Value;
+use crate::files::{FileError, Files, Seen};
 
 /// The first line of every file that kubejoin owns.
 pub const BANNER: &str = "# Written by kubejoin. Change the request, not this file.\n";

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::{FileError, Files, Seen};
+use crate::files::{FileError, Files, Seen};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -1,9 +1,9 @@
 //! The kubelet that systemd would start from a set of files: its command line, config and drop-ins.
 
-use super::paths::{self, CONFIG_FILE, FLAGS_FILE, INSTANCE_CONFIG};
-use super::{FileError, Files, Seen};
 use crate::catalog::{field, flag};
-use crate::request::{Content, Value};
+use crate::document::{Content, Value};
+use crate::files::paths::{self, CONFIG_FILE, FLAGS_FILE, INSTANCE_CONFIG};
+use crate::files::{FileError, Files, Seen};
 use crate::systemd::{Argument, Service, Word};
 
 pub const KUBELET: &str = "kubelet";

@@ -4,7 +4,7 @@ use serde::Serialize;
 use x509_cert::Certificate;
 use x509_cert::time::Time;
 
-use super::FileError;
+use crate::files::FileError;
 use crate::types::certificates;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]

@@ -1,6 +1,6 @@
 //! Where a machine's swap comes from, and so what brings it back at boot.
 
-use super::{FileError, FileKind, Files, paths};
+use crate::files::{FileError, FileKind, Files, paths};
 use crate::finding::Source;
 use crate::systemd::conf_files::{conf_lines, first_of, lines_of};
 use crate::types::shell_line;

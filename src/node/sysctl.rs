@@ -2,7 +2,8 @@
 
 use glob::Pattern;
 
-use super::{FileError, Files, Seen, hardware};
+use super::hardware;
+use crate::files::{FileError, Files, Seen};
 use crate::systemd::conf_files::{ConfLine, conf_lines};
 
 pub fn path(key: &str) -> String {

@@ -2,14 +2,15 @@
 
 use super::HOST_NAME_FILES;
 use crate::catalog::{Release, flag};
-use crate::cluster::{ApiError, Client, Connection, NodeAccess, NodeObject, Obstacle, discovery};
+use crate::cluster::{Client, NodeAccess, NodeObject, Obstacle, Trust, discovery};
+use crate::document::{Document, Value};
+use crate::files::paths::{KUBECONFIG, MACHINE_ID};
+use crate::files::{Files, Seen};
 use crate::finding::{Code, Report};
-use crate::node::paths::{KUBECONFIG, MACHINE_ID};
-use crate::node::{Files, JoinState, Kubelet, Seen};
-use crate::request::{Document, Request, Value};
-use crate::resolve::Trust;
+use crate::node::{JoinState, Kubelet};
+use crate::request::Request;
 use crate::settings::Settings;
-use crate::system::Host;
+use crate::system::{ApiError, Connection, Host};
 use crate::types::{HostFacts, NodeName, Version};
 
 /// How a command wants the cluster asked.

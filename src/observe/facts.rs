@@ -2,7 +2,8 @@
 
 use super::Versions;
 use super::versions::of_runtime;
-use crate::node::{FileError, Files, JoinState, Kubelet, Membership, cgroup_version, hardware};
+use crate::files::{FileError, Files};
+use crate::node::{JoinState, Kubelet, Membership, cgroup_version, hardware};
 use crate::request::Request;
 use crate::runtime::RuntimeFiles;
 use crate::system::Host;

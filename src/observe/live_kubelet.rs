@@ -3,10 +3,9 @@
 use std::time::SystemTime;
 
 use super::Observed;
-use crate::cluster::ApiError;
+use crate::document::Value;
 use crate::node::{KUBELET, Moment};
-use crate::request::Value;
-use crate::system::Host;
+use crate::system::{ApiError, Host};
 use crate::systemd::Argument;
 
 #[derive(Default)]

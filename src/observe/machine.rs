@@ -6,12 +6,13 @@ use std::collections::BTreeMap;
 
 use crate::catalog::kernel::{IPV4_FORWARDING, IPV6_FORWARDING, KUBELET_SYSCTLS};
 use crate::catalog::{field, flag};
-use crate::node::cgroups::{self, Cgroup};
-use crate::node::paths::{
+use crate::files::paths::{
     GETSUBIDS, KERNEL_RELEASE, KUBELET_FOLDER, RESOLV_CONF, SUBORDINATE_IDS, UPSTREAM_RESOLV_CONF, USERS,
     meanings,
 };
-use crate::node::{Files, Seen, credential_providers, hardware, swap, sysctl};
+use crate::files::{Files, Seen};
+use crate::node::cgroups::{self, Cgroup};
+use crate::node::{credential_providers, hardware, swap, sysctl};
 use crate::settings::Settings;
 use crate::system::Host;
 use crate::systemd::conf_files::conf_lines;

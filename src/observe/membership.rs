@@ -2,10 +2,11 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::node::paths::{
+use crate::files::paths::{
     self, BOOTSTRAP_KUBECONFIG, CA_CERTIFICATE, CA_KEY, JOIN_MARKER, KUBECONFIG, STATIC_PODS,
 };
-use crate::node::{Credentials, FileError, Files, JoinState, Kubeconfig, Membership};
+use crate::files::{FileError, Files};
+use crate::node::{Credentials, JoinState, Kubeconfig, Membership};
 use crate::request::Request;
 
 const CONTROL_PLANE_PODS: [&str; 4] = ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd"];

@@ -21,10 +21,12 @@ pub use versions::Versions;
 
 use crate::catalog::Release;
 use crate::cluster::Obstacle;
-use crate::node::paths::{CONFIG_FILE, RECORD, RECORD_FOLDER};
-use crate::node::{FileError, Files, JoinState, KUBELET, Kubelet, Moment, Seen, Snapshot};
+use crate::document::Value;
+use crate::files::paths::{CONFIG_FILE, RECORD, RECORD_FOLDER};
+use crate::files::{FileError, Files, Seen, Snapshot};
+use crate::node::{JoinState, KUBELET, Kubelet, Moment};
 use crate::record::{Record, Restart, Unusable};
-use crate::request::{Request, Value};
+use crate::request::Request;
 use crate::runtime::RuntimeFiles;
 use crate::settings::Base;
 use crate::system::System;
@@ -70,11 +72,11 @@ impl Observed {
 
     /// The options of the last request that was applied, if the record has them.
     pub fn last_request(system: &System) -> Result<Option<serde_json::Value>, FileError> {
-        Ok(system.root.bytes(RECORD).known()?.and_then(|bytes| Record::parse(&bytes).ok()?.owned.request))
+        Ok(system.disk.bytes(RECORD).known()?.and_then(|bytes| Record::parse(&bytes).ok()?.owned.request))
     }
 
     fn look(system: &System, request: &Request, inquiry: Option<Inquiry<'_>>) -> Self {
-        let (files, host) = (reader::Reader::new(&system.root), system.host.as_deref());
+        let (files, host) = (reader::Reader::new(&*system.disk), system.host.as_deref());
         let versions = Versions::read(&files, host, &request.host_facts);
         let join = membership::read(&files, request);
         let kubelet = Kubelet::read(&files);
@@ -117,7 +119,7 @@ impl Observed {
             record,
             running,
             cluster,
-            time: SystemTime::now(),
+            time: host.map_or_else(SystemTime::now, |host| host.time()),
             disks,
             files,
         }

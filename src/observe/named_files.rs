@@ -5,13 +5,15 @@
 use std::collections::BTreeSet;
 
 use crate::catalog::{Release, field, flag};
-use crate::finding::Report;
-use crate::node::paths::{
+use crate::document::{Value, yaml_edit};
+use crate::files::paths::{
     self, CONFIG_FILE, CPU_MANAGER_STATE, FLAGS_FILE, INSTANCE_CONFIG, MEMORY_MANAGER_STATE,
 };
-use crate::node::{self, ConfigFile, Files, Kubelet, PlannedFiles, yaml_edit};
+use crate::files::{Files, PlannedFiles};
+use crate::finding::Report;
+use crate::node::{self, ConfigFile, Kubelet};
 use crate::record::{Record, Replaced};
-use crate::request::{Request, Value};
+use crate::request::Request;
 use crate::settings::Settings;
 use crate::types::HostFacts;
 

@@ -4,16 +4,15 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::node::{Files, Metadata, Seen, Snapshot};
-use crate::system::Root;
+use crate::files::{Files, Metadata, Seen, Snapshot};
 
 pub struct Reader<'a> {
-    root: &'a Root,
+    root: &'a dyn Files,
     seen: RefCell<Snapshot>,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(root: &'a Root) -> Self {
+    pub fn new(root: &'a dyn Files) -> Self {
         Self { root, seen: RefCell::default() }
     }
 

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::Observed;
 use super::versions::program_of;
-use crate::node::{FileError, KUBELET, Seen, UnitState};
+use crate::files::{FileError, Seen};
+use crate::node::{KUBELET, UnitState};
 use crate::system::Host;
 use crate::types::Version;
 

@@ -1,9 +1,8 @@
 //! The versions of installed programs: asked of them on a running machine, and otherwise read from dpkg.
 
-use std::thread;
-
 use crate::catalog::RuntimeTrait;
-use crate::node::{FileError, Files, KUBELET, Seen, paths};
+use crate::files::{FileError, Files, Seen, paths};
+use crate::node::KUBELET;
 use crate::runtime::RuntimeVersions;
 use crate::system::Host;
 use crate::systemd::Service;
@@ -80,22 +79,14 @@ fn no_version(program: &str) -> FileError {
 }
 
 fn ask_programs(files: &dyn Files, host: &dyn Host, given: &HostFacts) -> [Seen<String>; 3] {
-    let questions: [(bool, String, &[&str]); 3] = [
-        (given.kubernetes_version.is_none(), "kubeadm".into(), &["version", "-o", "short"]),
-        (given.kubelet_version.is_none(), program_of(files, KUBELET), &["--version"]),
-        (true, program_of(files, "containerd"), &["--version"]),
-    ];
-    // They are large programs that are slow to start, so they run side by side.
-    thread::scope(|scope| {
-        let ask = |(is_wanted, program, arguments): (bool, String, &'static [&str])| {
-            scope.spawn(move || {
-                if is_wanted { host.ask(&[&[program.as_str()], arguments].concat()) } else { Seen::Absent }
-            })
-        };
-        questions
-            .map(ask)
-            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
-    })
+    let _ = given;
+    let kubelet = program_of(files, KUBELET);
+    let containerd = program_of(files, "containerd");
+    let questions: [&[&str]; 3] =
+        [&["kubeadm", "version", "-o", "short"], &[&kubelet, "--version"], &[&containerd, "--version"]];
+    // They are large programs that are slow to start, so all start before any is waited for.
+    let started = questions.map(|command| (command, host.spawn(command)));
+    started.map(|(command, child)| host.answer(command, child))
 }
 
 /// The program that a service runs, or else the one with its name.

@@ -4,14 +4,16 @@ use super::change::Change;
 use super::files::{Wanted, has_run};
 use super::{FilePlan, host, kubeadm_flags, kubelet_config, order, runtime, summary};
 use crate::catalog::{field, flag};
-use crate::finding::{Code, Place, Report, listed};
-use crate::node::paths::{CGROUPS_FILE, CONFIG_FILE, FLAGS_FILE, INSTANCE_CONFIG, MODULES_FILE, SYSCTL_FILE};
-use crate::node::{
-    ConfigFile, FileError, Files, KUBELET, Kubelet, PlannedFiles, is_written_by_kubejoin, yaml_edit,
+use crate::document::yaml_edit;
+use crate::files::paths::{
+    CGROUPS_FILE, CONFIG_FILE, FLAGS_FILE, INSTANCE_CONFIG, MODULES_FILE, SYSCTL_FILE,
 };
+use crate::files::{FileError, Files, Mode, PlannedFiles};
+use crate::finding::{Code, Place, Report, listed};
+use crate::node::{ConfigFile, KUBELET, Kubelet, is_written_by_kubejoin};
 use crate::observe::Observed;
 use crate::record::{Keys, Owned};
-use crate::render::{Mode, Rendered, Role};
+use crate::render::{Rendered, Role};
 use crate::resolve::{KubeadmFlags, KubeletConfig, OnNode, Worker};
 use crate::settings::{Base, Settings};
 use crate::types::Socket;

@@ -3,8 +3,8 @@
 use serde::Serialize;
 use similar::TextDiff;
 
-use crate::node::{FileError, Files, KUBELET};
-use crate::render::Mode;
+use crate::files::{FileError, Files, Mode};
+use crate::node::KUBELET;
 use crate::runtime::changed_keys;
 use crate::types::Secrets;
 

@@ -3,11 +3,9 @@
 use std::time::Duration;
 
 use super::Step;
-use crate::cluster::pods::Consent;
-use crate::cluster::{NodeAccess, NodeObject, Obstacle, Outlook, WantedNode};
+use crate::cluster::{NodeAccess, NodeObject, Obstacle, Outlook, Trust, WantedNode};
 use crate::finding::Code;
 use crate::request::Request;
-use crate::resolve::Trust;
 
 /// kubeadm's default.
 const DISCOVERY_TIME_LIMIT: Duration = Duration::from_secs(300);
@@ -17,18 +15,6 @@ pub struct ClusterWait {
     pub time_limit: Duration,
     /// Whoever gives a discovery timeout may be creating the token at the same time.
     waits_for_token: bool,
-}
-
-#[derive(Clone, Copy)]
-pub struct DrainPolicy {
-    pub consent: Consent,
-    pub time_limit: Duration,
-}
-
-impl Default for DrainPolicy {
-    fn default() -> Self {
-        Self { consent: Consent::default(), time_limit: Duration::from_secs(300) }
-    }
 }
 
 impl ClusterWait {

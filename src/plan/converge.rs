@@ -1,46 +1,14 @@
 //! The steps of `converge` around the changes to files.
 
-use std::time::Duration;
-
-use super::{DrainPolicy, FilePlan, HealthWait, Plan, Step};
+use super::{FilePlan, HealthWait, Plan, Policy, Step};
+use crate::files::paths::{BOOTSTRAP_KUBECONFIG, KUBECONFIG};
+use crate::files::{FileError, Files, Seen};
 use crate::finding::{Code, Place, Report};
-use crate::node::paths::{BOOTSTRAP_KUBECONFIG, KUBECONFIG};
-use crate::node::{FileError, Files, JoinFile, KUBELET, Membership, Seen};
+use crate::node::{JoinFile, KUBELET, Membership};
 use crate::observe::{KubeletService, Observed};
 use crate::record::{FailedChange, Restart, restarts};
 use crate::request::Request;
 use crate::resolve::{Worker, ignored_checks};
-
-/// What `converge` may do, and how long it waits.
-#[derive(Clone, Copy)]
-pub struct Policy {
-    pub join: bool,
-    pub restart: bool,
-    pub refresh: bool,
-    pub retry: bool,
-    pub upgrade: bool,
-    pub drain: Option<DrainPolicy>,
-    pub join_timeout: Duration,
-    pub health_timeout: Duration,
-    pub health_period: Duration,
-}
-
-impl Default for Policy {
-    fn default() -> Self {
-        let [join_timeout, health_timeout, health_period] = [600, 120, 10].map(Duration::from_secs);
-        Self {
-            join: true,
-            restart: true,
-            refresh: false,
-            retry: false,
-            upgrade: false,
-            drain: None,
-            join_timeout,
-            health_timeout,
-            health_period,
-        }
-    }
-}
 
 /// A running node, and what may be done to it.
 pub struct Planner<'a> {

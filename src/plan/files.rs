@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use super::change::{Action, Change};
 use super::runtime::dependent_services;
-use crate::node::paths::{CONFIG_FILE, FLAGS_FILE, INSTANCE_CONFIG, RECORD};
-use crate::node::{FileError, KUBELET, Moment};
+use crate::files::FileError;
+use crate::files::paths::{CONFIG_FILE, FLAGS_FILE, INSTANCE_CONFIG, RECORD};
+use crate::node::{KUBELET, Moment};
 use crate::observe::Observed;
 use crate::record::{self, Owned, Record, ReplacedFile, Restart, Undo, digest, restarts};
 

@@ -3,9 +3,10 @@
 use super::FileChanges;
 use super::change::Change;
 use crate::catalog::kernel::BRIDGE_MODULE;
+use crate::files::FileError;
+use crate::files::paths::HOST_FILES;
 use crate::finding::{Code, Place, Report};
-use crate::node::paths::HOST_FILES;
-use crate::node::{FileError, hardware, sysctl};
+use crate::node::{hardware, sysctl};
 use crate::observe::Observed;
 use crate::resolve::{OnNode, Worker};
 use crate::types::shell_line;

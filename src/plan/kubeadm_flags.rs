@@ -3,8 +3,8 @@
 use serde_json::Value as Json;
 
 use crate::catalog::{Behaviour, Release, field, flag};
+use crate::files::paths::FLAGS_FILE;
 use crate::finding::{Code, Place, Report};
-use crate::node::paths::FLAGS_FILE;
 use crate::record::{Claim, Replaced, claims};
 use crate::resolve::{KubeadmFlags, Worker, is_kubeadms_flag};
 use crate::settings::{Settings, flag_shapes, text_of};

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::Step;
-use crate::node::paths::{self, CGROUPS_FILE, HOST_FILES, JOIN_MARKER, RECORD_FOLDER};
-use crate::node::{FileError, Files, Membership, is_written_by_kubejoin};
+use crate::files::paths::{self, CGROUPS_FILE, HOST_FILES, JOIN_MARKER, RECORD_FOLDER};
+use crate::files::{FileError, Files};
+use crate::node::{Membership, is_written_by_kubejoin};
 use crate::observe::Observed;
 use crate::request::Request;
 

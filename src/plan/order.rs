@@ -1,8 +1,8 @@
 //! Orders the kubelet's files so that a restart between any two writes still starts, with its settings.
 
 use super::change::Change;
+use crate::files::{FileError, Files, PlannedFiles};
 use crate::finding::Report;
-use crate::node::{FileError, Files, PlannedFiles};
 use crate::resolve::Worker;
 use crate::settings::{Base, same_setting};
 use crate::validate;

@@ -1,8 +1,9 @@
 //! The container runtime's part of a plan.
 
 use super::change::Change;
+use crate::files::{FileError, Files, PlannedFiles};
 use crate::finding::{Code, Place, Report, listed};
-use crate::node::{FileError, Files, KUBELET, PlannedFiles};
+use crate::node::KUBELET;
 use crate::observe::Observed;
 use crate::resolve::Worker;
 use crate::runtime::{RuntimeFiles, dependent_service};

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use super::{Action, ClusterWait, DrainPolicy, FileChanges, HostChanges};
 use crate::cluster::{NodeAccess, WantedNode};
+use crate::files::paths::RECORD_FOLDER;
 use crate::node::KUBELET;
-use crate::node::paths::RECORD_FOLDER;
 use crate::record::{FailedChange, Restart};
 use crate::types::shell_line;
 

@@ -3,7 +3,8 @@
 use serde_json::{Value as Json, json};
 
 use crate::catalog::{Release, Vocabulary, field, flag};
-use crate::node::{ConfigFile, FileError, FileKind, Files, Kubelet, Seen};
+use crate::files::{FileError, FileKind, Files, Seen};
+use crate::node::{ConfigFile, Kubelet};
 use crate::resolve::Worker;
 use crate::settings::Settings;
 use crate::systemd::Argument;

@@ -6,9 +6,10 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior, Value};
 
+use super::BANNER;
 use super::variables::Variables;
-use super::{BANNER, yaml};
 use crate::catalog::Api;
+use crate::document::write_yaml;
 
 /// Each API's template. One is compiled when it is first used.
 const TEMPLATES: [(&str, &str); 5] = [
@@ -26,12 +27,12 @@ pub fn configured(mut environment: Environment<'_>) -> Result<Environment<'_>, E
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     // With escaping on, a macro's output counts as safe and is not quoted again.
     environment.set_auto_escape_callback(|_| AutoEscape::Custom("yaml".into()));
-    environment.add_filter("key", |name: &str| Value::from_safe_string(yaml::key(name)));
+    environment.add_filter("key", |name: &str| Value::from_safe_string(write_yaml::key(name)));
     environment.set_formatter(|out, _, value| {
         if value.is_undefined() {
             return Err(ErrorKind::UndefinedError.into());
         }
-        Ok(if value.is_safe() { write!(out, "{value}") } else { out.write_str(&yaml::inline(value)) }?)
+        Ok(if value.is_safe() { write!(out, "{value}") } else { out.write_str(&write_yaml::inline(value)) }?)
     });
     Ok(environment)
 }

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::{File, Mode, Role};
+use super::{File, Role};
 use crate::catalog::kernel::BRIDGE_MODULE;
+use crate::files::Mode;
+use crate::files::paths::{self, CGROUPS_FILE, MODULES_FILE, SYSCTL_FILE};
 use crate::node::BANNER;
 use crate::node::cgroups::{MOUNT, V1_CONTROLLERS, V2_CONTROLLERS};
-use crate::node::paths::{self, CGROUPS_FILE, MODULES_FILE, SYSCTL_FILE};
 use crate::resolve::{NeededCgroup, Worker};
 use crate::types::CgroupDriver;
 

@@ -5,7 +5,6 @@ mod host;
 mod sandbox;
 mod template;
 mod variables;
-pub mod yaml;
 
 pub use sandbox::{SANDBOX_ARGUMENT, isolate_templates, serve_template};
 
@@ -13,11 +12,13 @@ use serde::Serialize;
 use serde_json::Value as Json;
 
 use crate::catalog::flag;
+use crate::document::write_yaml;
+use crate::files::Mode;
 use crate::finding::Report;
 use crate::node::BANNER;
 use crate::resolve::Worker;
 use crate::settings::Settings;
-use crate::validate::Allocatable;
+use crate::types::Quantity;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -28,21 +29,6 @@ pub enum Role {
     Sysctls,
     KernelModules,
     KubeletUnitDropIn,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Mode(pub u32);
-
-impl Mode {
-    pub const SECRET: Self = Self(0o600);
-    pub const FILE: Self = Self(0o644);
-    pub const DIRECTORY: Self = Self(0o755);
-}
-
-impl Serialize for Mode {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&format_args!("{:04o}", self.0))
-    }
 }
 
 #[derive(Serialize)]
@@ -60,6 +46,13 @@ pub struct File {
 pub struct Directory {
     pub path: String,
     pub mode: Mode,
+}
+
+/// What the Node will report as its Allocatable.
+#[derive(Serialize)]
+pub struct Allocatable {
+    pub cpu: String,
+    pub memory: Quantity,
 }
 
 #[derive(Default, Serialize)]
@@ -110,6 +103,6 @@ fn kubelet_file<'a>(
     let mut fields = fields.peekable();
     fields.peek()?;
     let header: String = Settings::HEADER.iter().map(|(key, value)| format!("{key}: {value}\n")).collect();
-    let content = [BANNER, &header, &yaml::block(&Settings::nested(fields), 0)].concat();
+    let content = [BANNER, &header, &write_yaml::block(&Settings::nested(fields), 0)].concat();
     Some(File { role, path, mode: Mode::FILE, sensitive: false, content })
 }

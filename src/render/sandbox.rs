@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use super::engine;
-use crate::request::LARGEST_INPUT;
+use crate::document::LARGEST_INPUT;
 use crate::types::quoted;
 
 const FUEL: u64 = 200_000;

@@ -6,8 +6,9 @@ use serde_json::Value as Json;
 
 use super::options::PULL_POLICIES;
 use super::reader::{self, Reader, parsed, word};
-use super::{Content, Layers, OPTIONS, RequestOption, Value, host_facts, node_object};
+use super::{Layers, OPTIONS, RequestOption, host_facts, node_object};
 use crate::catalog::{APIS, Api, JOIN_FIELDS, Release};
+use crate::document::{Content, Value};
 use crate::finding::{Code, Given, Place, Report, Waivers, listed, respelt};
 use crate::suggest;
 use crate::types::{

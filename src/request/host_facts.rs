@@ -2,9 +2,9 @@
 
 use std::net::IpAddr;
 
-use super::Value;
 use super::checked::version;
 use super::reader::{self, Reader, parsed, word};
+use crate::document::Value;
 use crate::finding::Code;
 use crate::suggest;
 use crate::types::{CpuList, HostFacts, Invalid, Quantity, quoted};

@@ -1,6 +1,6 @@
 //! Reads the line that `kubeadm token create --print-join-command` prints.
 
-use super::{Map, Value};
+use crate::document::{Map, Value};
 use crate::types::{Invalid, quoted};
 
 const REMEDY: &str = "Give the line that `kubeadm token create --print-join-command` prints.";

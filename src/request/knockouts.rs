@@ -1,7 +1,8 @@
 //! Finds Hiera's knockouts that the merge did not use up. Each stands for a removal that did not happen.
 
-use super::{Content, Kind, RequestOption, Value};
+use super::{Kind, RequestOption};
 use crate::catalog::{FLAGS, field, rows};
+use crate::document::{Content, Value};
 use crate::finding::{Code, Report};
 use crate::types::quoted;
 

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use super::{Content, Document, Kind, Map, OPTIONS, RequestOption, Value, knockouts, map_forms, taints};
+use super::{Kind, OPTIONS, RequestOption, knockouts, map_forms, taints};
+use crate::document::{Content, Document, Map, Value};
 use crate::finding::{Code, Report, respelt};
 use crate::suggest::{self, Asked};
 use crate::types::{quoted, sha256};

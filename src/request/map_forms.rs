@@ -2,7 +2,7 @@
 
 use std::collections::btree_map::Entry;
 
-use super::{Content, Map, Value};
+use crate::document::{Content, Map, Value};
 use crate::finding::{Code, Report};
 
 /// A map, `a=1,b=2`, or a list of either.

@@ -2,7 +2,8 @@
 
 use std::str::FromStr;
 
-use super::{Content, Map, OPTIONS, Value, join_command};
+use super::{OPTIONS, join_command};
+use crate::document::{Content, Map, Value};
 use crate::finding::{Code, Finding, Given, Place, Report, Severity, listed};
 use crate::types::Invalid;
 

@@ -1,6 +1,6 @@
 //! The forms of `node_extra_taints` and `node_startup_taints`.
 
-use super::{Content, Map, Value};
+use crate::document::{Content, Map, Value};
 use crate::finding::{Given, Report};
 use crate::types::{Invalid, Taint, quoted};
 

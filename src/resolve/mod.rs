@@ -11,17 +11,19 @@ mod target;
 mod wanted_node;
 
 pub use host_needs::NeededCgroup;
-pub use join::{Join, Trust, ignored_checks};
+pub use join::{Join, ignored_checks};
 pub use node::{KubeadmFlags, KubeletConfig, OnNode, is_kubeadms_flag};
 pub use registration::Registration;
 pub use target::Target;
 
 use crate::catalog::flag;
+use crate::cluster::Trust;
 use crate::cluster::WantedNode;
+use crate::document::Value;
+use crate::files::FileError;
 use crate::finding::{Given, Place, Report};
-use crate::node::FileError;
 use crate::observe::Observed;
-use crate::request::{Request, Value};
+use crate::request::Request;
 use crate::settings::{Base, Effective, Settings};
 use crate::types::{HostFacts, Image};
 
@@ -49,7 +51,7 @@ pub struct Worker {
 
 /// What can be decided only once the node's own settings are known, such as the preflight checks to ignore.
 struct AwaitsBase {
-    trust: Option<join::Trust>,
+    trust: Option<Trust>,
     memory_for_pods: bool,
 }
 
@@ -88,7 +90,7 @@ impl Worker {
         report: &mut Report,
     ) -> Option<(Self, AwaitsBase)> {
         let target = Target::resolve(request, facts, report);
-        let discovery = (facts.joined != Some(true)).then(|| join::discovery(&request.discovery, report));
+        let discovery = (facts.joined != Some(true)).then(|| Trust::of(&request.discovery, report));
         let target = target?;
         let mut settings = Settings::of_request(request, target.kubelet, report);
         sizing::percentages(&mut settings, facts, report);

@@ -4,8 +4,8 @@ use serde_json::Value as Json;
 
 use super::{Target, Worker};
 use crate::catalog::{Behaviour, Field, Flag, FlagSyntax, GATE_DEFAULTS, Presence, current, field, flag};
+use crate::files::paths;
 use crate::finding::{Code, Given, Place, Report};
-use crate::node::paths;
 use crate::request::{Request, RequestOption};
 use crate::settings::{Setting, Settings, flag_text, require_same, text_of};
 use crate::types::{AbsolutePath, Invalid, Route};

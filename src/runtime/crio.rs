@@ -4,7 +4,7 @@ use super::service_flag::{ServiceFlag, service_edit};
 use super::toml_file::TomlFile;
 use super::{Reading, RuntimeEdit, Setting, read_toml, unreadable};
 use crate::catalog::RuntimeTrait;
-use crate::node::Files;
+use crate::files::Files;
 use crate::systemd::Service;
 use crate::types::{CgroupDriver, Invalid, Runtime, RuntimeVersion};
 

@@ -1,7 +1,7 @@
 //! Which runtimes a node has.
 
 use super::{RuntimeFiles, containerd, crio, docker};
-use crate::node::{FileError, FileKind};
+use crate::files::{FileError, FileKind};
 use crate::systemd::Service;
 use crate::types::Runtime;
 

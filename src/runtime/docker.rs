@@ -3,8 +3,8 @@
 use super::daemon_json::{DaemonJson, OPTION};
 use super::service_flag::{ServiceFlag, service_edit};
 use super::{Reading, RuntimeEdit, Setting, unreadable};
-use crate::node::Files;
-use crate::node::{FileError, cgroup_version};
+use crate::files::{FileError, Files};
+use crate::node::cgroup_version;
 use crate::systemd::Service;
 use crate::types::{CgroupDriver, Invalid};
 

@@ -15,7 +15,7 @@ pub use changed_keys::changed_keys;
 pub use config_fault::{Harm, RuntimeFault};
 pub use docker::dependent_service;
 
-use crate::node::{FileError, Files, Seen};
+use crate::files::{FileError, Files, Seen};
 use crate::types::{CgroupDriver, Invalid, Runtime, RuntimeVersion};
 
 /// What the runtimes of a node are judged from.

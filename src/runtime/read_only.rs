@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::RuntimeEdit;
-use crate::node::{Files, Seen, paths};
+use crate::files::{Files, Seen, paths};
 use crate::types::Invalid;
 
 pub const MOUNTS: &str = "/proc/mounts";

@@ -3,7 +3,7 @@
 use serde_json::Value as Json;
 
 use crate::catalog::FieldKind;
-use crate::request::Value;
+use crate::document::Value;
 use crate::types::{Duration, Invalid, Quantity};
 
 pub fn wrong_type(input: &Value, kind: FieldKind) -> Invalid {

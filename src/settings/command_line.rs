@@ -4,8 +4,8 @@ use serde_json::Value as Json;
 
 use super::{Settings, flag_text};
 use crate::catalog::{Flag, FlagSyntax, Release};
+use crate::document::{Content, Value};
 use crate::finding::Report;
-use crate::request::{Content, Value};
 use crate::systemd::Argument;
 
 /// A map from each flag to its value, shaped like its field but with text for every scalar.

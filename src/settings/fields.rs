@@ -2,11 +2,11 @@
 
 use serde_json::Value as Json;
 
-use super::require_same;
-use super::{Setting, Settings, absent, coerce, is_zero, names};
+use super::{Setting, Settings, absent, coerce, is_zero, names, require_same};
 use crate::catalog::{Field, FieldKind, Flag, KubeletDefault, Presence, Release, Vocabulary, field, flag};
+use crate::document::{Content, Value};
 use crate::finding::{Code, Place, Report, listed};
-use crate::request::{Content, Request, Value};
+use crate::request::Request;
 use crate::suggest::{self, Asked};
 use crate::types::{Invalid, Taint};
 

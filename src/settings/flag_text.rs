@@ -4,7 +4,7 @@ use serde_json::Value as Json;
 
 use super::text_of;
 use crate::catalog::FlagSyntax;
-use crate::request::{Content, Map, Value};
+use crate::document::{Content, Map, Value};
 use crate::types::{Duration, Invalid, Taint, quoted};
 
 /// The text as the lists and maps that the flag's field has. `origin` gives them their line.

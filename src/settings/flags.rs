@@ -3,8 +3,8 @@
 use super::fields::Reader;
 use super::{Setting, Settings, absent, flag_text, names};
 use crate::catalog::{FLAGS, Field, FieldKind, Flag, FlagSyntax, Presence, Release, flag};
+use crate::document::{Content, Value};
 use crate::finding::{Code, Given, Place, Report};
-use crate::request::{Content, Value};
 use crate::suggest::{self, Asked};
 use crate::types::{Image, Invalid};
 

@@ -2,8 +2,9 @@
 
 use super::{Base, Settings};
 use crate::catalog::Release;
+use crate::files::{FileError, Files, Seen};
 use crate::finding::Report;
-use crate::node::{ConfigFile, FileError, Files, Kubelet, Seen};
+use crate::node::{ConfigFile, Kubelet};
 
 impl Base {
     /// A file that cannot be read gives no settings here. `validate` reports it.

@@ -16,5 +16,5 @@ pub use effective::{Base, Effective, gate_in};
 pub use names::absent;
 pub use reserved::amount;
 pub use setting::{
-    Setting, Settings, is_empty, is_zero, require_same, same_durations, same_setting, same_value, text_of,
+    Setting, Settings, is_empty, is_zero, require_same, same_durations, same_setting, text_of,
 };

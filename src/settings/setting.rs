@@ -6,6 +6,7 @@ use std::collections::btree_map::Entry;
 use serde_json::Value as Json;
 
 use crate::catalog::{FIELDS, FLAGS, Field, FieldKind, FlagSyntax, field, flag, rows};
+use crate::document::{same_by, same_value};
 use crate::finding::{Code, Place, Report};
 use crate::types::{Duration, Quantity, quoted};
 
@@ -146,11 +147,6 @@ pub fn text_of(value: &Json) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
-/// Whether both are the same JSON, taking `1` and `1.0` as equal.
-pub fn same_value(one: &Json, other: &Json) -> bool {
-    same_by(one, other, &|_, _| false)
-}
-
 /// Like `same_value`, but `60s` and `1m` are equal too.
 pub fn same_durations(one: &Json, other: &Json) -> bool {
     let duration = |value: &Json| value.as_i64().map(Duration).or_else(|| value.as_str()?.parse().ok());
@@ -170,21 +166,6 @@ fn takes_durations(name: &str) -> bool {
     [field::EVICTION_SOFT_GRACE_PERIOD, flag::bare(flag::EVICTION_SOFT_GRACE_PERIOD)].contains(&first)
         || rows(FIELDS, name).iter().any(is_duration)
         || rows(FLAGS, first).iter().any(|flag| flag.syntax == FlagSyntax::Duration)
-}
-
-fn same_by(one: &Json, other: &Json, also: &dyn Fn(&Json, &Json) -> bool) -> bool {
-    match (one, other) {
-        _ if one == other => true,
-        (Json::Array(one), Json::Array(other)) => {
-            one.len() == other.len() && one.iter().zip(other).all(|(one, other)| same_by(one, other, also))
-        }
-        (Json::Object(one), Json::Object(other)) => {
-            one.len() == other.len()
-                && one.iter().all(|(key, one)| other.get(key).is_some_and(|other| same_by(one, other, also)))
-        }
-        (Json::Number(one), Json::Number(other)) => one.as_f64() == other.as_f64(),
-        _ => also(one, other),
-    }
 }
 
 /// Whether a setting has the zero of its Go type. The text "0" is that only for an amount.

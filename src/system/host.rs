@@ -1,10 +1,11 @@
 //! A running machine's programs and processes, behind a trait that tests replace.
 
 use std::io::{self, ErrorKind};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use crate::cluster::{Answer, ApiError, Call};
-use crate::node::{FileError, Moment, Seen, UNIT_PROPERTIES, UnitState};
+use super::{Answer, ApiError, Call};
+use crate::files::{FileError, Seen};
+use crate::node::{Moment, UNIT_PROPERTIES, UnitState};
 use crate::types::Quantity;
 
 /// For a program that only answers a question. A busy machine can take long to start kubeadm.
@@ -15,12 +16,30 @@ pub trait Child {
     /// Whether it succeeded, once it has ended.
     fn poll(&mut self) -> io::Result<Option<bool>>;
 
-    /// What it has printed so far, to standard output and to standard error.
-    fn output(&self) -> [String; 2];
+    /// What it has printed so far.
+    fn output(&self) -> Output;
 }
 
-pub trait Host: Sync {
+#[derive(Clone, Default)]
+pub struct Output {
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Output {
+    pub fn both(&self) -> String {
+        format!("{}\n{}", self.stdout, self.stderr)
+    }
+}
+
+pub trait Host {
     fn now(&self) -> Moment;
+
+    /// The clock that files' times are by.
+    fn time(&self) -> SystemTime;
+
+    /// Leaves a line in the journal, if the machine has one.
+    fn log(&self, line: &str);
 
     fn sleep(&self, time: Duration);
 
@@ -45,14 +64,26 @@ pub trait Host: Sync {
     /// The arguments of a service's running process.
     fn arguments(&self, service: &str) -> Option<Vec<String>>;
 
-    /// What a program prints to standard output. If it fails, the error has its last words.
-    fn run(&self, command: &[&str], limit: Duration) -> io::Result<String> {
-        let (mut child, began, mut pause) = (self.spawn(command)?, self.now(), Duration::from_millis(1));
+    /// Absent if the program is not installed.
+    fn ask(&self, command: &[&str]) -> Seen<String> {
+        self.answer(command, self.spawn(command))
+    }
+
+    /// What the program that was started as `command` prints to standard output.
+    fn answer(&self, command: &[&str], child: io::Result<Box<dyn Child + '_>>) -> Seen<String> {
+        let answer = child.and_then(|child| self.wait(child, ANSWER_TIME_LIMIT));
+        super::unless_missing(answer)
+            .map_err(FileError::to("run", &format!("`{}`", command.join(" "))))
+            .into()
+    }
+
+    fn wait(&self, mut child: Box<dyn Child + '_>, limit: Duration) -> io::Result<String> {
+        let (began, mut pause) = (self.now(), Duration::from_millis(1));
         loop {
             match child.poll()?.map(|succeeded| (succeeded, child.output())) {
-                Some((true, [printed, _])) => return Ok(printed),
+                Some((true, printed)) => return Ok(printed.stdout),
                 Some((false, printed)) => {
-                    let printed = printed.join("\n");
+                    let printed = printed.both();
                     let mut lines = printed.lines().rev().filter(|line| !line.trim().is_empty());
                     let last = lines.find(|line| {
                         !line.starts_with("To see the stack trace") && !line.starts_with("See ")
@@ -71,12 +102,6 @@ pub trait Host: Sync {
             }
             pause = (pause * 9 / 8).min(Duration::from_millis(100));
         }
-    }
-
-    /// Absent if the program is not installed.
-    fn ask(&self, command: &[&str]) -> Seen<String> {
-        let answer = super::unless_missing(self.run(command, ANSWER_TIME_LIMIT));
-        answer.map_err(FileError::to("run", &format!("`{}`", command.join(" ")))).into()
     }
 
     /// Absent where there is no systemctl.

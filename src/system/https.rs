@@ -9,10 +9,8 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use ureq::http::Request;
 use ureq::tls::{Certificate, ClientCert, PrivateKey, RootCerts, TlsConfig};
 
-use super::proxy;
-use crate::cluster::{Answer, ApiError, Authority, Call, Connection, Identity};
+use super::{Answer, ApiError, Authority, Call, Connection, Identity, proxy};
 
-const TIME_LIMIT: Duration = Duration::from_secs(10);
 /// The list of a full node's pods comes to a few.
 const MOST_MEBIBYTES: u64 = 16;
 
@@ -42,16 +40,16 @@ pub fn send(call: &Call<'_>) -> Result<Answer, ApiError> {
         .https_only(true)
         .http_status_as_error(false)
         .max_redirects(0)
-        .timeout_global(Some(TIME_LIMIT))
+        .timeout_global(Some(call.time_limit))
         .user_agent(concat!("kubejoin/", env!("CARGO_PKG_VERSION")))
         .proxy(proxy)
         .tls_config(tls(connection)?);
-    let mut response = config.build().new_agent().run(request).map_err(explained)?;
+    let failed = |error| explained(error, call.time_limit);
+    let mut response = config.build().new_agent().run(request).map_err(failed)?;
     let header = |name| Some(response.headers().get(name)?.to_str().ok()?.to_owned());
     let retry_after = header("Retry-After").and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs);
     let (status, date) = (response.status().as_u16(), header("Date"));
-    let body =
-        response.body_mut().with_config().limit(MOST_MEBIBYTES << 20).read_to_vec().map_err(explained)?;
+    let body = response.body_mut().with_config().limit(MOST_MEBIBYTES << 20).read_to_vec().map_err(failed)?;
     Ok(Answer { status, body, retry_after, date })
 }
 
@@ -96,7 +94,7 @@ fn unsupported(cause: &str) -> ApiError {
     ApiError::Unsupported(cause.to_owned())
 }
 
-fn explained(error: ureq::Error) -> ApiError {
+fn explained(error: ureq::Error, time_limit: Duration) -> ApiError {
     use CertificateError::{
         BadSignature, Expired, ExpiredContext, NotValidForName, NotValidForNameContext, NotValidYet,
         NotValidYetContext, UnknownIssuer,
@@ -124,7 +122,7 @@ fn explained(error: ureq::Error) -> ApiError {
         };
     }
     ApiError::Unreachable(match error {
-        ureq::Error::Timeout(_) => format!("no whole answer came in {} seconds", TIME_LIMIT.as_secs()),
+        ureq::Error::Timeout(_) => format!("no whole answer came in {} seconds", time_limit.as_secs()),
         ureq::Error::BodyExceedsLimit(_) => format!("its answer is larger than {MOST_MEBIBYTES} MiB"),
         ureq::Error::Io(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => {
             "it closed the connection before its answer was whole".into()

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::Root;
-use crate::node::FileError;
-use crate::node::paths::RECORD_FOLDER;
+use crate::files::FileError;
+use crate::files::paths::RECORD_FOLDER;
 
 /// Longer than a join, a restart and a rollback take with their default time limits.
 const TIME_LIMIT: Duration = Duration::from_secs(20 * 60);
@@ -17,14 +17,14 @@ const QUIET_TIME: Duration = Duration::from_secs(1);
 
 /// A lock on the record's folder. A refused request must not create that, so until it exists the lock
 /// is on the nearest folder above it.
-pub struct Lock {
+pub struct FolderLock {
     /// Where the record's folder really is.
     pub folder: PathBuf,
     pub locked: PathBuf,
     held: Vec<File>,
 }
 
-impl Lock {
+impl FolderLock {
     /// `waiting` is told once what the run is waiting for.
     pub fn acquire(root: &Root, waiting: impl FnOnce(&str)) -> Result<Self, FileError> {
         let mut waiting = Some(waiting);

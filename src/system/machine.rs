@@ -1,14 +1,16 @@
 //! The machine that kubejoin runs on.
 
 use std::io;
+use std::os::unix::net::UnixDatagram;
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
-use super::{Child, Host, https, processes, programs};
-use crate::cluster::{Answer, ApiError, Call};
-use crate::node::{FileError, Moment, Seen};
+use super::{Answer, ApiError, Call, Child, Host, https, processes, programs};
+use crate::files::{FileError, Seen};
+use crate::node::Moment;
 use crate::types::Quantity;
 
+const JOURNAL: &str = "/run/systemd/journal/socket";
 const HEALTH_TIME_LIMIT: Duration = Duration::from_secs(5);
 
 pub struct Machine;
@@ -16,6 +18,22 @@ pub struct Machine;
 impl Host for Machine {
     fn now(&self) -> Moment {
         processes::now()
+    }
+
+    fn time(&self) -> SystemTime {
+        SystemTime::now()
+    }
+
+    fn log(&self, line: &str) {
+        if !Path::new(JOURNAL).exists() {
+            return;
+        }
+        let entry = format!("SYSLOG_IDENTIFIER=kubejoin\nPRIORITY=6\nMESSAGE={}\n", line.replace('\n', " "));
+        // A journal that is stuck must not stop a change halfway.
+        let _ = UnixDatagram::unbound().and_then(|socket| {
+            socket.set_write_timeout(Some(Duration::from_secs(1)))?;
+            socket.send_to(entry.as_bytes(), JOURNAL)
+        });
     }
 
     fn sleep(&self, time: Duration) {

@@ -1,5 +1,8 @@
 //! The machine itself: its files, programs and processes. Only `observe` and `execute` use it.
 
+mod call;
+mod connection;
+mod disk;
 mod host;
 mod https;
 mod lock;
@@ -8,19 +11,24 @@ mod processes;
 mod programs;
 mod proxy;
 mod root;
+mod writer;
 
 use std::path::Path;
+use std::rc::Rc;
 
-pub use host::{Child, Host};
-pub use lock::Lock;
+pub use call::{Answer, ApiError, Call};
+pub use connection::{Authority, Connection, Identity};
+pub use disk::{Disk, Lock, Prepared};
+pub use host::{Child, Host, Output};
 pub use root::{Root, unless_missing};
 
-use crate::node::FileError;
+use crate::files::FileError;
 
+#[derive(Clone)]
 pub struct System {
-    pub root: Root,
+    pub disk: Rc<dyn Disk>,
     /// `None` under `--root`, where no program is run and no process is asked.
-    pub host: Option<Box<dyn Host>>,
+    pub host: Option<Rc<dyn Host>>,
 }
 
 impl System {
@@ -35,6 +43,7 @@ impl System {
     }
 
     fn at(root: Root) -> Self {
-        Self { host: root.is_live().then(|| Box::new(machine::Machine) as _), root }
+        let host: Option<Rc<dyn Host>> = if root.is_live() { Some(Rc::new(machine::Machine)) } else { None };
+        Self { disk: Rc::new(root), host }
     }
 }

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use rustix::time::{ClockId, clock_gettime};
 
-use crate::node::{FileError, Moment, Seen};
+use crate::files::{FileError, Seen};
+use crate::node::Moment;
 
 pub fn now() -> Moment {
     let since_boot = Duration::try_from(clock_gettime(ClockId::Boottime)).unwrap_or_default();

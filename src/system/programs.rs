@@ -10,7 +10,7 @@ use std::{env, io};
 use rustix::fs::{MemfdFlags, memfd_create};
 use rustix::process::{Pid, Signal, kill_process_group, set_parent_process_death_signal};
 
-use super::Child;
+use super::{Child, Output};
 
 /// Searched after PATH, which is short under sudo and cron.
 const USUAL_FOLDERS: [&str; 7] =
@@ -70,13 +70,14 @@ impl Child for Program {
         Ok(self.process.try_wait()?.map(|status| status.success()))
     }
 
-    fn output(&self) -> [String; 2] {
-        self.output.each_ref().map(|file| {
+    fn output(&self) -> Output {
+        let [stdout, stderr] = self.output.each_ref().map(|file| {
             let length = file.metadata().map_or(0, |file| file.len());
             let mut bytes = vec![0; length.min(MOST_OUTPUT) as usize];
             let read = file.read_at(&mut bytes, length.saturating_sub(MOST_OUTPUT)).unwrap_or(0);
             String::from_utf8_lossy(&bytes[..read]).into_owned()
-        })
+        });
+        Output { stdout, stderr }
     }
 }
 

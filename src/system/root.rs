@@ -7,7 +7,7 @@ use std::os::unix::fs::{FileTypeExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use crate::node::{FileError, FileKind, Files, Metadata, Seen};
+use crate::files::{FileError, FileKind, Files, Metadata, Seen};
 
 /// As many links as Linux follows.
 const MOST_LINKS: usize = 40;

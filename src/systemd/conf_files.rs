@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use crate::files::{FileError, Files, paths};
 use crate::finding::Source;
-use crate::node::{FileError, Files, paths};
 
 /// A file hides its namesakes in later places.
 const PLACES: [&str; 5] = ["/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib"];

@@ -1,6 +1,6 @@
 //! The syntax of an `EnvironmentFile`, which is not a shell's.
 
-use crate::node::FileError;
+use crate::files::FileError;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Assignment {

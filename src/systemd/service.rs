@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::unit_file::{UnitFiles, service_settings, unfolded};
 use super::{Argument, Assignment, Word, environment_file};
+use crate::files::{FileError, Files, Seen, paths};
 use crate::finding::Source;
-use crate::node::{FileError, Files, Seen, paths};
 
 #[derive(Clone, Default)]
 pub struct Service {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::node::{FileError, FileKind, Files, paths};
+use crate::files::{FileError, FileKind, Files, paths};
 
 /// In systemd's order: a file hides its namesakes in later folders.
 const FOLDERS: [&str; 13] = [

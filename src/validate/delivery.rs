@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use crate::catalog::FieldKind;
+use crate::files::paths::{CONFIG_FILE, FLAGS_FILE, KUBECONFIG};
 use crate::finding::{Code, Finding, Place, Report};
-use crate::node::paths::{CONFIG_FILE, FLAGS_FILE, KUBECONFIG};
 use crate::resolve::Worker;
 use crate::settings::{Setting, Settings};
 use crate::types::{Invalid, Token, quoted};

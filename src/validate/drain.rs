@@ -3,8 +3,9 @@
 use serde_json::Value as Json;
 
 use crate::catalog::{Flag, KubeadmDefault, field, flag};
+use crate::files::{FileError, Files, Seen, paths};
 use crate::finding::{Code, Finding, Place, Report, Severity, Stops};
-use crate::node::{ConfigFile, FileError, Files, Seen, paths};
+use crate::node::ConfigFile;
 use crate::settings::{Effective, Settings, is_empty, same_setting, text_of};
 use crate::types::{CgroupDriver, CpuList, Socket, shell_line};
 

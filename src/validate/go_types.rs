@@ -3,8 +3,8 @@
 use serde_json::Value as Json;
 
 use crate::catalog::{Field, FieldKind, Release};
+use crate::document::{Content, Value};
 use crate::finding::{Code, Report};
-use crate::request::{Content, Value};
 use crate::types::{Duration, Quantity};
 
 /// `prefix` is empty, or a field's path and a dot. The kubelet ignores a field that it does not know.

@@ -3,9 +3,9 @@
 use std::net::IpAddr;
 
 use crate::catalog::flag;
+use crate::files::paths::BOOTSTRAP_KUBECONFIG;
+use crate::files::{FileError, Files};
 use crate::finding::{Code, Place, Report, Stops, listed};
-use crate::node::paths::BOOTSTRAP_KUBECONFIG;
-use crate::node::{FileError, Files};
 use crate::observe::Observed;
 use crate::resolve::Worker;
 use crate::types::{LONGEST_WORD, NodeName};

@@ -1,8 +1,8 @@
 //! Settings that the kubelet accepts, but that leave no working node.
 
 use crate::catalog::{Behaviour, Flag, field, flag};
+use crate::files::paths::{BOOTSTRAP_KUBECONFIG, CONFIG_FILE, KUBECONFIG};
 use crate::finding::{Code, Place, Report};
-use crate::node::paths::{BOOTSTRAP_KUBECONFIG, CONFIG_FILE, KUBECONFIG};
 use crate::resolve::Worker;
 use crate::types::Duration;
 

@@ -1,7 +1,8 @@
 //! The join file replaces another tool's, but no other kind of file.
 
+use crate::files::{FileError, Files};
 use crate::finding::{Code, Place, Report};
-use crate::node::{FileError, Files, JoinFile, is_written_by_kubejoin};
+use crate::node::{JoinFile, is_written_by_kubejoin};
 use crate::resolve::Worker;
 
 pub fn check(worker: &Worker, files: &dyn Files, report: &mut Report) -> Result<(), FileError> {

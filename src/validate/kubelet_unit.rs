@@ -1,8 +1,8 @@
 //! Whether systemd starts the kubelet with the files that kubeadm and kubejoin write.
 
 use crate::catalog::flag;
+use crate::files::paths::{CONFIG_FILE, FLAGS_FILE};
 use crate::finding::{Code, Place, Report, Source};
-use crate::node::paths::{CONFIG_FILE, FLAGS_FILE};
 use crate::node::{FLAGS_VARIABLE, Kubelet};
 
 const DROP_IN_HELP: &str =

@@ -1,6 +1,7 @@
 //! The labels that a kubelet may give its own node.
 
-use crate::catalog::{Behaviour, Presence, Release, Vocabulary, flag};
+use crate::catalog::needs_administrator;
+use crate::catalog::{Behaviour, flag};
 use crate::finding::{Code, Finding, Place, Report, Severity};
 use crate::resolve::Worker;
 use crate::settings::{Effective, text_of};
@@ -38,18 +39,4 @@ pub fn of_administrator(worker: &Worker, report: &mut Report) {
         let message = "The kubelet does not set node_admin_labels, and without configure_node converge does not check them.";
         report.warn(Code::NoEffect, &Place::option("node_admin_labels"), message, "Set configure_node.");
     }
-}
-
-pub fn needs_administrator(key: &str, release: Release) -> bool {
-    is_restricted(key) && !matches!(Vocabulary::KubeletLabels.presence(key, release), Presence::Present(_))
-}
-
-fn is_restricted(key: &str) -> bool {
-    let Some((prefix, _)) = key.split_once('/') else { return false };
-    let is_under = |domain: &str| {
-        prefix.strip_suffix(domain).is_some_and(|start| start.is_empty() || start.ends_with('.'))
-    };
-    (is_under("kubernetes.io") || is_under("k8s.io"))
-        && !is_under("kubelet.kubernetes.io")
-        && !is_under("node.kubernetes.io")
 }

@@ -1,7 +1,8 @@
 //! Whether a node may be reset, and what a reset leaves.
 
+use crate::files::Seen;
 use crate::finding::{Code, Place, Report};
-use crate::node::{Membership, Seen};
+use crate::node::Membership;
 use crate::observe::Observed;
 
 pub fn may_leave(observed: &Observed, report: &mut Report) -> bool {

@@ -43,11 +43,10 @@ mod user_namespaces;
 mod validator;
 mod values;
 
-pub use machine::Allocatable;
 pub use node_state::node_state;
 
+use crate::files::FileError;
 use crate::finding::{Code, Place, Report};
-use crate::node::FileError;
 use crate::observe::Observed;
 use crate::resolve::Worker;
 use crate::runtime::RuntimeConfig;

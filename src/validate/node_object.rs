@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::catalog::{field, flag};
+use crate::files::{FileError, Files};
 use crate::finding::{Code, Place, Report};
-use crate::node::{FileError, Files};
 use crate::observe::{HOST_NAME_FILES, Observed};
 use crate::record::Owned;
 use crate::resolve::Worker;

@@ -1,8 +1,9 @@
 //! Whether kubejoin may change this node at all.
 
+use crate::files::paths::RECORD;
+use crate::files::{FileError, Seen};
 use crate::finding::{Code, Place, Report, listed};
-use crate::node::paths::RECORD;
-use crate::node::{FileError, Membership, Seen};
+use crate::node::Membership;
 use crate::observe::Observed;
 use crate::record::{self, Unusable};
 

@@ -3,11 +3,12 @@
 use super::formats::go_boolean;
 use super::{gates, go_types, labels, values};
 use crate::catalog::{Flag, FlagSyntax, KUBEADM_FLAGS, Presence, Release, flag, rows};
+use crate::document::Value;
+use crate::files::paths::FLAGS_FILE;
+use crate::files::{FileError, Files, Seen};
 use crate::finding::{Code, Finding, Place, Report, Severity, Source};
-use crate::node::paths::FLAGS_FILE;
-use crate::node::{ConfigFile, FileError, Files, Kubelet, Seen};
+use crate::node::{ConfigFile, Kubelet};
 use crate::observe::Observed;
-use crate::request::Value;
 use crate::resolve::{OnNode, Worker};
 use crate::settings::{Base, Effective, Settings, absent};
 use crate::systemd::Argument;

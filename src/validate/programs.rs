@@ -1,7 +1,7 @@
 //! The programs and units that a join needs.
 
+use crate::files::Seen;
 use crate::finding::{Code, Finding, Place, Report, Severity};
-use crate::node::Seen;
 use crate::observe::{KubeletService, Observed};
 use crate::request::Request;
 

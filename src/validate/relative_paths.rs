@@ -1,8 +1,8 @@
 //! What a relative path in a setting means, which depends on how the setting reaches the kubelet.
 
 use crate::catalog::field;
+use crate::files::paths::{self, KUBELET_FOLDER, WORKING_FOLDER};
 use crate::finding::{Code, Report};
-use crate::node::paths::{self, KUBELET_FOLDER, WORKING_FOLDER};
 use crate::settings::Effective;
 use crate::types::Route;
 

@@ -2,8 +2,9 @@
 
 use super::{other_settings, start_up};
 use crate::catalog::Release;
+use crate::files::FileError;
 use crate::finding::{Finding, Report, Severity};
-use crate::node::{FileError, Kubelet};
+use crate::node::Kubelet;
 use crate::settings::{Base, Settings};
 use crate::types::HostFacts;
 

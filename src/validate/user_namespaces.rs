@@ -1,9 +1,9 @@
 //! The IDs that the kubelet hands to pods with a user namespace.
 
 use crate::catalog::{Behaviour, field, gate};
+use crate::files::paths::{GETSUBIDS, SUBORDINATE_IDS, USERS};
+use crate::files::{FileError, Files};
 use crate::finding::{Code, Place, Report, Stops};
-use crate::node::paths::{GETSUBIDS, SUBORDINATE_IDS, USERS};
-use crate::node::{FileError, Files};
 use crate::observe::Observed;
 use crate::resolve::Worker;
 use crate::settings::Effective;

@@ -224,12 +224,12 @@ fn every_code_has_a_case_and_an_explanation() {
         .chain(node_findings::CASES.iter().map(|case| case.finding));
     // These need a running machine, which only the crate's own tests can stand in for.
     let of_converge = [
-        include_str!("../../src/commands/tests/joins.rs"),
-        include_str!("../../src/commands/tests/changes.rs"),
-        include_str!("../../src/commands/tests/before_join.rs"),
-        include_str!("../../src/commands/tests/maintenance.rs"),
-        include_str!("../../src/commands/tests/node_object.rs"),
-        include_str!("../../src/commands/tests/status.rs"),
+        include_str!("../simulation/scenarios/joins.rs"),
+        include_str!("../simulation/scenarios/changes.rs"),
+        include_str!("../simulation/scenarios/before_join.rs"),
+        include_str!("../simulation/scenarios/maintenance.rs"),
+        include_str!("../simulation/scenarios/node_object.rs"),
+        include_str!("../simulation/scenarios/status.rs"),
     ];
     let quoted = of_converge.into_iter().flat_map(|source| source.split('"'));
     let of_converge =

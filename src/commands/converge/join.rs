@@ -2,8 +2,9 @@
 
 use super::{Converger, Look};
 use crate::execute::Failure;
+use crate::files::Seen;
 use crate::finding::{Code, Place};
-use crate::node::{Membership, Seen};
+use crate::node::Membership;
 use crate::plan::converge::Planner;
 use crate::plan::{FilePlan, Plan, Step};
 use crate::system::Host;

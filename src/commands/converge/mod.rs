@@ -9,17 +9,17 @@ mod join;
 mod upgrade;
 
 use super::outcome::Run;
-use super::{Options, Outcome, Response, apply, read_kubeconfig};
-use crate::cluster::Connection;
+use super::{Options, Outcome, Response, apply};
 use crate::execute::{Executor, Failure, Progress};
 use crate::finding::{Code, Place, Report};
 use crate::node::{KUBELET, hardware};
 use crate::observe::{KubeletService, Observed};
-use crate::plan::converge::{Planner, Policy};
+use crate::plan::Policy;
+use crate::plan::converge::Planner;
 use crate::render::Rendered;
 use crate::request::{Layers, Request};
 use crate::resolve::Target;
-use crate::system::{Host, System};
+use crate::system::{Connection, Host, System};
 use crate::validate::{self, missing_request};
 
 #[derive(Clone, Default)]
@@ -44,7 +44,7 @@ pub fn converge(
 ) -> Response {
     Response::of_node(report, |outcome, report| {
         outcome.run = Some(Run::default());
-        let system = System::open_or_missing(options.root)?;
+        let system = options.open_or_missing()?;
         layers
             .map_or(Ok(None), |layers| on_system(&system, layers, options, asked, progress, outcome, report))
     })
@@ -64,7 +64,7 @@ pub(super) fn on_system(
     // What is started, restarted or deleted rests on what the node is, not on what a request says of it.
     request.host_facts.joined = request.host_facts.joined.filter(|_| system.host.is_none());
     missing_request::near_miss(asked.variables.as_deref().unwrap_or_default(), report);
-    let admin = read_kubeconfig(asked.kubeconfig.as_deref())?;
+    let admin = options.read_kubeconfig(asked.kubeconfig.as_deref())?;
     let executor = Executor::lock(system, options.dry_run, progress)?;
     let run = Run { request_digest: request.digest.clone(), ..Run::default() };
     let mut converger = Converger {

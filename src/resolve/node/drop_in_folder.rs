@@ -1,8 +1,9 @@
 //! The kubelet takes one `--config-dir`, and a second silently replaces the first.
 
 use crate::catalog::{Behaviour, flag};
+use crate::files::{FileError, Files, paths};
 use crate::finding::{Code, Place, Report};
-use crate::node::{self, FileError, Files, Kubelet, paths};
+use crate::node::{self, Kubelet};
 use crate::record::Claim;
 use crate::request::RequestOption;
 use crate::resolve::Worker;

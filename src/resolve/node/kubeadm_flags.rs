@@ -3,10 +3,12 @@
 use serde_json::Value as Json;
 
 use crate::catalog::{Flag, FlagSyntax, KUBEADM_FLAGS, Release, find, flag};
-use crate::node::paths::FLAGS_FILE;
-use crate::node::{FLAGS_VARIABLE, FileError, Files};
+use crate::document::same_value;
+use crate::files::paths::FLAGS_FILE;
+use crate::files::{FileError, Files};
+use crate::node::FLAGS_VARIABLE;
 use crate::record::{Claim, Keys, Replaced, claims};
-use crate::settings::{flag_text, same_value};
+use crate::settings::flag_text;
 use crate::systemd::{Argument, environment_file};
 
 pub struct KubeadmFlags {

@@ -3,12 +3,14 @@
 use serde_json::Value as Json;
 
 use crate::catalog::KubeadmDefault;
+use crate::document::{same_value, yaml_edit};
+use crate::files::paths::CONFIG_FILE;
+use crate::files::{FileError, Files, Seen};
 use crate::finding::{Code, Place, Report};
-use crate::node::paths::CONFIG_FILE;
-use crate::node::{ConfigFile, FileError, Files, Seen, yaml_edit};
+use crate::node::ConfigFile;
 use crate::record::{Claim, Keys, Owned, Replaced, claims};
 use crate::resolve::Worker;
-use crate::settings::{Settings, is_empty, same_value};
+use crate::settings::{Settings, is_empty};
 
 #[derive(Default)]
 pub struct KubeletConfig {

@@ -10,9 +10,10 @@ pub use kubelet_config::KubeletConfig;
 
 use super::Worker;
 use crate::catalog::kernel::{IPV4_FORWARDING, IPV6_FORWARDING};
+use crate::files::paths::{CONFIG_FILE, FLAGS_FILE, HOST_FILES, SYSCTL_FILE};
+use crate::files::{FileError, PlannedFiles};
 use crate::finding::Report;
-use crate::node::paths::{CONFIG_FILE, FLAGS_FILE, HOST_FILES, SYSCTL_FILE};
-use crate::node::{self, ConfigFile, FileError, Kubelet, PlannedFiles};
+use crate::node::{self, ConfigFile, Kubelet};
 use crate::observe::Observed;
 use crate::record::Owned;
 use crate::settings::{Base, Settings};

@@ -1,12 +1,13 @@
 //! What is kubejoin's on a node: from the record, or worked out where that is lost.
 
 use super::{KubeadmFlags, KubeletConfig};
+use crate::document::Value;
+use crate::files::paths::{FLAGS_FILE, RECORD, RECORD_FOLDER};
+use crate::files::{FileError, Files, Seen};
 use crate::finding::{Code, Place, Report};
-use crate::node::paths::{FLAGS_FILE, RECORD, RECORD_FOLDER};
-use crate::node::{ConfigFile, FileError, Files, Seen, is_written_by_kubejoin};
+use crate::node::{ConfigFile, is_written_by_kubejoin};
 use crate::observe::Observed;
 use crate::record::Owned;
-use crate::request::Value;
 use crate::resolve::Worker;
 use crate::settings::flag_shapes;
 

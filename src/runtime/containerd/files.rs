@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::node::{FileError, Files, paths};
+use crate::files::{FileError, Files, paths};
 use crate::runtime::toml_file::TomlFile;
 use crate::runtime::{read_toml, unreadable};
 use crate::systemd::Service;

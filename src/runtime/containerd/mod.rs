@@ -15,7 +15,7 @@ pub use plugin_names::long_name;
 use super::toml_file::TomlFile;
 use super::{OtherHandler, Reading, RuntimeEdit, RuntimeFiles, Setting};
 use crate::catalog::RuntimeTrait;
-use crate::node::{Files, Seen};
+use crate::files::{Files, Seen};
 use crate::types::{CgroupDriver, Invalid, Runtime, RuntimeVersion};
 
 pub fn read(node: &RuntimeFiles<'_>) -> Result<Reading, Invalid> {

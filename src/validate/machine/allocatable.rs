@@ -1,23 +1,16 @@
 //! What is left for pods.
 
-use serde::Serialize;
-
 use crate::catalog::{field, flag};
+use crate::files::paths::KUBELET_FOLDER;
+use crate::files::{FileError, Seen};
 use crate::finding::{Code, Report};
-use crate::node::paths::KUBELET_FOLDER;
-use crate::node::{FileError, Seen, hardware};
+use crate::node::hardware;
 use crate::observe::Observed;
+use crate::render::Allocatable;
 use crate::resolve::Worker;
 use crate::types::Quantity;
 use crate::validate::hardware::{capacity, threshold};
 use crate::validate::validator::Validator;
-
-/// What the Node will report as its Allocatable.
-#[derive(Serialize)]
-pub struct Allocatable {
-    cpu: String,
-    memory: Quantity,
-}
 
 impl Allocatable {
     /// Huge pages are known only on the machine itself.

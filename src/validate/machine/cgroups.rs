@@ -1,8 +1,8 @@
 //! The cgroups that settings name. The kubelet does not create them.
 
 use crate::catalog::field;
+use crate::files::FileError;
 use crate::finding::{Code, Report, Stops, listed};
-use crate::node::FileError;
 use crate::node::cgroups::{Cgroup, MOUNT};
 use crate::observe::Observed;
 use crate::resolve::{NeededCgroup, Worker};

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use crate::catalog::{Behaviour, Gate, flag, gate};
+use crate::document::{Content, Value};
+use crate::files::{FileError, FileKind, Files, Seen};
 use crate::finding::{Code, Report, Source, Stops};
+use crate::node::ConfigFile;
 use crate::node::credential_providers::{config_files, names, program, providers};
-use crate::node::{ConfigFile, FileError, FileKind, Files, Seen};
 use crate::observe::Observed;
-use crate::request::{Content, Value};
 use crate::resolve::Worker;
 use crate::settings::Effective;
 use crate::types::Duration;

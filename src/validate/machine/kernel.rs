@@ -3,9 +3,10 @@
 use super::preflight_runs;
 use crate::catalog::Behaviour;
 use crate::catalog::kernel::KernelLimit;
+use crate::files::FileError;
+use crate::files::paths::KERNEL_RELEASE;
 use crate::finding::{Code, Place, Report, Stops, listed};
-use crate::node::paths::KERNEL_RELEASE;
-use crate::node::{FileError, cgroups, hardware};
+use crate::node::{cgroups, hardware};
 use crate::observe::Observed;
 use crate::resolve::Worker;
 use crate::types::RuntimeVersion;

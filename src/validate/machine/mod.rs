@@ -9,11 +9,10 @@ mod named_files;
 mod swap;
 mod sysctls;
 
-pub use allocatable::Allocatable;
-
 use super::{identity, user_namespaces};
+use crate::files::FileError;
 use crate::finding::{Code, Place, Report};
-use crate::node::{FileError, hardware};
+use crate::node::hardware;
 use crate::observe::Observed;
 use crate::resolve::Worker;
 

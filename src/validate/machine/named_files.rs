@@ -1,9 +1,10 @@
 //! Files that a setting names, or that limit it.
 
 use crate::catalog::{field, flag};
+use crate::files::paths::{self, CA_CERTIFICATE, UPSTREAM_RESOLV_CONF};
+use crate::files::{FileError, Files};
 use crate::finding::{Code, Place, Report, Stops};
-use crate::node::paths::{self, CA_CERTIFICATE, UPSTREAM_RESOLV_CONF};
-use crate::node::{FileError, Files, hardware};
+use crate::node::hardware;
 use crate::observe::Observed;
 use crate::resolve::Worker;
 use crate::systemd::conf_files::conf_lines;

@@ -1,8 +1,9 @@
 //! What brings swap back at boot.
 
 use crate::catalog::field;
+use crate::files::FileError;
 use crate::finding::{Code, Place, Report, listed};
-use crate::node::{FileError, swap};
+use crate::node::swap;
 use crate::observe::Observed;
 use crate::resolve::Worker;
 

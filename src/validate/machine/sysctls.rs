@@ -3,10 +3,10 @@
 use super::preflight_runs;
 use crate::catalog::field;
 use crate::catalog::kernel::{BRIDGE_MODULE, IPV4_FORWARDING, KUBELET_SYSCTLS, SYSCTLS_TO_SAVE};
+use crate::files::paths::SYSCTL_FILE;
+use crate::files::{FileError, PlannedFiles};
 use crate::finding::{Code, Place, Report, Stops, listed};
-use crate::node::paths::SYSCTL_FILE;
 use crate::node::sysctl::{self, Saved};
-use crate::node::{FileError, PlannedFiles};
 use crate::observe::Observed;
 use crate::resolve::Worker;
 

@@ -8,38 +8,80 @@ use std::path::{Path, PathBuf};
 use tempfile::TempPath;
 use xattr::FileExt;
 
-use crate::node::FileError;
-use crate::node::paths::{RECORD, RECORD_FOLDER};
-use crate::render::Mode;
-use crate::system::{Lock, Root, unless_missing};
+use super::lock::FolderLock;
+use super::{Disk, Prepared};
+use super::{Lock, Root, unless_missing};
+use crate::files::paths::RECORD_FOLDER;
+use crate::files::{FileError, Mode};
 
 /// The SELinux label, and the access control list.
 const KEPT_ATTRIBUTES: [&str; 2] = ["security.selinux", "system.posix_acl_access"];
 
-/// A replacement or removal that is ready. Dropped, it leaves no trace.
-pub struct Prepared {
+impl Disk for Root {
+    fn lock(&self, waiting: &mut dyn FnMut(&str)) -> Result<Box<dyn Lock>, FileError> {
+        Ok(Box::new(FolderLock::acquire(self, waiting)?))
+    }
+
+    fn prepare(
+        &self,
+        path: &str,
+        content: Option<&str>,
+        own_mode: Option<Mode>,
+    ) -> Result<Box<dyn Prepared>, FileError> {
+        let failed = FileError::to("write", path);
+        let real = place(self, path, own_mode.is_some()).map_err(&failed)?;
+        let content =
+            content.map(|content| write_beside(&real, content, own_mode)).transpose().map_err(&failed)?;
+        Ok(Box::new(Replacement { path: path.to_owned(), real, content }))
+    }
+
+    fn sweep(&self, path: &str) {
+        for real in [self.resolve_parent(path), self.resolve(path)].into_iter().flatten() {
+            let left = real.with_file_name(temporary_name(&real));
+            if left.symlink_metadata().is_ok() {
+                // If it stays, the next write to this place says why.
+                let _ = fs::remove_file(left);
+            }
+        }
+    }
+
+    fn make_folder(&self, path: &str) -> Result<(), FileError> {
+        self.resolve(path)
+            .and_then(|real| create_folder(&real, Mode::DIRECTORY))
+            .map_err(FileError::to("create the folder", path))
+    }
+
+    fn remove(&self, path: &str) -> Result<(), FileError> {
+        let remove = || {
+            let real = self.resolve_parent(path)?;
+            unless_missing(fs::remove_file(&real))?.map_or(Ok(()), |()| sync_folder_of(&real))
+        };
+        remove().map_err(FileError::to("remove", path))
+    }
+
+    fn remove_empty_folder(&self, path: &str) -> Result<(), FileError> {
+        match self.resolve_parent(path).and_then(|real| unless_missing(fs::remove_dir(real))) {
+            Err(error) if error.kind() != ErrorKind::DirectoryNotEmpty => {
+                Err(FileError::to("remove", path)(error))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn write_in_place(&self, path: &str, content: &str) -> Result<(), FileError> {
+        self.resolve(path).and_then(|real| fs::write(real, content)).map_err(FileError::to("write", path))
+    }
+}
+
+struct Replacement {
     path: String,
     real: PathBuf,
+    /// `None` removes the file.
     content: Option<TempPath>,
 }
 
-/// `own_mode` is as in `Change`.
-pub fn prepare(
-    root: &Root,
-    path: &str,
-    content: Option<&str>,
-    own_mode: Option<Mode>,
-) -> Result<Prepared, FileError> {
-    let prepared = || {
-        let real = place(root, path, own_mode.is_some())?;
-        let content = content.map(|content| write_beside(&real, content, own_mode)).transpose()?;
-        Ok(Prepared { path: path.to_owned(), real, content })
-    };
-    prepared().map_err(FileError::to("write", path))
-}
-
-impl Prepared {
-    pub fn commit(self) -> Result<(), FileError> {
+impl Prepared for Replacement {
+    fn commit(self: Box<Self>) -> Result<(), FileError> {
         let done = match self.content {
             Some(content) => content.persist(&self.real).map_err(|failure| failure.error),
             None => unless_missing(fs::remove_file(&self.real)).map(drop),
@@ -56,17 +98,6 @@ fn place(root: &Root, path: &str, is_own: bool) -> io::Result<PathBuf> {
 fn temporary_name(real: &Path) -> String {
     let name = real.file_name().unwrap_or_default().to_string_lossy();
     format!(".{}.kubejoin-new", &name[..name.floor_char_boundary(200)])
-}
-
-/// Removes what a killed run may have left beside `path`.
-pub fn sweep(root: &Root, path: &str) {
-    for real in [true, false].into_iter().filter_map(|is_own| place(root, path, is_own).ok()) {
-        let left = real.with_file_name(temporary_name(&real));
-        if left.symlink_metadata().is_ok() {
-            // If it stays, the next write to this place says why.
-            let _ = fs::remove_file(left);
-        }
-    }
 }
 
 fn write_beside(real: &Path, content: &str, own_mode: Option<Mode>) -> io::Result<TempPath> {
@@ -103,13 +134,6 @@ fn sync_folder_of(real: &Path) -> io::Result<()> {
     File::open(real.parent().unwrap_or(real))?.sync_all()
 }
 
-/// A folder that exists keeps its mode.
-pub fn make_folder(root: &Root, path: &str, mode: Mode) -> Result<(), FileError> {
-    root.resolve(path)
-        .and_then(|real| create_folder(&real, mode))
-        .map_err(FileError::to("create the folder", path))
-}
-
 fn create_folder(real: &Path, mode: Mode) -> io::Result<()> {
     if real.is_dir() {
         return Ok(());
@@ -125,43 +149,21 @@ fn create_folder(real: &Path, mode: Mode) -> io::Result<()> {
     }
 }
 
-/// Creates the record's folder already locked, under another name, so that no other run finds it empty.
-pub fn make_record_folder(lock: &mut Lock) -> Result<(), FileError> {
-    let mut make = || {
-        let Ok(missing) = lock.folder.strip_prefix(&lock.locked).map(Path::to_owned) else { return Ok(()) };
-        let mut parts = missing.iter();
-        let Some(first) = parts.next().map(|first| lock.locked.join(first)) else { return Ok(()) };
-        let new = first.with_file_name(temporary_name(&first));
-        let folder: PathBuf = [new.as_os_str()].into_iter().chain(parts).collect();
-        create_folder(&folder, Mode(0o700))?;
-        lock.extend_to(&folder)?;
-        fs::rename(new, &first).and_then(|()| sync_folder_of(&first))
-    };
-    make().map_err(FileError::to("create the folder", RECORD_FOLDER))
-}
-
-/// An empty one would pass for a lost record. Files that others have put there keep it.
-pub fn remove_record_folder(root: &Root) -> Result<(), FileError> {
-    sweep(root, RECORD);
-    remove(root, RECORD)?;
-    match root.resolve_parent(RECORD_FOLDER).and_then(|real| unless_missing(fs::remove_dir(real))) {
-        Err(error) if error.kind() != io::ErrorKind::DirectoryNotEmpty => {
-            Err(FileError::to("remove", RECORD_FOLDER)(error))
-        }
-        _ => Ok(()),
+impl Lock for FolderLock {
+    /// It is made under another name and already locked, so that no other run finds it empty.
+    fn make_record_folder(&mut self) -> Result<(), FileError> {
+        let mut make = || {
+            let Ok(missing) = self.folder.strip_prefix(&self.locked).map(Path::to_owned) else {
+                return Ok(());
+            };
+            let mut parts = missing.iter();
+            let Some(first) = parts.next().map(|first| self.locked.join(first)) else { return Ok(()) };
+            let new = first.with_file_name(temporary_name(&first));
+            let folder: PathBuf = [new.as_os_str()].into_iter().chain(parts).collect();
+            create_folder(&folder, Mode(0o700))?;
+            self.extend_to(&folder)?;
+            fs::rename(new, &first).and_then(|()| sync_folder_of(&first))
+        };
+        make().map_err(FileError::to("create the folder", RECORD_FOLDER))
     }
-}
-
-/// A link is removed, not what it leads to.
-pub fn remove(root: &Root, path: &str) -> Result<(), FileError> {
-    let remove = || {
-        let real = root.resolve_parent(path)?;
-        unless_missing(fs::remove_file(&real))?.map_or(Ok(()), |()| sync_folder_of(&real))
-    };
-    remove().map_err(FileError::to("remove", path))
-}
-
-/// For a file of the kernel's, which cannot be replaced.
-pub fn write_in_place(root: &Root, path: &str, content: &str) -> Result<(), FileError> {
-    root.resolve(path).and_then(|real| fs::write(real, content)).map_err(FileError::to("write", path))
 }

@@ -1,10 +1,10 @@
 use serde_json::{Value as Json, json};
 
-use super::fake_cluster::merge;
+use super::fake_cluster::{merge};
 use super::fake_host::{DROP_IN, FATAL};
 use super::node::{Node, TOKEN, pods};
-use crate::node::paths::{CA_KEY, RECORD_FOLDER};
-use crate::plan::DrainPolicy;
+use crate::files::paths::{CA_KEY, RECORD_FOLDER};
+use crate::plan::{DrainPolicy};
 
 const STATIC: &str = "kubelet_extra_config: {cpuManagerPolicy: static, kubeReserved: {cpu: 100m}}";
 const DRAINED: &str = "drain write-files restart-kubelet await-health uncordon";

@@ -102,7 +102,7 @@ fn integer(plain: &str) -> Option<i128> {
 mod tests {
     use serde_json::{Value as Json, json};
 
-    use crate::request::{Document, Unreadable, Value};
+    use crate::document::{Document, Unreadable, Value};
 
     fn read(text: &str) -> Result<Vec<Value>, Unreadable> {
         Document { name: Some("config.yaml".into()), bytes: text.as_bytes() }.parse_as_go()

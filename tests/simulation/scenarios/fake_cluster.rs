@@ -3,8 +3,8 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value as Json, json};
 
-use crate::cluster::discovery::signature_of;
-use crate::cluster::{Answer, ApiError, Authority, Call, Identity};
+use crate::cluster::discovery::{signature_of};
+use crate::system::{Answer, ApiError, Authority, Call, Identity};
 
 pub const CA: &str = include_str!("../../../tests/fixtures/node.crt");
 

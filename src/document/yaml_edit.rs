@@ -4,9 +4,7 @@ use std::ops::Range;
 
 use serde_json::Value as Json;
 
-use crate::render::yaml;
-use crate::request::{Document, Value};
-use crate::settings::same_value;
+use super::{Document, Value, same_value, write_yaml};
 
 fn documents(text: &str) -> Vec<Value> {
     Document { name: Some("".into()), bytes: text.as_bytes() }.parse_as_go().unwrap_or_default()
@@ -31,7 +29,7 @@ pub fn rewritten(text: &str, wanted: &Json) -> String {
     let end = end.unwrap_or(lines.len());
     let edited = documents.first().and_then(|first| edit(&lines, 0..end, first, wanted));
     // Flow style, JSON and aliases have no lines to keep.
-    edited.filter(|edited| reads_right(edited)).unwrap_or_else(|| yaml::block(wanted, 0))
+    edited.filter(|edited| reads_right(edited)).unwrap_or_else(|| write_yaml::block(wanted, 0))
         + &lines[end..].concat()
 }
 
@@ -66,7 +64,7 @@ fn edit(lines: &[&str], span: Range<usize>, old: &Value, wanted: &Json) -> Optio
     starts.sort_unstable();
     let first = starts.first()?.0;
     let indent = lines.get(first)?.find(|letter| letter != ' ')?;
-    let entry = |key: &str, value: Json| yaml::block(&serde_json::json!({key: value}), indent);
+    let entry = |key: &str, value: Json| write_yaml::block(&serde_json::json!({key: value}), indent);
     let is_content = |line: &&str| {
         !(line.trim().is_empty()
             || line.trim_start().starts_with('#')

@@ -2,7 +2,8 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::node::{FileError, Files, Kubeconfig, paths};
+use crate::files::{FileError, Files, paths};
+use crate::node::Kubeconfig;
 
 #[derive(Clone)]
 pub struct Connection {

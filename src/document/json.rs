@@ -8,8 +8,8 @@ use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visito
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::document::Dialect;
 use super::limits::{Budget, Size};
+use super::parse::Dialect;
 use super::{Content, Map, Unreadable, Value};
 use crate::finding::Source;
 

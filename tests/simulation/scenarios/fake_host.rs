@@ -6,11 +6,11 @@ use std::time::Duration;
 use std::{fs, io};
 
 use super::fake_cluster::{FakeCluster, kubeconfig};
-use crate::cluster::{Answer, ApiError, Call};
-use crate::node::paths::{BOOTSTRAP_KUBECONFIG, CA_CERTIFICATE, CONFIG_FILE, FLAGS_FILE, KUBECONFIG};
-use crate::node::{Moment, Seen};
-use crate::system::{Child, Host};
-use crate::types::Quantity;
+use crate::system::{Answer, ApiError, Call, Child, Host};
+use crate::files::paths::{BOOTSTRAP_KUBECONFIG, CA_CERTIFICATE, CONFIG_FILE, FLAGS_FILE, KUBECONFIG};
+use crate::node::{Moment};
+use crate::files::{Seen};
+use crate::types::{Quantity};
 
 /// A kubelet with this text in its files dies two seconds after it starts.
 pub const FATAL: &str = "666";

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use saphyr_parser::{Event, Parser, ScalarStyle, ScanError, StrInput, Tag};
 
-use super::document::Dialect;
 use super::limits::{Budget, Size};
+use super::parse::Dialect;
 use super::{Content, Map, Unreadable, Value, go_yaml};
 use crate::finding::Source;
 

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use glob::Pattern;
 
 use super::{FileError, Seen, paths};
-use crate::request::{Document, Value};
+use crate::document::{Document, Value};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Metadata {

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use serde_json::Value as Json;
 
-use super::fake_cluster::kubeconfig;
-use super::fake_host::FakeHost;
+use super::fake_cluster::{kubeconfig};
+use super::fake_host::{FakeHost};
 use crate::commands::converge::{Converge, on_system};
 use crate::commands::{Leave, NodeStatus, Options, Outcome, Response, leave, status};
 use crate::execute::{Failure, Silent};
-use crate::finding::Report;
-use crate::request::{Document, Layers};
+use crate::finding::{Report};
+use crate::document::{Document};
+use crate::request::{Layers};
 use crate::system::{Host, Root, System};
 
 pub const TOKEN: &str = "token: abcdef.0123456789abcdef, controller_address: 192.0.2.1, \

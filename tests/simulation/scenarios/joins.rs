@@ -2,8 +2,8 @@ use std::time::Duration;
 
 use super::fake_host::{FATAL, Kubeadm};
 use super::node::{Node, TOKEN, pods};
-use crate::node::paths::{CA_CERTIFICATE, CA_KEY, JOIN_MARKER, KUBECONFIG};
-use crate::system::Host;
+use crate::files::paths::{CA_CERTIFICATE, CA_KEY, JOIN_MARKER, KUBECONFIG};
+use crate::system::{Host};
 
 const JOIN: &str = "write-files enable-kubelet join await-health remove-join-file";
 const JOIN_FILE: &str = "/etc/kubernetes/config.yaml";

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value as Json;
 
-use super::document;
+use super::parse;
 use crate::finding::{Given, Place, Source};
 use crate::types::quoted;
 
@@ -134,8 +134,8 @@ impl Value {
     }
 
     /// `text` read as JSON or YAML that stands on this node's line.
-    pub(super) fn parsed(&self, text: &str) -> Option<Self> {
-        let mut input = document::embedded(text)?;
+    pub fn parsed(&self, text: &str) -> Option<Self> {
+        let mut input = parse::embedded(text)?;
         input.set_source(self.source.as_ref());
         Some(input)
     }

@@ -2,10 +2,10 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Value as Json, json};
 
-use super::fake_cluster::node;
-use super::fake_host::DROP_IN;
+use super::fake_cluster::{node};
+use super::fake_host::{DROP_IN};
 use super::node::{Node, pods};
-use crate::node::paths::CONFIG_FILE;
+use crate::files::paths::{CONFIG_FILE};
 
 /// The fake clock has run ahead of the files' own.
 fn running() -> Node {

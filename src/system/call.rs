@@ -1,0 +1,57 @@
+//! One call to a server, and what can come of it.
+
+use std::fmt;
+use std::time::Duration;
+
+use serde_json::Value as Json;
+
+use super::Connection;
+
+pub struct Call<'a> {
+    pub connection: &'a Connection,
+    pub method: &'static str,
+    pub path: &'a str,
+    pub body: Option<&'a Json>,
+    pub time_limit: Duration,
+}
+
+#[derive(Default)]
+pub struct Answer {
+    pub status: u16,
+    pub body: Vec<u8>,
+    pub retry_after: Option<Duration>,
+    /// The server's clock.
+    pub date: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ApiError {
+    /// No whole answer came, or one that is not an API server's.
+    Unreachable(String),
+    /// The server's certificate is not the cluster's, or not for this address.
+    Untrusted(String),
+    /// The server's certificate is not valid at this machine's time.
+    OutOfDate(String),
+    /// kubejoin cannot make this call.
+    Unsupported(String),
+    Refused(u16, String),
+}
+
+impl ApiError {
+    pub fn status(&self) -> Option<u16> {
+        if let Self::Refused(status, _) = self { Some(*status) } else { None }
+    }
+}
+
+impl fmt::Display for ApiError {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Refused(status, message) if message.is_empty() => write!(out, "it answers {status}"),
+            Self::Refused(status, message) => write!(out, "it answers {status}, {message}"),
+            Self::Unreachable(cause)
+            | Self::Untrusted(cause)
+            | Self::OutOfDate(cause)
+            | Self::Unsupported(cause) => out.write_str(cause),
+        }
+    }
+}
