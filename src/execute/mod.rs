@@ -138,7 +138,9 @@ impl<'a> Executor<'a> {
             }
             Step::RemoveJoinFile(path) => self.remove([path.as_str()]),
             Step::AwaitCluster(wait, _) => self.await_cluster(wait),
-            Step::Drain { access, policy, .. } => self.drain(access, policy.consent, policy.time_limit),
+            Step::Drain { access, policy, .. } => {
+                self.drain(access, policy.consent, policy.time_limit.unwrap_or(std::time::Duration::MAX))
+            }
             Step::Uncordon(access, limit) => self.uncordon(access, *limit),
             Step::SyncNode { access, wanted, .. } => self.sync_node(access, wanted),
             Step::DeleteNode(access) => self.delete_node(access),

@@ -168,7 +168,7 @@ pub struct Converge {
 
 #[derive(Args)]
 pub struct Draining {
-    /// Give up a drain after this long [default: 300]
+    /// Give up a drain after this long. 0 is no limit [default: 300]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub drain_timeout: Option<Duration>,
     /// Let a drain evict pods that no controller replaces
@@ -208,6 +208,9 @@ pub struct SyncNode {
     /// Say what would change, and change nothing
     #[arg(long)]
     pub dry_run: bool,
+    /// Show the output of the programs that are run
+    #[arg(long)]
+    pub verbose: bool,
     /// text is for people, and json for programs
     #[arg(long, short, default_value = "text")]
     pub output: Output,
@@ -244,6 +247,9 @@ pub struct OnNode {
     /// Show how each file changes, with tokens hidden
     #[arg(long)]
     pub diff: bool,
+    /// Show the output of the programs that are run
+    #[arg(long)]
+    pub verbose: bool,
     /// text is for people, and json for programs
     #[arg(long, short, default_value = "text")]
     pub output: Output,

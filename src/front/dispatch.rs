@@ -26,12 +26,12 @@ pub fn run(cli: Cli) -> io::Result<u8> {
         Some(Command::Apply(arguments)) => {
             let (layers, report) = read_layers(&arguments.input.files);
             on_node::run(&arguments.node, |options| {
-                commands::apply(layers, options, &mut Printer::new(false), report)
+                commands::apply(layers, options, &mut Printer::new(false, arguments.node.verbose), report)
             })
         }
-        Some(Command::Rollback(arguments)) => {
-            on_node::run(&arguments, |options| commands::rollback(options, &mut Printer::new(false)))
-        }
+        Some(Command::Rollback(arguments)) => on_node::run(&arguments, |options| {
+            commands::rollback(options, &mut Printer::new(false, arguments.verbose))
+        }),
         Some(Command::Converge(arguments)) => on_node::converge(&arguments),
         Some(Command::Status(arguments)) => on_node::status(&arguments),
         Some(Command::SyncNode(arguments)) => on_node::sync_node(&arguments),

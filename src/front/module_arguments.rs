@@ -40,8 +40,8 @@ impl Arguments<'_> {
         self.take(name, "true or false", Value::boolean).unwrap_or(usual)
     }
 
-    fn time(&mut self, name: &str, usual: Duration) -> Duration {
-        self.take(name, "a number of seconds", |value| seconds(value.word()?).ok()).unwrap_or(usual)
+    fn time(&mut self, name: &str) -> Option<Duration> {
+        self.take(name, "a number of seconds", |value| seconds(value.word()?).ok())
     }
 
     pub fn path(&mut self, name: &str, kind: &str) -> Option<PathBuf> {
@@ -57,8 +57,8 @@ impl Arguments<'_> {
             unmanaged: self.switch("force", false),
             local_data: self.switch("delete_emptydir_data", false),
         };
-        let time_limit = self.time("drain_timeout", DrainPolicy::default().time_limit);
-        self.switch("drain", usual).then_some(DrainPolicy { consent, time_limit })
+        let timeout = self.time("drain_timeout");
+        self.switch("drain", usual).then_some(DrainPolicy::new(consent, timeout))
     }
 
     pub fn converge(&mut self) -> Converge {
@@ -70,9 +70,9 @@ impl Arguments<'_> {
             retry: self.switch("retry", usual.retry),
             upgrade: self.switch("upgrade", usual.upgrade),
             drain: self.drain(false),
-            join_timeout: self.time("join_timeout", usual.join_timeout),
-            health_timeout: self.time("health_timeout", usual.health_timeout),
-            health_period: self.time("health_period", usual.health_period),
+            join_timeout: self.time("join_timeout"),
+            health_timeout: self.time("health_timeout").unwrap_or(usual.health_timeout),
+            health_period: self.time("health_period").unwrap_or(usual.health_period),
         };
         let names = |value: &Value| value.items().iter().map(|name| name.text().map(str::to_owned)).collect();
         let variables = self.take("_kubejoin_variables", "a list of names", names);

@@ -23,7 +23,7 @@ pub fn converge(arguments: &Converge) -> io::Result<u8> {
         retry: arguments.retry,
         upgrade: arguments.upgrade,
         drain: arguments.drain.then(|| drain_policy(&arguments.draining)),
-        join_timeout: arguments.join_timeout.unwrap_or(usual.join_timeout),
+        join_timeout: arguments.join_timeout,
         health_timeout: arguments.health_timeout.unwrap_or(usual.health_timeout),
         health_period: arguments.health_period.unwrap_or(usual.health_period),
     };
@@ -36,7 +36,13 @@ pub fn converge(arguments: &Converge) -> io::Result<u8> {
     };
     let (layers, report) = read_layers(&arguments.apply.input.files);
     run(node, |options| {
-        commands::converge(layers, options, &asked, &mut Printer::new(node.output == Output::Text), report)
+        commands::converge(
+            layers,
+            options,
+            &asked,
+            &mut Printer::new(node.output == Output::Text, node.verbose),
+            report,
+        )
     })
 }
 
@@ -59,7 +65,7 @@ pub fn sync_node(arguments: &SyncNode) -> io::Result<u8> {
         layers,
         options,
         &asked,
-        &mut Printer::new(arguments.output == Output::Text),
+        &mut Printer::new(arguments.output == Output::Text, arguments.verbose),
         report,
     );
     answer(&response, arguments.output, |response| text::after_steps(response, arguments.dry_run))
@@ -73,7 +79,7 @@ pub fn leave(arguments: &Leave) -> io::Result<u8> {
         layers,
         options(node),
         &asked,
-        &mut Printer::new(node.output == Output::Text),
+        &mut Printer::new(node.output == Output::Text, node.verbose),
         report,
     );
     answer(&response, node.output, |response| text::after_steps(response, node.dry_run))
@@ -106,8 +112,6 @@ fn optional_layers(files: &[PathBuf]) -> (Option<Layers>, Report) {
 }
 
 fn drain_policy(arguments: &Draining) -> DrainPolicy {
-    DrainPolicy {
-        consent: Consent { unmanaged: arguments.force, local_data: arguments.delete_emptydir_data },
-        time_limit: arguments.drain_timeout.unwrap_or(DrainPolicy::default().time_limit),
-    }
+    let consent = Consent { unmanaged: arguments.force, local_data: arguments.delete_emptydir_data };
+    DrainPolicy::new(consent, arguments.drain_timeout)
 }

@@ -19,7 +19,7 @@ pub struct Printer {
 
 impl Printer {
     /// Waiting for the lock is always shown, on standard error.
-    pub fn new(shows_steps: bool) -> Self {
+    pub fn new(shows_steps: bool, _is_verbose: bool) -> Self {
         Self { shows_steps, current: None }
     }
 }

@@ -58,7 +58,11 @@ impl Planner<'_> {
     /// runtime as configured, so restarts are not withheld from it.
     pub fn join(&self, planned: FilePlan, command: Vec<String>) -> Plan {
         let down_limit = self.health(None).down_limit();
-        let join = Step::Join { command, time_limit: self.policy.join_timeout, down_limit };
+        let join = Step::Join {
+            command,
+            time_limit: self.policy.join_timeout.unwrap_or(std::time::Duration::from_secs(600)),
+            down_limit,
+        };
         let restarts = planned.files.restarts.clone().into_iter().map(Step::Restart);
         let write = [Step::WriteFiles(planned.files.into()), Step::PrepareHost(planned.host)];
         if !self.policy.join {

@@ -13,14 +13,14 @@ pub struct Policy {
     pub retry: bool,
     pub upgrade: bool,
     pub drain: Option<DrainPolicy>,
-    pub join_timeout: Duration,
+    /// `None` unless the caller gave one.
+    pub join_timeout: Option<Duration>,
     pub health_timeout: Duration,
     pub health_period: Duration,
 }
 
 impl Default for Policy {
     fn default() -> Self {
-        let [join_timeout, health_timeout, health_period] = [600, 120, 10].map(Duration::from_secs);
         Self {
             join: true,
             restart: true,
@@ -28,9 +28,9 @@ impl Default for Policy {
             retry: false,
             upgrade: false,
             drain: None,
-            join_timeout,
-            health_timeout,
-            health_period,
+            join_timeout: None,
+            health_timeout: Duration::from_secs(120),
+            health_period: Duration::from_secs(10),
         }
     }
 }
@@ -38,11 +38,20 @@ impl Default for Policy {
 #[derive(Clone, Copy)]
 pub struct DrainPolicy {
     pub consent: Consent,
-    pub time_limit: Duration,
+    /// `None` is no limit.
+    pub time_limit: Option<Duration>,
 }
 
 impl Default for DrainPolicy {
     fn default() -> Self {
-        Self { consent: Consent::default(), time_limit: Duration::from_secs(300) }
+        Self { consent: Consent::default(), time_limit: Some(Duration::from_secs(300)) }
+    }
+}
+
+impl DrainPolicy {
+    /// A timeout of zero means no limit, as it does for kubectl.
+    pub fn new(consent: Consent, timeout: Option<Duration>) -> Self {
+        let time_limit = timeout.or(Self::default().time_limit).filter(|limit| !limit.is_zero());
+        Self { consent, time_limit }
     }
 }
