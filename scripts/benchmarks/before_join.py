@@ -71,7 +71,7 @@ def run_rig(binary: Path, version: str, work: Path) -> None:
     tree, out, script = work / "tree", work / "out", STEPS
     for source, folder in [
         (binary, "usr/bin/kubejoin"),
-        (REPO / "tests/real/converge/cluster.sh", "opt/cluster.sh"),
+        (REPO / "tests/real/rig/steps/cluster.sh", "opt/cluster.sh"),
     ]:
         (tree / folder).parent.mkdir(parents=True)
         shutil.copy(source, tree / folder)

@@ -1,7 +1,7 @@
 """Why kubejoin may refuse what a kubelet of the sweep starts with.
 
 That kubelet runs for a second, enforces no reservation and starts no pod, and nothing reads its live
-settings. tests/real/test_late_rules.py confirms many of these rules with running kubelets.
+settings. tests/real/rig/tests/test_late_rules.py confirms many of these rules with running kubelets.
 """
 
 import re

@@ -18,11 +18,13 @@ usage() {
   exit 2
 }
 
-# Build the release binary and name it in KUBEJOIN_BIN, unless that names one already.
+need_cargo() { command -v cargo >/dev/null || fail "cargo is not on PATH: install Rust, with rustup for example"; }
+
+# build_binary release|debug: build it and name it in KUBEJOIN_BIN, unless that names one already.
 build_binary() {
   [[ ! ${KUBEJOIN_BIN:-} ]] || return 0
-  step "cargo build --release"
-  (cd "$REPO" && cargo build --release --locked)
-  KUBEJOIN_BIN=$(cd "$REPO" && realpath -e "${CARGO_TARGET_DIR:-target}/$(rustc --print host-tuple)/release/kubejoin")
+  step "building the $1 binary"
+  (cd "$REPO" && cargo build --profile "${1/debug/dev}" --locked)
+  KUBEJOIN_BIN=$(cd "$REPO" && realpath -e "${CARGO_TARGET_DIR:-target}/$(rustc --print host-tuple)/$1/kubejoin")
   export KUBEJOIN_BIN
 }

@@ -20,15 +20,15 @@ debian_packages() {
   fi
 }
 
-# python_env NAME REQUIREMENTS_FILE [PYTHON]: a virtualenv at CACHE/NAME.
+# python_env NAME REQUIREMENTS_FILE [PYTHON]: a virtualenv at CACHE/NAME. Several files may fill one.
 python_env() {
   local env=$CACHE/$1
-  if cmp -s "$2" "$env/requirements.txt" && [[ -x $env/bin/python ]]; then return; fi
-  step "installing $env"
+  if cmp -s "$2" "$env/${2##*/}" && [[ -x $env/bin/python ]]; then return; fi
+  step "installing ${2##*/} in $env"
   [[ -x $env/bin/python && -x $env/bin/pip ]] || "${3:-python3}" -m venv --clear "$env" ||
     fail "could not make a virtualenv: Python 3.11 or later is needed, with its venv module"
   "$env/bin/pip" install --quiet --disable-pip-version-check --upgrade -r "$2"
-  cp "$2" "$env/requirements.txt"
+  cp "$2" "$env"
 }
 
 # conda_env PREFIX NAME=VERSION...: programs from conda-forge, in PREFIX/bin.

@@ -1,4 +1,4 @@
-"""Runs the steps of converge/steps.sh in the join rig, and reads what they recorded."""
+"""Runs the steps of rig/steps/steps.sh in the join rig, and reads what they recorded."""
 
 import re
 
@@ -10,9 +10,9 @@ WRONG_TOKEN, UNKNOWN_TOKEN = "abcdef.ffffffffffffffff", "zzzzzz.0123456789abcdef
 
 
 def run_script(rig, binary, version, script, requests, **options):
-    files = {"/usr/bin/kubejoin": binary, "/opt/converge": REPO / "tests/real/converge"}
+    files = {"/usr/bin/kubejoin": binary, "/opt/steps": REPO / "tests/real/rig/steps"}
     files |= {f"/opt/requests/{name}.json": request for name, request in requests.items()}
-    script = f"source /opt/converge/steps.sh\n{script}"
+    script = f"source /opt/steps/steps.sh\n{script}"
     run = rig.run(version, script, files=files, env={"TOKEN": TOKEN}, timeout=900, **options)
     for path in [*run.directory.glob("*.json"), *run.directory.glob("*.stderr")]:
         assert not re.search(r"\b[a-z0-9]{6}\.[a-z0-9]{16}\b", path.read_text()), path

@@ -91,7 +91,7 @@ class Class:
         level = {"name": "node", "data_hash": "json_data", "datadir": "/opt", "path": "data.json"}
         node.put("/opt/hiera.yaml", {"version": 5, "hierarchy": [level]})
         node.put("/opt/module.tar.gz", tarball)
-        node.put("/usr/local/sbin/augparse", REPO / "tests/real/puppet/stubs/augparse", "755")
+        node.put("/usr/local/sbin/augparse", REPO / "tests/real/wrappers/puppet/stubs/augparse", "755")
         node.run("puppet module install --force /opt/module.tar.gz")
 
     def converge(self, request, join=False, **switches):

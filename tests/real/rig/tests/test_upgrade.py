@@ -4,8 +4,6 @@ import pytest
 
 from harness.worker import kubelet, live
 
-pytestmark = pytest.mark.full
-
 PLAIN = "kubeadm upgrade node"
 PATCHED = "kubeadm upgrade node --patches /etc/kubernetes/patches"
 NONE = ":"
@@ -14,12 +12,12 @@ NONE = ":"
 @pytest.mark.parametrize(
     ("old", "new", "upgrade"),
     [
-        ("1.24.3", "1.25.3", NONE),
+        pytest.param("1.24.3", "1.25.3", NONE, marks=pytest.mark.full),
         ("1.24.3", "1.25.3", PLAIN),
-        ("1.29.4", "1.30.3", NONE),
+        pytest.param("1.29.4", "1.30.3", NONE, marks=pytest.mark.full),
         ("1.29.4", "1.30.3", PLAIN),
-        ("1.29.4", "1.30.3", PATCHED),
-        ("1.33.4", "1.34.3", NONE),
+        pytest.param("1.29.4", "1.30.3", PATCHED, marks=pytest.mark.full),
+        pytest.param("1.33.4", "1.34.3", NONE, marks=pytest.mark.full),
         ("1.33.4", "1.34.3", PLAIN),
     ],
     ids=lambda value: {NONE: "binaries-only", PLAIN: "upgrade", PATCHED: "upgrade-patches"}.get(value),

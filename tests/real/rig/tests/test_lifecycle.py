@@ -4,8 +4,6 @@ import pytest
 
 from harness.worker import codes, kubelet, live
 
-pytestmark = pytest.mark.full
-
 each_route = pytest.mark.parametrize("version", ["1.24.3", "1.29.4", "1.34.3"])
 
 
@@ -90,7 +88,7 @@ def test_a_new_cpu_manager_policy_needs_a_drain(worker, version):
     assert codes(run.json("removed.json"), "error") == ["needs-drain"]
 
 
-@pytest.mark.parametrize("version", ["1.31.4", "1.34.3"])
+@pytest.mark.parametrize("version", [pytest.param("1.31.4", marks=pytest.mark.full), "1.34.3"])
 def test_a_join_with_another_health_port_finishes(worker, version):
     script = """
         join first

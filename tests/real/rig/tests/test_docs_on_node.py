@@ -79,9 +79,9 @@ def quotes(page):
 
 @pytest.fixture(scope="module")
 def messages(rig, binary):
-    files = {"/usr/bin/kubejoin": binary, "/opt/cluster.sh": REPO / "tests/real/converge/cluster.sh"}
+    files = {"/usr/bin/kubejoin": binary, "/opt/cluster.sh": REPO / "tests/real/rig/steps/cluster.sh"}
     environment = {name.upper(): value for name, value in rig.credentials.items()}
-    script = (REPO / "tests/real/docs_messages.sh").read_text()
+    script = (REPO / "tests/real/rig/steps/docs_messages.sh").read_text()
     run = rig.run(RELEASE, script, files=MACHINE | READY_RUNTIME | files, env=environment, timeout=600)
     return [comparable(path.read_text()) for path in sorted(run.directory.glob("*.shown"))]
 

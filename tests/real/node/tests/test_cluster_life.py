@@ -1,4 +1,4 @@
-"""`status`, `converge --drain` and `leave` on the real node. One test, since each step needs the last."""
+"""`status` and `leave` on the real node. One test, since each step needs the last."""
 
 import json
 
@@ -12,9 +12,7 @@ ADMIN = "/root/admin.conf"
 AS_ADMIN = f"--kubeconfig {ADMIN}"
 DROP_IN = "/etc/kubernetes/kubelet.conf.d/50-kubejoin.conf"
 CONFIG = "/var/lib/kubelet/config.yaml"
-PODS = "/api/v1/namespaces/default/pods"
 FIRST = kubelet(maxPods=57)
-STATIC = kubelet(maxPods=57, cpuManagerPolicy="static", reservedSystemCPUs="0")
 
 
 def kubejoin(node, arguments, exits=0):
@@ -75,26 +73,6 @@ def see_each_drift(node):
     drifted(node, "other flags than its files give it now: --max-pods.")
 
 
-def drain_for_the_static_policy(node, command):
-    node.start_pod("first")
-    refused = command.converge(STATIC, drain=True)
-    assert (refused.status, codes(refused.response, "error")) == (1, ["drain-refused"]), refused
-    assert node.pod_processes()
-
-    drained = command.converge(STATIC, drain=True, force=True)
-    assert drained.ok, drained
-    order = ["drain", "write-files", "restart-kubelet", "await-health", "uncordon"]
-    assert steps(drained.response, "done") == order, drained
-    assert node.api(PODS)["items"] == []
-    node.run("if pgrep -fx 'sleep 2147483647'; then exit 1; fi")
-    assert json.loads(node.run("cat /var/lib/kubelet/cpu_manager_state").stdout)["policyName"] == "static"
-    found = node.api(NODE)
-    assert not found["spec"].get("unschedulable")
-    assert "kubejoin/cordoned" not in found["metadata"]["annotations"]
-    assert is_ready(node)
-    assert in_sync(node, AS_ADMIN)["ready"]
-
-
 def leave_twice(node):
     left = kubejoin(node, f"leave --yes {AS_ADMIN}")
     assert steps(left, "done") == ["drain", "reset", "delete-node", "remove-files"], left
@@ -120,7 +98,6 @@ def test_a_worker_from_its_join_to_its_last_day_and_back(node, binary):
     assert max_pods(own) == max_pods(admin) == (57, DROP_IN, True)
 
     see_each_drift(node)
-    drain_for_the_static_policy(node, command)
     leave_twice(node)
 
     rejoined = command.converge(FIRST, join=True)

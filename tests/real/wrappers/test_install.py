@@ -65,7 +65,7 @@ def max_pods_after(rig, site, ansible_newest):
         "/opt/quick-start.pp": manifest,
         "/opt/hiera.yaml": {"version": 5, "hierarchy": [{"name": "all", "glob": "*.yaml"}]},
         "/opt/data/quick.yaml": {"kubejoin::worker::health_period": 1},
-        "/usr/local/sbin/augparse": REPO / "tests/real/puppet/stubs/augparse",
+        "/usr/local/sbin/augparse": REPO / "tests/real/wrappers/puppet/stubs/augparse",
     }
 
     def run(script, files=None):

@@ -1,14 +1,17 @@
 """`converge`, the role and the class under a real systemd, with pods. All share one boot."""
 
+import json
+
 import pytest
 
 from harness.front_ends import Class, Command, Role
-from harness.node import NODE_RELEASE, eventually
+from harness.node import NODE, NODE_RELEASE, eventually
 from harness.worker import codes, kubelet, messages, steps
 
 HELD_PORT = 10260
 FIRST = kubelet(maxPods=57, podsPerCore=40)
 CHANGED = kubelet(maxPods=61)
+STATIC = kubelet(maxPods=61, cpuManagerPolicy="static", reservedSystemCPUs="0")
 # It passes every check: only the kubelet finds out that the port is taken.
 FATAL = kubelet(maxPods=70, port=HELD_PORT)
 FATAL_LINE = f"{HELD_PORT}: bind: address already in use"
@@ -144,3 +147,32 @@ class TestTheCommandOnAJoinedNode:
         assert steps(labelled.response, "done") == ["write-files"]
         assert labelled.response["restart_required"] == []
         assert process(node) == before
+
+
+@pytest.fixture
+def reset_afterwards(node):
+    """`joined` cannot undo a CPU policy, since that takes a drain."""
+    yield
+    node.reset()
+
+
+@pytest.mark.usefixtures("joined", "reset_afterwards")
+def test_a_running_pod_is_drained_for_a_new_cpu_policy(node, command):
+    node.start_pod("drained")
+    pods = node.pod_processes()
+    undrained = command.converge(STATIC)
+    assert (undrained.status, codes(undrained.response, "error")) == (1, ["needs-drain"]), undrained
+    # No controller would bring this pod back.
+    unforced = command.converge(STATIC, drain=True)
+    assert (unforced.status, codes(unforced.response, "error")) == (1, ["drain-refused"]), unforced
+    assert node.pod_processes() == pods
+
+    drained = command.converge(STATIC, drain=True, force=True)
+    assert drained.ok, drained
+    assert node.api("/api/v1/namespaces/default/pods")["items"] == []
+    node.run("if pgrep -fx 'sleep 2147483647'; then exit 1; fi")
+    assert json.loads(node.run("cat /var/lib/kubelet/cpu_manager_state").stdout)["policyName"] == "static"
+    found = node.api(NODE)
+    assert not found["spec"].get("unschedulable")
+    assert "kubejoin/cordoned" not in found["metadata"]["annotations"]
+    node.run("kubejoin status")

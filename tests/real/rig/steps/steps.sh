@@ -1,13 +1,13 @@
 # shellcheck shell=bash
-# The steps of this folder's scripts. Each NAME keeps its files in the working directory.
+# The steps of the scripts that run `converge`. Each NAME keeps its files in the working directory.
 
-# shellcheck source=../rig/lib/common.sh
+# shellcheck source=../lib/common.sh
 source /rig/lib/common.sh
 # shellcheck source=cluster.sh
-source /opt/converge/cluster.sh
+source /opt/steps/cluster.sh
 mkdir /opt/watched
-ln -s /opt/converge/watched /opt/watched/kubeadm
-ln -s /opt/converge/watched /opt/watched/systemctl
+ln -s /opt/steps/watched /opt/watched/kubeadm
+ln -s /opt/steps/watched /opt/watched/systemctl
 wrapper=()
 
 # converge NAME REQUEST [FLAG...]: a failure is recorded, for the test to judge.

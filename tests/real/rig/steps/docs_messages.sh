@@ -1,9 +1,9 @@
 # shellcheck shell=bash
 # Runs into each problem that the manual quotes a message for. test_docs_on_node.py runs it in the join rig.
 
-# shellcheck source=converge/cluster.sh
+# shellcheck source=cluster.sh
 source /opt/cluster.sh
-# shellcheck source=rig/lib/common.sh
+# shellcheck source=../lib/common.sh
 source /rig/lib/common.sh
 
 # show NAME ARGUMENT...: keep what kubejoin prints, whether it fails or not.

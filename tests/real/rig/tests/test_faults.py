@@ -90,10 +90,10 @@ def points(trace):
             yield call, seen[call]
 
 
-ERRORS = [pytest.param(f"error={name}", marks=pytest.mark.full) for name in ("ENOSPC", "EROFS", "EACCES")]
+RARER = [pytest.param(f"error={name}", marks=pytest.mark.full) for name in ("EROFS", "EACCES")]
 
 
-@pytest.mark.parametrize("fault", ["signal=KILL", *ERRORS])
+@pytest.mark.parametrize("fault", ["signal=KILL", "error=ENOSPC", *RARER])
 @pytest.mark.parametrize("scenario", SCENARIOS)
 def test_a_fault_at_any_point_loses_nothing(binary, tmp_path, scenario, fault):
     need_programs("strace")
