@@ -222,7 +222,7 @@ fn every_code_has_a_case_and_an_explanation() {
         .chain([crate::templates::NOT_ISOLATED])
         .chain(OF_IMPORT.iter().map(|case| case.1))
         .chain(node_findings::CASES.iter().map(|case| case.finding));
-    // These need a running machine, which only the crate's own tests can stand in for.
+    // These need a running machine, for which the simulation stands in.
     let of_converge = [
         include_str!("../simulation/scenarios/joins.rs"),
         include_str!("../simulation/scenarios/changes.rs"),

@@ -1,38 +1,47 @@
-use super::fake_cluster::{FakeCluster, node};
+//! What is asked of the cluster before a join.
+
+use std::time::Duration;
+
+use serde_json::json;
+
 use super::node::{Node, TOKEN};
-use crate::node::Moment;
+use crate::model::{Cluster, Version};
 
 const JOIN: &str = "write-files enable-kubelet join await-health remove-join-file";
 
-fn facing(change: fn(&mut FakeCluster)) -> Node {
-    let node = Node::named();
-    change(&mut node.host.state().cluster);
+fn facing(change: fn(&mut Cluster)) -> Node {
+    let node = Node::bare();
+    change(&mut node.world().cluster);
     node
+}
+
+fn add_namesake(cluster: &mut Cluster, ready: &str) {
+    cluster.register("worker", &json!({}), "", "other");
+    cluster.set_ready("worker", ready);
 }
 
 #[test]
 fn what_cannot_come_right_is_refused_at_once_with_nothing_written() {
-    let cases: [(fn(&mut FakeCluster), _); 6] = [
+    let cases: [(fn(&mut Cluster), _); 6] = [
         (|cluster| cluster.secret = None, "error token-rejected: does not know the token"),
         (|cluster| cluster.secret = Some("aaaaaaaaaaaaaaaa"), "error token-rejected: secret after the dot"),
         (|cluster| cluster.ca = "none", "error ca-mismatch: not one that the request gives"),
-        (|cluster| cluster.version = "v1.32.9", "error version-skew: kubeadm 1.34 is too new"),
-        (|cluster| cluster.node = node("True"), "error node-exists: kubectl delete node worker"),
+        (|cluster| cluster.version = Version::of(32), "error version-skew: kubeadm 1.34 is too new"),
+        (|cluster| add_namesake(cluster, "True"), "error node-exists: kubectl delete node worker"),
         (
-            |cluster| cluster.kubelet_config = "imageGCLowThresholdPercent: 70",
+            |cluster| cluster.kubelet_config["imageGCLowThresholdPercent"] = 70.into(),
             "error incompatible-settings: imageGCLow",
         ),
     ];
     for ((change, finding), dry_run) in cases.into_iter().flat_map(|case| [(case, false), (case, true)]) {
         let mut node = facing(change);
-        node.dry_run = dry_run;
+        node.set_dry_run(dry_run);
         let request = format!(
             "{TOKEN}, kubelet_extra_config: {{imageGCHighThresholdPercent: 60, {}}}",
             if finding.contains("imageGC") { "" } else { "imageGCLowThresholdPercent: 50" }
         );
-        assert!(node.run(&request).expect(1, "", finding).commands.is_empty());
-        assert!(!node.host.path("/var").exists() && !node.host.path("/etc/kubernetes").exists());
-        assert!(node.host.state().ticks < 5 * Moment::TICKS_PER_SECOND);
+        let run = node.run(&request).expect(1, "", finding);
+        assert!(run.trace.changes.is_empty() && run.took < Duration::from_secs(5));
     }
 }
 
@@ -40,36 +49,48 @@ fn what_cannot_come_right_is_refused_at_once_with_nothing_written() {
 fn the_token_goes_only_to_a_server_that_has_proved_itself() {
     let unpinned =
         "token: abcdef.0123456789abcdef, controller_address: 192.0.2.1, skip_ca_verification: true";
-    let cases: [(fn(&mut FakeCluster), _, _); 4] = [
+    let cases: [(fn(&mut Cluster), _, _); 4] = [
         (|cluster| cluster.ca = "none", TOKEN, "error ca-mismatch: hash"),
         (|cluster| cluster.secret = Some("aaaaaaaaaaaaaaaa"), unpinned, "error token-rejected: secret"),
-        (|cluster| cluster.signed_at = 9999, unpinned, "warning token-rejected: without a CA hash"),
         (
-            |cluster| cluster.ca = include_str!("../../../tests/fixtures/expired-node.crt"),
+            |cluster| cluster.signed_at = Duration::from_secs(9999),
+            unpinned,
+            "warning token-rejected: without a CA hash",
+        ),
+        (
+            |cluster| cluster.ca = include_str!("../../fixtures/expired-node.crt"),
             unpinned,
             "error clock-skew: outside the validity",
         ),
     ];
     for (change, request, finding) in cases {
         let mut node = facing(change);
-        node.dry_run = true;
+        node.set_dry_run(true);
         let (status, steps) = if finding.starts_with("error") {
             (1, String::new())
         } else {
             (0, JOIN.replace(' ', ":would ") + ":would")
         };
         node.run(request).expect(status, &steps, finding);
-        assert!(!node.host.state().cluster.has_seen_token, "{finding}");
+        assert!(!node.world().cluster.has_seen_token, "{finding}");
     }
 }
 
 #[test]
 fn what_may_come_right_is_waited_for_until_the_discovery_timeout() {
-    facing(|cluster| cluster.up_at = 200).run(TOKEN).expect(0, &format!("await-cluster {JOIN}"), "");
-    facing(|cluster| cluster.signed_at = 20).run(TOKEN).expect(0, &format!("await-cluster {JOIN}"), "");
-    let node = facing(|cluster| cluster.up_at = 400);
+    facing(|cluster| cluster.up_at = Duration::from_secs(200)).run(TOKEN).expect(
+        0,
+        &format!("await-cluster {JOIN}"),
+        "",
+    );
+    facing(|cluster| cluster.signed_at = Duration::from_secs(20)).run(TOKEN).expect(
+        0,
+        &format!("await-cluster {JOIN}"),
+        "",
+    );
+    let node = facing(|cluster| cluster.up_at = Duration::from_secs(400));
     node.run(TOKEN).expect(3, "await-cluster:failed", "error api-unreachable: not changed in 300 seconds");
-    assert!(!node.host.path("/var").exists());
+    assert!(!node.has("/var"));
     let patient = format!("{TOKEN}, timeouts: {{discovery: 30s}}");
     facing(|cluster| cluster.secret = None).run(&patient).expect(
         3,
@@ -80,7 +101,7 @@ fn what_may_come_right_is_waited_for_until_the_discovery_timeout() {
 
 #[test]
 fn a_refused_or_allowed_request_does_not_wait() {
-    let down = || facing(|cluster| cluster.up_at = 400);
+    let down = || facing(|cluster| cluster.up_at = Duration::from_secs(400));
     down().run(&format!("{TOKEN}, kubelet_extra_config: {{nope: 1}}")).expect(
         1,
         "",
@@ -95,18 +116,18 @@ fn a_refused_or_allowed_request_does_not_wait() {
 
 #[test]
 fn skew_and_a_stale_node_only_warn() {
-    facing(|cluster| cluster.version = "v1.33.0").run(TOKEN).expect(
+    facing(|cluster| cluster.version = Version::of(33)).run(TOKEN).expect(
         0,
         JOIN,
         "warning version-skew: never newer",
     );
-    facing(|cluster| cluster.version = "v1.38.0").run(TOKEN).expect(
+    facing(|cluster| cluster.version = Version::of(38)).run(TOKEN).expect(
         0,
         JOIN,
         "warning version-skew: up to 3 minors",
     );
-    facing(|cluster| cluster.version = "v1.37.0").run(TOKEN).expect(0, JOIN, "");
-    facing(|cluster| cluster.node = node("Unknown")).run(TOKEN).expect(
+    facing(|cluster| cluster.version = Version::of(37)).run(TOKEN).expect(0, JOIN, "");
+    facing(|cluster| add_namesake(cluster, "Unknown")).run(TOKEN).expect(
         0,
         JOIN,
         "warning stale-node: old labels",

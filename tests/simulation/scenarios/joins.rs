@@ -1,66 +1,95 @@
+//! Joins that succeed, fail or are cut short.
+
 use std::time::Duration;
 
-use super::fake_host::{FATAL, Kubeadm};
-use super::node::{Node, TOKEN, pods};
-use crate::files::paths::{CA_CERTIFICATE, CA_KEY, JOIN_MARKER, KUBECONFIG};
-use crate::system::{Host};
+use super::node::{Node, TOKEN, fatal, pods};
+use crate::model::paths::{CA_CERTIFICATE, CA_KEY, JOIN_FILE, JOIN_MARKER, KUBECONFIG};
+use crate::model::{Mishap, Point, World};
 
 const JOIN: &str = "write-files enable-kubelet join await-health remove-join-file";
-const JOIN_FILE: &str = "/etc/kubernetes/config.yaml";
 
 #[test]
 fn a_dry_run_lists_the_steps_of_a_join_and_a_second_run_has_none() {
     let mut node = Node::bare();
-    node.dry_run = true;
+    node.set_dry_run(true);
     let listed = node.run(TOKEN).expect(0, &(JOIN.replace(' ', ":would ") + ":would"), "");
-    assert!(listed.commands.is_empty() && !node.host.path(JOIN_FILE).exists());
-    node.dry_run = false;
+    assert!(listed.trace.commands.is_empty() && !node.has(JOIN_FILE));
+    node.set_dry_run(false);
     let joined = node.run(TOKEN).expect(0, JOIN, "").json;
     assert_eq!(
         [&joined["membership"], &joined["in_sync"]],
         [&"worker".into(), &serde_json::Value::from(true)]
     );
-    assert!(!node.host.path(JOIN_FILE).exists() && !node.host.path(JOIN_MARKER).exists());
+    assert!(!node.has(JOIN_FILE) && !node.has(JOIN_MARKER));
     assert_eq!(node.run("").expect(0, "", "").json["changed"], false);
+}
+
+#[test]
+fn the_settings_arrive_by_every_route_and_outlast_a_reboot() {
+    for minor in [24, 25, 29, 30, 33, 34] {
+        let node = Node::on(minor).join(&pods(50));
+        assert_eq!(node.running("maxPods"), 50);
+        node.run(&pods(60)).ends(0, "");
+        node.world().reboot();
+        assert_eq!(node.running("maxPods"), 60);
+    }
+}
+
+#[test]
+fn a_node_that_kubeadm_joined_is_adopted_also_after_a_failed_call() {
+    let node = Node::bare();
+    node.world().join_by_hand();
+    let early = Point::Call { after_write: 1, number: 1 };
+    let failed = node.run_with(&pods(50), Mishap::Failure, early);
+    assert!(failed.struck.is_some());
+    assert_eq!(node.run(&pods(50)).status, Some(0));
+    assert_eq!(node.running("maxPods"), 50);
 }
 
 #[test]
 fn a_failed_join_gives_its_cause_is_cleaned_up_and_is_tried_again() {
     let failed = "write-files enable-kubelet join:failed clean-up";
-    let cases = [
-        (Kubeadm::RefusesToken, "50", failed, "error join-failed: kubeadm failed: token"),
-        (Kubeadm::Hangs, "50", failed, "error join-failed: stopped after 600 seconds"),
+    let cases: [(fn(&mut World), _, _, _); 3] = [
         (
-            Kubeadm::Joins,
-            FATAL,
+            |world| world.kubeadm.preflight_error = Some("token abcdef.0123456789abcdef is invalid"),
+            pods(50),
+            failed,
+            "error join-failed: [ERROR SystemVerification]: token",
+        ),
+        (
+            |world| world.kubeadm.delay = Duration::MAX,
+            pods(50),
+            failed,
+            "error join-failed: stopped after 600 seconds",
+        ),
+        (
+            |_| {},
+            fatal(),
             "write-files enable-kubelet join await-health:failed clean-up",
-            "error join-failed: does not stay up: died in _SYSTEMD",
+            "error join-failed: address already in use",
         ),
     ];
-    for (kubeadm, count, steps, finding) in cases {
+    for (spoil, request, steps, finding) in cases {
         let node = Node::bare();
-        node.host.state().kubeadm = kubeadm;
-        assert_eq!(
-            node.run(&format!("{TOKEN}, {}", pods(count))).expect(3, steps, finding).json["membership"],
-            "bare"
-        );
-        assert!(![KUBECONFIG, CA_CERTIFICATE, JOIN_MARKER].iter().any(|path| node.host.path(path).exists()));
-        node.host.state().kubeadm = Kubeadm::Joins;
+        spoil(&mut node.world());
+        let run = node.run(&format!("{TOKEN}, join_timeout: 600, {request}")).expect(3, steps, finding);
+        assert_eq!(run.json["membership"], "bare");
+        assert!(![KUBECONFIG, CA_CERTIFICATE, JOIN_MARKER].iter().any(|path| node.has(path)));
+        node.world().kubeadm = Default::default();
         assert_eq!(node.run(TOKEN).json["in_sync"], true);
     }
 }
 
 #[test]
 fn what_a_join_needs_is_checked_before_anything_is_written() {
-    let cases = [
-        (Kubeadm::Missing, false, "error missing-program: not found"),
-        (Kubeadm::Slow, false, "error missing-program: no answer in 60 seconds"),
-        (Kubeadm::Joins, true, "error kubelet-unit: masked"),
+    let cases: [(fn(&mut World), _); 3] = [
+        (|world| world.kubeadm.is_missing = true, "error missing-program: not found"),
+        (|world| world.kubeadm.is_mute = true, "error missing-program: no answer in 60 seconds"),
+        (|world| world.kubelet.is_masked = true, "error kubelet-unit: masked"),
     ];
-    for (kubeadm, is_masked, finding) in cases {
+    for (spoil, finding) in cases {
         let node = Node::bare();
-        node.host.state().kubeadm = kubeadm;
-        node.host.state().is_masked = is_masked;
+        spoil(&mut node.world());
         node.run(TOKEN).expect(1, "", finding);
     }
 }
@@ -68,7 +97,7 @@ fn what_a_join_needs_is_checked_before_anything_is_written() {
 #[test]
 fn a_token_is_asked_for_only_once_the_rest_is_accepted() {
     let mut node = Node::bare();
-    node.asked.token_follows = true;
+    node.flags["token_follows"] = true.into();
     assert_eq!(node.run(&pods("many")).expect(1, "", "error wrong-type: maxPods").json["needs_token"], false);
     assert_eq!(node.run(&pods(50)).expect(0, "", "").json["needs_token"], true);
 }
@@ -76,38 +105,48 @@ fn a_token_is_asked_for_only_once_the_rest_is_accepted() {
 #[test]
 fn without_a_join_the_files_are_written_and_nothing_is_cleaned_up() {
     let mut node = Node::bare();
-    node.host.write(CA_CERTIFICATE, "ca");
-    node.asked.policy.join = false;
-    assert!(node.run(TOKEN).expect(0, "write-files join:skipped", "").commands.is_empty());
-    assert!(node.host.path(CA_CERTIFICATE).exists());
+    node.write(CA_CERTIFICATE, "ca");
+    node.flags["join"] = false.into();
+    assert!(node.run(TOKEN).expect(0, "write-files join:skipped", "").trace.commands.is_empty());
+    assert!(node.has(CA_CERTIFICATE));
 }
 
 #[test]
 fn a_join_that_is_killed_at_any_command_is_finished_by_the_next_run() {
-    for (at, is_after) in [(1, false), (1, true), (2, false), (2, true)] {
+    let cases = [
+        (Mishap::KillBefore, "systemctl enable", true),
+        (Mishap::KillAfter, "systemctl enable", true),
+        (Mishap::KillBefore, "kubeadm join", true),
+        (Mishap::KillAfter, "kubeadm's phase WriteBootstrapFiles", true),
+        (Mishap::KillAfter, "kubeadm's phase WriteConfig", true),
+        (Mishap::KillAfter, "kubeadm's phase StartKubelet", false),
+        (Mishap::KillAfter, "kubeadm's phase AwaitTlsBootstrap", false),
+    ];
+    for (mishap, call, joins_again) in cases {
         let node = Node::bare();
-        assert!(node.run_killed(TOKEN, (at, is_after)));
+        assert_eq!(node.run_with(TOKEN, mishap, Point::Named(call)).status, None);
         let next = node.run(TOKEN);
-        assert_eq!((next.status, &next.json["in_sync"]), (0, &true.into()), "{next:#?}");
-        assert_eq!(next.commands.contains(&"kubeadm join".to_owned()), (at, is_after) != (2, true));
-        assert!(!node.host.path(JOIN_FILE).exists() && !node.host.path(JOIN_MARKER).exists());
+        assert_eq!((next.status, &next.json["in_sync"]), (Some(0), &true.into()), "{next:#?}");
+        assert_eq!(next.trace.commands.contains(&"kubeadm join".to_owned()), joins_again, "{call}");
+        assert!(!node.has(JOIN_FILE) && !node.has(JOIN_MARKER));
     }
 }
 
 #[test]
 fn a_stopped_kubelet_does_not_cost_an_interrupted_join_its_credentials() {
     let node = Node::joined();
-    node.host.write(JOIN_MARKER, "");
-    node.host.state().kubelet = None;
+    node.write(JOIN_MARKER, "");
+    node.systemctl("stop");
     node.run(&format!("{TOKEN}, {}", pods(50))).expect(0, "settle-join await-health settle-join", "");
 }
 
 #[test]
 fn an_interrupted_join_that_failed_is_cleaned_up_only_for_a_new_one() {
     let node = Node::bare();
-    assert!(node.run_killed(&format!("{TOKEN}, {}", pods(FATAL)), (2, true)));
+    let end_of_join = Point::Named("kubeadm's phase AwaitTlsBootstrap");
+    assert_eq!(node.run_with(&format!("{TOKEN}, {}", fatal()), Mishap::KillAfter, end_of_join).status, None);
     node.run("").expect(1, "await-health:failed", "error missing-option: token");
-    assert!(node.host.path(KUBECONFIG).exists());
+    assert!(node.has(KUBECONFIG));
     node.run(TOKEN).expect(
         0,
         "await-health:failed clean-up write-files enable-kubelet join await-health remove-join-file",
@@ -130,12 +169,12 @@ fn nothing_is_deleted_from_a_worker_a_control_plane_or_an_unknown_node() {
     ];
     for (files, status, steps, finding) in cases {
         let node = Node::joined();
-        files.iter().for_each(|(path, text)| node.host.write(path, text));
-        node.host.state().is_broken = true;
-        node.host.start_kubelet();
-        node.host.sleep(Duration::from_secs(5));
+        files.iter().for_each(|(path, text)| node.write(path, text));
+        node.world().kubelet.is_broken = true;
+        node.systemctl("restart");
+        node.world().wait(5);
         node.run(&format!("{TOKEN}, {}, host_facts: {{joined: false}}", pods(50)))
             .expect(status, steps, finding);
-        assert!(node.host.path(KUBECONFIG).exists() && node.host.path(CA_CERTIFICATE).exists());
+        assert!(node.has(KUBECONFIG) && node.has(CA_CERTIFICATE));
     }
 }

@@ -1,138 +1,153 @@
-//! Runs a command on a fake machine, and reads its answer.
+//! Runs a command on the model, and reads its answer.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::time::Duration;
+use std::cell::RefMut;
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
-use super::fake_cluster::{kubeconfig};
-use super::fake_host::{FakeHost};
-use crate::commands::converge::{Converge, on_system};
-use crate::commands::{Leave, NodeStatus, Options, Outcome, Response, leave, status};
-use crate::execute::{Failure, Silent};
-use crate::finding::{Report};
-use crate::document::{Document};
-use crate::request::{Layers};
-use crate::system::{Host, Root, System};
+use crate::model::paths::ADMIN_KUBECONFIG;
+use crate::model::{FATAL_PORT, Fault, Machine, Mishap, Pod, Point, Run, Version, World, merge, parse_yaml};
 
 pub const TOKEN: &str = "token: abcdef.0123456789abcdef, controller_address: 192.0.2.1, \
     discovery_token_hash: 52d1d67ff7040c8d3abb1b411e2149bf1149cdb1b931cd9b5a97a10428b7eec6";
+pub const STATIC: &str = "kubelet_extra_config: {cpuManagerPolicy: static, kubeReserved: {cpu: 100m}}";
 
 pub struct Node {
-    folder: tempfile::TempDir,
-    pub host: FakeHost,
-    pub asked: Converge,
-    pub dry_run: bool,
-}
-
-#[derive(Debug)]
-pub struct Answer {
-    pub json: Json,
-    pub status: u8,
-    pub commands: Vec<String>,
+    machine: Machine,
+    /// The module's arguments beside the request, such as `drain`.
+    pub flags: Json,
 }
 
 pub fn pods(count: impl std::fmt::Display) -> String {
     format!("kubelet_extra_config: {{maxPods: {count}}}")
 }
 
+/// A request that is accepted, and that the kubelet does not survive.
+pub fn fatal() -> String {
+    format!("kubelet_extra_config: {{port: {FATAL_PORT}}}")
+}
+
 impl Node {
     pub fn bare() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        Self { host: FakeHost::new(folder.path()), folder, asked: Converge::default(), dry_run: false }
+        Self::on(34)
+    }
+
+    pub fn on(minor: u32) -> Self {
+        Self { machine: Machine::new(World::stock(Version::of(minor))), flags: json!({}) }
     }
 
     /// Joined with maxPods 50, and healthy for an hour.
     pub fn joined() -> Self {
-        let node = Self::bare();
-        assert_eq!(node.run(&format!("{TOKEN}, {}", pods(50))).status, 0);
-        node.host.sleep(Duration::from_secs(3600));
-        node
+        Self::bare().join(&pods(50))
     }
 
-    /// `request` is the inside of a YAML flow map.
-    pub fn run(&self, request: &str) -> Answer {
-        let options = Options { dry_run: self.dry_run, ..Options::default() };
-        self.answer(request, |system, layers, outcome, report| {
-            on_system(system, layers, options, &self.asked, &mut Silent, outcome, report).map(drop)
-        })
+    pub fn join(self, request: &str) -> Self {
+        let run = self.run(&format!("{TOKEN}, {request}"));
+        assert_eq!(run.status, Some(0), "{:#}", run.json["findings"]);
+        self.world().wait(3600);
+        self
     }
 
-    pub fn status(&self, request: &str) -> Answer {
-        self.answer(request, |system, layers, outcome, report| {
-            outcome.status = Some(NodeStatus::default());
-            status::on_system(system, layers, self.asked.kubeconfig.as_deref(), outcome, report)
-        })
+    /// With one pod that a drain evicts, and two that it leaves.
+    pub fn busy(self) -> Self {
+        let mirror = Pod { name: "mirror".into(), is_mirror: true, ..Pod::default() };
+        self.world().cluster.pods = vec![Pod::of("ReplicaSet", "web"), Pod::of("DaemonSet", "agent"), mirror];
+        self
     }
 
-    pub fn leave(&self) -> Answer {
-        let asked = Leave {
-            kubeconfig: self.asked.kubeconfig.as_deref(),
-            drain: self.asked.policy.drain,
-            admin_follows: false,
-        };
-        self.answer("", |system, layers, outcome, report| {
-            leave::on_system(system, layers, self.dry_run, &asked, &mut Silent, outcome, report)
-        })
+    pub fn world(&self) -> RefMut<'_, World> {
+        self.machine.world()
     }
 
-    /// Like `joined`, with a name, and so with a cluster that is asked about it.
-    pub fn in_cluster(request: &str) -> Self {
-        let node = Self::named();
-        assert_eq!(node.run(&format!("{TOKEN}, {request}")).status, 0);
-        node.host.sleep(Duration::from_secs(3600));
-        node
+    pub fn has(&self, path: &str) -> bool {
+        self.world().files.exists(path)
     }
 
-    pub fn named() -> Self {
-        let node = Self::bare();
-        node.host.write("/etc/hostname", "worker\n");
-        node
+    pub fn read(&self, path: &str) -> String {
+        self.world().files.text(path).unwrap_or_default().to_owned()
+    }
+
+    pub fn write(&self, path: &str, text: &str) {
+        self.world().wait(1);
+        self.world().files.write(path, text);
+    }
+
+    pub fn systemctl(&self, verb: &str) {
+        self.world().systemctl(&[verb, "kubelet"]).unwrap();
+    }
+
+    /// A setting of the running kubelet, which has to be healthy.
+    #[track_caller]
+    pub fn running(&self, setting: &str) -> Json {
+        let world = self.world();
+        match world.kubelet.healthy() {
+            Some(process) => process.settings[setting].clone(),
+            None => panic!("the kubelet is down: {}", world.kubelet.last_words),
+        }
+    }
+
+    /// A part of the Node object.
+    pub fn in_cluster(&self, pointer: &str) -> Json {
+        self.world().cluster.nodes["worker"].pointer(pointer).cloned().unwrap_or_default()
+    }
+
+    pub fn is_cordoned(&self) -> bool {
+        self.in_cluster("/spec/unschedulable") == true
     }
 
     pub fn become_admin(&mut self) {
-        self.host.write("/admin.conf", &kubeconfig("token: admin"));
-        self.asked.kubeconfig = Some(self.host.path("/admin.conf"));
+        self.flags["kubeconfig"] = ADMIN_KUBECONFIG.into();
     }
 
-    fn answer(
-        &self,
-        request: &str,
-        work: impl FnOnce(&System, Layers, &mut Outcome, &mut Report) -> Result<(), Failure>,
-    ) -> Answer {
-        let root = Root::new(Some(self.folder.path())).unwrap();
-        let (system, mut report) =
-            (System { root, host: Some(Box::new(self.host.clone())) }, Report::default());
-        let layers =
-            Layers::read(&[Document { name: None, bytes: format!("{{{request}}}").as_bytes() }], &mut report);
-        self.host.state().commands.clear();
-        let response = Response::of_node(report, |outcome, report| {
-            work(&system, layers.unwrap(), outcome, report).map(|()| None)
-        });
-        let json = serde_json::to_value(&response).unwrap();
-        assert!(!json.to_string().contains("0123456789abcdef"), "{json}");
-        Answer { json, status: response.exit_status(), commands: self.host.state().commands.clone() }
+    pub fn set_dry_run(&mut self, is_dry_run: bool) {
+        self.flags["_ansible_check_mode"] = is_dry_run.into();
     }
 
-    /// Whether the run got as far as the point where it is killed.
-    pub fn run_killed(&self, request: &str, point: (usize, bool)) -> bool {
-        self.host.state().killed_at = Some(point);
-        let was_killed = catch_unwind(AssertUnwindSafe(|| self.run(request))).is_err();
-        self.host.state().killed_at = None;
-        was_killed
+    /// `request` is the inside of a YAML flow map.
+    pub fn run(&self, request: &str) -> Run {
+        self.command("converge", request, None)
+    }
+
+    pub fn status(&self, request: &str) -> Run {
+        self.command("status", request, None)
+    }
+
+    pub fn leave(&self) -> Run {
+        self.command("leave", "", None)
+    }
+
+    pub fn run_with(&self, request: &str, mishap: Mishap, point: Point) -> Run {
+        self.command("converge", request, Some(Fault { mishap, point }))
+    }
+
+    pub fn command(&self, command: &str, request: &str, fault: Option<Fault>) -> Run {
+        let mut arguments = json!({"_kubejoin_command": command, "_ansible_check_mode": false});
+        merge(&mut arguments, &self.flags);
+        merge(&mut arguments, &parse_yaml(&format!("{{{request}}}")).unwrap());
+        let run = self.machine.run(&arguments, fault);
+        assert!(!run.json.to_string().contains("0123456789abcdef"), "{}", run.json);
+        run
     }
 }
 
-impl Answer {
+impl Run {
     /// `steps` is such as `write-files join:failed`, where no status means done. `finding` is
     /// `severity code: words`, or empty for no error or warning.
     #[track_caller]
     pub fn expect(self, status: u8, steps: &str, finding: &str) -> Self {
+        assert_eq!(
+            (self.status, self.steps().as_str()),
+            (Some(status), steps),
+            "{:#}",
+            self.json["findings"]
+        );
+        self.ends(status, finding)
+    }
+
+    /// Like `expect`, whatever the steps were.
+    #[track_caller]
+    pub fn ends(self, status: u8, finding: &str) -> Self {
+        assert_eq!(self.status, Some(status), "{}: {:#}", self.steps(), self.json["findings"]);
         let text = |value: &Json| value.as_str().unwrap().to_owned();
-        let step =
-            |step: &Json| format!("{}:{}", text(&step["name"]), text(&step["status"])).replace(":done", "");
-        let found: Vec<String> = self.json["steps"].as_array().into_iter().flatten().map(step).collect();
-        assert_eq!((self.status, found.join(" ")), (status, steps.to_owned()), "{:#}", self.json["findings"]);
         let mut findings = self.json["findings"].as_array().unwrap().iter();
         let is_expected = match finding.split_once(": ") {
             Some((kind, words)) => findings.any(|found| {

@@ -1,32 +1,31 @@
-use serde_json::{Value as Json, json};
+//! Labels and taints on the Node.
 
-use super::fake_cluster::merge;
+use std::time::Duration;
+
+use serde_json::json;
+
 use super::node::{Node, pods};
 
 const KEPT: &str = "configure_node: true";
 
-fn in_cluster(node: &Node, pointer: &str) -> Json {
-    node.host.state().cluster.node.pointer(pointer).cloned().unwrap_or_default()
-}
-
 #[test]
 fn labels_follow_the_request_without_a_restart_and_others_stay() {
-    let node = Node::in_cluster(&format!("{KEPT}, node_labels: {{a: '1', b: '2'}}"));
-    node.host.state().cluster.race = Some(json!({"metadata": {"labels": {"theirs": "x"}}}));
+    let node = Node::bare().join(&format!("{KEPT}, node_labels: {{a: '1', b: '2'}}"));
+    node.world().cluster.race = Some(json!({"metadata": {"labels": {"theirs": "x"}}}));
     let request = format!("{KEPT}, node_labels: {{a: '3', topology.kubernetes.io/zone: z}}");
-    assert!(node.run(&request).expect(0, "write-files sync-node", "").commands.is_empty());
+    assert!(node.run(&request).expect(0, "write-files sync-node", "").trace.commands.is_empty());
     assert_eq!(
-        in_cluster(&node, "/metadata/labels"),
+        node.in_cluster("/metadata/labels"),
         json!({"a": "3", "theirs": "x", "topology.kubernetes.io/zone": "z"})
     );
     node.run(&request).expect(0, "", "");
     node.run(KEPT).expect(0, "write-files sync-node", "");
-    assert_eq!(in_cluster(&node, "/metadata/labels"), json!({"theirs": "x"}));
+    assert_eq!(node.in_cluster("/metadata/labels"), json!({"theirs": "x"}));
 }
 
 #[test]
 fn what_needs_an_administrator_warns_until_one_has_done_it() {
-    let mut node = Node::in_cluster(KEPT);
+    let mut node = Node::bare().join(KEPT);
     let theirs = json!({"key": "theirs", "effect": "NoExecute", "timeAdded": "2024-01-01T00:00:00Z"});
     let request = format!(
         "{KEPT}, node_extra_taints: 'a=1:NoSchedule', node_startup_taints: 'boot:NoSchedule', node_admin_labels: {{node-role.kubernetes.io/worker: ''}}"
@@ -36,36 +35,36 @@ fn what_needs_an_administrator_warns_until_one_has_done_it() {
     let again = node.run(&request).expect(0, "", warning).json;
     assert_eq!([&again["needs_admin"], &again["in_sync"]], [true, false]);
     node.become_admin();
-    node.host.state().cluster.race = Some(json!({"spec": {"taints": [theirs]}}));
+    node.world().cluster.race = Some(json!({"spec": {"taints": [theirs]}}));
     node.run(&request).expect(0, "sync-node", "");
     assert_eq!(
-        in_cluster(&node, "/spec/taints"),
+        node.in_cluster("/spec/taints"),
         json!([theirs, {"key": "a", "value": "1", "effect": "NoSchedule"}])
     );
-    let admin = node.asked.kubeconfig.take();
+    let admin = node.flags["kubeconfig"].take();
     node.run(KEPT).expect(0, "write-files", "warning node-object-unchanged: node-role.kubernetes.io/worker-");
-    node.asked.kubeconfig = admin;
+    node.flags["kubeconfig"] = admin;
     node.run(KEPT).expect(0, "sync-node", "");
     assert_eq!(
-        [in_cluster(&node, "/spec/taints"), in_cluster(&node, "/metadata/labels")],
+        [node.in_cluster("/spec/taints"), node.in_cluster("/metadata/labels")],
         [json!([theirs]), json!({})]
     );
 }
 
 #[test]
 fn a_label_from_before_configure_node_is_kubejoins_too() {
-    let node = Node::in_cluster("node_labels: {old: '1'}");
-    merge(&mut node.host.state().cluster.node, &json!({"metadata": {"labels": {"old": "1"}}}));
+    let node = Node::bare().join("node_labels: {old: '1'}");
+    assert_eq!(node.in_cluster("/metadata/labels"), json!({"old": "1"}));
     node.run(KEPT).expect(0, "write-files sync-node", "");
-    assert_eq!(in_cluster(&node, "/metadata/labels"), json!({}));
+    assert_eq!(node.in_cluster("/metadata/labels"), json!({}));
 }
 
 #[test]
 fn a_joined_node_keeps_its_files_without_its_cluster_or_its_node() {
-    let node = Node::in_cluster(&pods(50));
-    node.host.state().cluster.node = Json::Null;
+    let node = Node::bare().join(&pods(50));
+    node.world().cluster.nodes.clear();
     assert_eq!(node.run(&pods(50)).expect(0, "", "warning drift: no Node worker").json["in_sync"], false);
-    node.host.state().cluster.up_at = u64::MAX;
+    node.world().cluster.up_at = Duration::MAX;
     node.run(&pods(60)).expect(
         0,
         "write-files restart-kubelet await-health",

@@ -6,8 +6,7 @@ const FORWARDING: &str = "/proc/sys/net/ipv4/ip_forward";
 const SLICE: &str = "cgroup_driver: systemd, kubelet_extra_config: {cgroupRoot: /pods}";
 
 fn running(node: Node, forwarding: &str) -> Node {
-    node.host.write(FORWARDING, forwarding);
-    node.host.write("/etc/resolv.conf", "nameserver 192.0.2.53\n");
+    node.write(FORWARDING, forwarding);
     node
 }
 
@@ -26,15 +25,16 @@ fn the_host_is_prepared_once_and_before_the_kubelet_starts() {
         (Node::joined, "0", &pods(60), "write-files prepare-host restart-kubelet await-health", "systemctl restart kubelet"),
     ];
     for (node, forwarding, request, steps, commands) in rows {
-        let (mut node, request) = (running(node(), forwarding), format!("configure_host: true, {request}"));
-        node.dry_run = true;
-        assert!(node.run(&request).commands.is_empty());
-        assert_eq!(node.host.read(FORWARDING), forwarding, "a dry run set it");
-        node.dry_run = false;
-        assert_eq!(node.run(&request).expect(0, steps, "").commands.join(", "), commands);
-        assert_eq!(node.host.read(FORWARDING), "1");
+        let mut node = running(node(), forwarding);
+        let request = format!("configure_host: true, {request}");
+        node.set_dry_run(true);
+        assert!(node.run(&request).trace.commands.is_empty());
+        assert_eq!(node.read(FORWARDING), forwarding, "a dry run set it");
+        node.set_dry_run(false);
+        assert_eq!(node.run(&request).expect(0, steps, "").trace.commands.join(", "), commands);
+        assert_eq!(node.read(FORWARDING), "1");
         node.run(&request).expect(0, "", "");
-        node.host.write(FORWARDING, "0");
+        node.write(FORWARDING, "0");
         node.run(&request).expect(0, "prepare-host", "");
     }
 }

@@ -1,0 +1,169 @@
+//! The API server, with kubeadm's roles and NodeRestriction.
+
+use std::time::Duration;
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
+use hmac::{Hmac, KeyInit, Mac};
+use kubejoin::simulation::{Answer, ApiError, Authority, Call, Identity};
+use serde_json::{Value as Json, json};
+use sha2::Sha256;
+
+use super::cluster::name_in;
+use super::documents::to_yaml;
+use super::{Pod, World};
+
+const ROUND_TRIP: Duration = Duration::from_millis(5);
+
+#[derive(Clone, Copy, PartialEq)]
+enum User {
+    Anonymous,
+    Bootstrapper,
+    Node(&'static str),
+    Administrator,
+}
+
+impl User {
+    fn may_manage(self, node: &str) -> bool {
+        matches!(self, Self::Node(own) if own == node) || self == Self::Administrator
+    }
+}
+
+/// An error has the status and the message.
+type Reply = Result<Json, (u16, &'static str)>;
+
+const FORBIDDEN: (u16, &str) = (403, "forbidden");
+const NOT_FOUND: (u16, &str) = (404, "not found");
+
+impl World {
+    pub(super) fn serve(&mut self, call: &Call<'_>) -> Result<Answer, ApiError> {
+        if self.cluster.hangs_on.is_some_and(|end| call.path.ends_with(end)) {
+            self.pass(call.time_limit);
+            return Err(ApiError::Unreachable("timed out".into()));
+        }
+        self.pass(ROUND_TRIP);
+        if self.now() < self.cluster.up_at {
+            return Err(ApiError::Unreachable("Connection refused".into()));
+        }
+        let reply =
+            self.authenticate(call).ok_or((401, "Unauthorized")).and_then(|user| self.route(call, user));
+        if reply.is_ok() && call.method != "GET" {
+            self.trace.changes.push(format!("{} {}", call.method, call.path));
+        }
+        let (status, body) = match reply {
+            Ok(body) => (200, body),
+            Err((status, message)) => (status, json!({"message": message})),
+        };
+        Ok(Answer { status, body: serde_json::to_vec(&body).unwrap(), ..Answer::default() })
+    }
+
+    fn authenticate(&mut self, call: &Call<'_>) -> Option<User> {
+        match &call.connection.identity {
+            Identity::Token(token) if token == "admin" => Some(User::Administrator),
+            Identity::Token(token) => {
+                assert!(matches!(call.connection.authority, Authority::Pem(_)), "the token went to anyone");
+                self.cluster.has_seen_token = true;
+                self.cluster.knows_token(token).then_some(User::Bootstrapper)
+            }
+            Identity::Certificate { certificate, .. } => name_in(certificate).map(User::Node),
+            _ => Some(User::Anonymous),
+        }
+    }
+
+    fn route(&mut self, call: &Call<'_>, user: User) -> Reply {
+        let (path, query) = call.path.split_once('?').unwrap_or((call.path, ""));
+        let parts: Vec<&str> = path.trim_start_matches("/api/v1").split('/').skip(1).collect();
+        match (call.method, parts.as_slice()) {
+            ("GET", ["version"]) => Ok(json!({"gitVersion": self.cluster.version.to_string()})),
+            ("GET", [.., "cluster-info"]) if user == User::Anonymous => Ok(self.cluster_info()),
+            _ if user == User::Anonymous => Err(FORBIDDEN),
+            ("GET", [.., "configmaps", "kubeadm-config"]) => {
+                let config = format!("kubernetesVersion: {}", self.cluster.version);
+                Ok(json!({"data": {"ClusterConfiguration": config}}))
+            }
+            ("GET", [.., "configmaps", "kubelet-config"]) => {
+                Ok(json!({"data": {"kubelet": to_yaml(&self.cluster.kubelet_config)}}))
+            }
+            ("GET", ["nodes", name]) if user == User::Bootstrapper || user.may_manage(name) => {
+                self.cluster.nodes.get(*name).cloned().ok_or(NOT_FOUND)
+            }
+            ("GET", ["nodes", _, "proxy", "configz"]) if user == User::Administrator => {
+                let process = self.kubelet.process.as_ref().ok_or((503, "connection refused"))?;
+                Ok(json!({"kubeletconfig": process.settings}))
+            }
+            ("PATCH", ["nodes", name]) if user.may_manage(name) => self.patch(name, call.body.unwrap(), user),
+            ("DELETE", ["nodes", name]) if user == User::Administrator => {
+                self.cluster.pods.clear();
+                self.cluster.nodes.remove(*name).ok_or(NOT_FOUND)
+            }
+            ("GET", ["pods"]) if user.may_manage(query.rsplit("%3D").next().unwrap()) => {
+                Ok(json!({"items": self.cluster.pods.iter().map(pod_object).collect::<Json>()}))
+            }
+            ("POST", [.., "pods", name, "eviction"]) if user != User::Bootstrapper => self.evict(name),
+            _ => Err(FORBIDDEN),
+        }
+    }
+
+    fn cluster_info(&self) -> Json {
+        let kubeconfig = self.cluster.kubeconfig("");
+        let secret = self.cluster.secret.filter(|_| self.now() >= self.cluster.signed_at);
+        let signature = secret.map(|secret| {
+            let header = BASE64.encode(r#"{"alg":"HS256","kid":"abcdef"}"#);
+            let mut mac = Hmac::<Sha256>::new_from_slice(secret.as_bytes()).unwrap();
+            mac.update(format!("{header}.{}", BASE64.encode(&kubeconfig)).as_bytes());
+            format!("{header}..{}", BASE64.encode(mac.finalize().into_bytes()))
+        });
+        json!({"data": {"kubeconfig": kubeconfig, "jws-kubeconfig-abcdef": signature}})
+    }
+
+    fn patch(&mut self, name: &str, patch: &Json, user: User) -> Reply {
+        if let Some(race) = self.cluster.race.take() {
+            self.cluster.patch_node(name, &race, "kubectl");
+        }
+        let node = self.cluster.nodes.get(name).ok_or(NOT_FOUND)?;
+        let version = &patch["metadata"]["resourceVersion"];
+        if !version.is_null() && *version != node["metadata"]["resourceVersion"] {
+            return Err((409, "the object has been modified"));
+        }
+        let mut labels = patch["metadata"]["labels"].as_object().into_iter().flat_map(|labels| labels.keys());
+        let is_restricted =
+            labels.any(|key| key.starts_with("node-role.") || key.starts_with("node-restriction."));
+        if user != User::Administrator && (is_restricted || !patch["spec"]["taints"].is_null()) {
+            return Err(FORBIDDEN);
+        }
+        self.cluster.patch_node(name, patch, "kubejoin");
+        Ok(self.cluster.nodes[name].clone())
+    }
+
+    fn evict(&mut self, name: &str) -> Reply {
+        let now = self.now();
+        let is_cordoned = self.cluster.nodes.values().any(|node| node["spec"]["unschedulable"] == true);
+        assert!(is_cordoned, "a pod was evicted from a Node that takes new ones");
+        let pod = self.cluster.pods.iter_mut().find(|pod| pod.name == name).ok_or(NOT_FOUND)?;
+        if self.cluster.refusals > 0 {
+            self.cluster.refusals -= 1;
+            return Err((429, "Cannot evict pod as it would violate the pod's disruption budget."));
+        }
+        pod.evicted.get_or_insert(now);
+        Ok(json!({}))
+    }
+}
+
+fn pod_object(pod: &Pod) -> Json {
+    let mut object = json!({
+        "metadata": {"namespace": "app", "name": pod.name, "uid": pod.name},
+        "status": {"phase": "Running"},
+    });
+    if let Some(kind) = pod.controller {
+        object["metadata"]["ownerReferences"] = json!([{"kind": kind, "controller": true}]);
+    }
+    if pod.is_mirror {
+        object["metadata"]["annotations"]["kubernetes.io/config.mirror"] = "hash".into();
+    }
+    if pod.has_empty_dir {
+        object["spec"]["volumes"] = json!([{"emptyDir": {}}]);
+    }
+    if pod.evicted.is_some() {
+        object["metadata"]["deletionTimestamp"] = "2028-01-01T00:00:00Z".into();
+    }
+    object
+}

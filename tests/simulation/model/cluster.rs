@@ -1,0 +1,190 @@
+//! What the cluster holds: its config, its Nodes and the pods of this machine.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Value as Json, json};
+
+use super::Version;
+use super::documents::merge;
+
+const CERTIFICATES: [(&str, &str); 2] =
+    [("worker", include_str!("../../fixtures/node.crt")), ("worker-2", include_str!("worker-2.crt"))];
+/// How long a Node stays Ready without a word from its kubelet.
+const NODE_GRACE: Duration = Duration::from_secs(40);
+const POD_GRACE: Duration = Duration::from_secs(3);
+
+pub fn certificate_of(name: &str) -> &'static str {
+    CERTIFICATES.iter().find(|(known, _)| *known == name).expect("the model has no such certificate").1
+}
+
+pub fn name_in(certificate: &str) -> Option<&'static str> {
+    CERTIFICATES.iter().find(|(_, known)| *known == certificate).map(|(name, _)| *name)
+}
+
+#[derive(Clone, Default)]
+pub struct Pod {
+    pub name: String,
+    /// Its kind.
+    pub controller: Option<&'static str>,
+    pub is_mirror: bool,
+    pub has_empty_dir: bool,
+    /// From then on it is terminating, until its kubelet has finished it.
+    pub evicted: Option<Duration>,
+}
+
+impl Pod {
+    pub fn of(controller: &'static str, name: &str) -> Self {
+        Self { name: name.to_owned(), controller: Some(controller), ..Self::default() }
+    }
+
+    /// Whether a drain has to move it.
+    pub fn is_workload(&self) -> bool {
+        !self.is_mirror && self.controller != Some("DaemonSet")
+    }
+}
+
+#[derive(Clone)]
+pub struct Cluster {
+    pub version: Version,
+    pub ca: &'static str,
+    /// The ConfigMap kubelet-config.
+    pub kubelet_config: Json,
+    /// Of the token `abcdef`. `None` if there is no such token.
+    pub secret: Option<&'static str>,
+    /// From when it answers, has signed cluster-info with the token, and approves certificates.
+    pub up_at: Duration,
+    pub signed_at: Duration,
+    pub approves_at: Duration,
+    /// A call whose path ends so gets no answer.
+    pub hangs_on: Option<&'static str>,
+    /// Without one no Node becomes Ready.
+    pub has_pod_network: bool,
+    pub nodes: BTreeMap<String, Json>,
+    pub pods: Vec<Pod>,
+    /// How many evictions a disruption budget still refuses.
+    pub refusals: usize,
+    /// A patch of someone else's that lands just before kubejoin's next one.
+    pub race: Option<Json>,
+    pub has_seen_token: bool,
+    /// The Node whose kubelet reports, and when it last did.
+    heartbeat: Option<(String, Duration)>,
+}
+
+impl Cluster {
+    pub fn new(version: Version) -> Self {
+        Self {
+            version,
+            ca: certificate_of("worker"),
+            kubelet_config: json!({
+                "apiVersion": "kubelet.config.k8s.io/v1beta1",
+                "kind": "KubeletConfiguration",
+                "authentication": {"x509": {"clientCAFile": "/etc/kubernetes/pki/ca.crt"}},
+                "cgroupDriver": "systemd",
+                "clusterDNS": ["10.96.0.10"],
+                "clusterDomain": "cluster.local",
+                "rotateCertificates": true,
+            }),
+            secret: Some("0123456789abcdef"),
+            up_at: Duration::ZERO,
+            signed_at: Duration::ZERO,
+            approves_at: Duration::ZERO,
+            hangs_on: None,
+            has_pod_network: true,
+            nodes: BTreeMap::new(),
+            pods: Vec::new(),
+            refusals: 0,
+            race: None,
+            has_seen_token: false,
+            heartbeat: None,
+        }
+    }
+
+    /// `user` is the inside of a YAML flow map.
+    pub fn kubeconfig(&self, user: &str) -> String {
+        format!(
+            "clusters: [{{name: c, cluster: {{server: 'https://192.0.2.1:6443', certificate-authority-data: {}}}}}]\n\
+             users: [{{name: u, user: {{{user}}}}}]\n\
+             contexts: [{{name: x, context: {{cluster: c, user: u}}}}]\ncurrent-context: x\n",
+            BASE64_STANDARD.encode(self.ca)
+        )
+    }
+
+    pub fn knows_token(&self, token: &str) -> bool {
+        self.secret.is_some() && token.strip_prefix("abcdef.") == self.secret
+    }
+
+    /// A Node that exists keeps its labels and taints, except for the few labels that the kubelet corrects.
+    pub fn register(&mut self, name: &str, labels: &Json, taints: &str, machine_id: &str) {
+        const ZONE: &str = "topology.kubernetes.io/zone";
+        let node = self.nodes.entry(name.to_owned()).or_insert_with(|| {
+            let mut node = json!({"metadata": {"name": name, "resourceVersion": "1", "labels": labels}});
+            for (key_and_value, effect) in taints.split(',').filter_map(|taint| taint.split_once(':')) {
+                let (key, value) = key_and_value.split_once('=').unwrap_or((key_and_value, ""));
+                let mut taints = node["spec"]["taints"].as_array().cloned().unwrap_or_default();
+                taints.push(json!({"key": key, "value": value, "effect": effect}));
+                node["spec"]["taints"] = taints.into();
+            }
+            node
+        });
+        node["status"]["nodeInfo"]["machineID"] = machine_id.into();
+        if let Some(zone) = labels.get(ZONE) {
+            node["metadata"]["labels"][ZONE] = zone.clone();
+        }
+    }
+
+    pub fn is_ready(&self, name: &str) -> bool {
+        self.nodes.get(name).is_some_and(|node| node["status"]["conditions"][0]["status"] == "True")
+    }
+
+    pub fn set_ready(&mut self, name: &str, status: &str) {
+        if let Some(node) = self.nodes.get_mut(name)
+            && node["status"]["conditions"][0]["status"] != status
+        {
+            node["status"]["conditions"] = json!([{"type": "Ready", "status": status}]);
+        }
+    }
+
+    /// Only a kubelet that runs keeps its Node Ready, and finishes terminating pods.
+    pub(super) fn hear_from(&mut self, name: &str, now: Duration) {
+        self.set_ready(name, if self.has_pod_network { "True" } else { "False" });
+        self.heartbeat = Some((name.to_owned(), now));
+        self.pods.retain(|pod| pod.evicted.is_none_or(|evicted| now < evicted + POD_GRACE));
+    }
+
+    pub(super) fn notice_silence(&mut self, now: Duration) {
+        if let Some((name, _)) = self.heartbeat.take_if(|(_, last)| now > *last + NODE_GRACE) {
+            self.set_ready(&name, "Unknown");
+        }
+    }
+
+    /// The manager that last set `spec.unschedulable`, while the Node is cordoned.
+    pub fn cordoned_by(&self, name: &str) -> Option<&str> {
+        self.nodes.get(name)?["metadata"]["managedFields"][0]["manager"].as_str()
+    }
+
+    /// `kubectl cordon` or `kubectl uncordon`.
+    pub fn set_cordon(&mut self, name: &str, is_cordoned: bool) {
+        self.patch_node(name, &json!({"spec": {"unschedulable": is_cordoned.then_some(true)}}), "kubectl");
+    }
+
+    /// A manager comes to own a field only by changing it.
+    pub fn patch_node(&mut self, name: &str, patch: &Json, manager: &str) {
+        let Some(node) = self.nodes.get_mut(name) else { return };
+        let was_cordoned = node["spec"]["unschedulable"] == true;
+        let version: u64 = node["metadata"]["resourceVersion"].as_str().unwrap().parse().unwrap();
+        merge(node, patch);
+        node["metadata"]["resourceVersion"] = (version + 1).to_string().into();
+        if node["spec"]["unschedulable"] != true {
+            merge(node, &json!({"metadata": {"managedFields": null}, "spec": {"unschedulable": null}}));
+        } else if !was_cordoned {
+            node["metadata"]["managedFields"] = json!([{
+                "manager": manager,
+                "operation": "Update",
+                "fieldsType": "FieldsV1",
+                "fieldsV1": {"f:spec": {"f:unschedulable": {}}},
+            }]);
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! The kubelet: what it dies of, and what it does while it runs.
+
+use std::time::Duration;
+
+use serde_json::{Value as Json, json};
+
+use super::World;
+use super::cluster::{certificate_of, name_in};
+use super::documents::flag;
+use super::kubelet_settings::pairs;
+use super::paths::{
+    BOOTSTRAP_KUBECONFIG, CLIENT_CERTIFICATE, CPU_MANAGER_STATE, HOST_NAME, KUBECONFIG, MACHINE_ID,
+};
+use super::systemd::{Death, Process};
+
+/// Another program listens there, which no check foresees.
+pub const FATAL_PORT: u16 = 6443;
+/// A kubelet that cannot listen answers its health check for this long.
+const SHORT_LIFE: Duration = Duration::from_secs(2);
+const TIME_TO_REGISTER: Duration = Duration::from_secs(3);
+
+const KERNEL_DEFAULTS: [(&str, &str); 3] =
+    [("vm.overcommit_memory", "1"), ("kernel.panic", "10"), ("kernel.panic_on_oops", "1")];
+
+/// The settings that running containers depend on.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PodSettings {
+    cgroup_driver: Json,
+    cpu_manager_policy: Json,
+}
+
+impl World {
+    /// An error is what it dies of at once.
+    pub(super) fn launch_kubelet(&mut self) -> Result<Process, String> {
+        let arguments = self.kubelet_command_line();
+        let settings = self.read_kubelet_settings(&arguments)?;
+        self.validate(&settings)?;
+        self.load_credentials()?;
+        if self.containerd.process.is_none() {
+            return Err("validate service connection: connection refused".into());
+        }
+        self.start_cpu_manager(&settings)?;
+        self.tune_kernel(&settings)?;
+        let mut process = self.new_process(arguments, settings);
+        if process.settings["port"] == FATAL_PORT || self.kubelet.is_broken {
+            let cause = format!("listen tcp 0.0.0.0:{}: address already in use", process.settings["port"]);
+            process.death = Some(Death { at: self.now() + SHORT_LIFE, cause });
+        } else {
+            self.take_over_pods(&process.settings);
+        }
+        Ok(process)
+    }
+
+    fn validate(&self, settings: &Json) -> Result<(), String> {
+        if settings["imageGCLowThresholdPercent"].as_i64() >= settings["imageGCHighThresholdPercent"].as_i64()
+        {
+            return Err("imageGCLowThresholdPercent must be less than imageGCHighThresholdPercent".into());
+        }
+        if !settings["maxPods"].is_u64() {
+            return Err("cannot unmarshal maxPods".into());
+        }
+        match settings["authentication"]["x509"]["clientCAFile"].as_str() {
+            Some(path) if !self.files.exists(path) => Err(format!("unable to load client CA file {path}")),
+            _ => Ok(()),
+        }
+    }
+
+    /// It keeps any certificate that it finds, whoever that was issued to.
+    fn load_credentials(&mut self) -> Result<(), String> {
+        if self.files.exists(KUBECONFIG) && self.files.exists(CLIENT_CERTIFICATE) {
+            return Ok(());
+        }
+        if !self.files.exists(BOOTSTRAP_KUBECONFIG) {
+            return Err("unable to load bootstrap kubeconfig".into());
+        }
+        let user = format!("client-certificate: {CLIENT_CERTIFICATE}, client-key: {CLIENT_CERTIFICATE}");
+        self.files.write(KUBECONFIG, &self.cluster.kubeconfig(&user));
+        Ok(())
+    }
+
+    fn start_cpu_manager(&mut self, settings: &Json) -> Result<(), String> {
+        let policy = &settings["cpuManagerPolicy"];
+        if policy == "static" && settings["kubeReserved"]["cpu"].is_null() {
+            return Err("the static policy requires reserved CPUs".into());
+        }
+        match self.files.text(CPU_MANAGER_STATE) {
+            Some(state)
+                if serde_json::from_str::<Json>(state).unwrap_or_default()["policyName"] != *policy =>
+            {
+                return Err(format!("configured policy {policy} differs from state checkpoint policy"));
+            }
+            Some(_) => {}
+            None => {
+                let cpus = if policy == "static" { "0-7" } else { "" };
+                let state = json!({"policyName": policy, "defaultCpuSet": cpus, "checksum": 1});
+                self.files.write(CPU_MANAGER_STATE, &state.to_string());
+            }
+        }
+        Ok(())
+    }
+
+    fn tune_kernel(&mut self, settings: &Json) -> Result<(), String> {
+        for (key, wanted) in KERNEL_DEFAULTS {
+            if self.sysctl(key) == Some(wanted) {
+                continue;
+            }
+            if settings["protectKernelDefaults"] == true {
+                return Err(format!("invalid kernel flag: {key}, expected value: {wanted}"));
+            }
+            self.set_sysctl(key, wanted);
+        }
+        Ok(())
+    }
+
+    fn take_over_pods(&mut self, settings: &Json) {
+        let new = PodSettings {
+            cgroup_driver: settings["cgroupDriver"].clone(),
+            cpu_manager_policy: settings["cpuManagerPolicy"].clone(),
+        };
+        if let Some(old) = self.pod_settings.replace(new.clone())
+            && old != new
+            && self.cluster.pods.iter().any(|pod| pod.is_workload() && pod.evicted.is_none())
+        {
+            self.trace.disruptions.push(format!(
+                "the driver {} and the policy {} became {} and {}",
+                old.cgroup_driver, old.cpu_manager_policy, new.cgroup_driver, new.cpu_manager_policy
+            ));
+        }
+    }
+
+    pub(super) fn kubelet_answers(&self, url: &str) -> bool {
+        let process = self.kubelet.process.as_ref().filter(|process| !process.is_hung);
+        process.is_some_and(|process| url.ends_with(&format!(":{}/healthz", process.settings["healthzPort"])))
+    }
+
+    /// The name that the node's certificate was issued to.
+    pub fn certified_name(&self) -> Option<&'static str> {
+        name_in(self.files.text(CLIENT_CERTIFICATE)?)
+    }
+
+    pub(super) fn host_name(&self) -> &str {
+        self.files.text(HOST_NAME).unwrap_or_default().trim()
+    }
+
+    pub(super) fn let_kubelet_work(&mut self) {
+        let now = self.now();
+        let Some(process) = self.kubelet.process.as_ref().filter(|process| !process.is_hung) else { return };
+        if now < self.cluster.up_at {
+            return;
+        }
+        if let Some(name) = &process.node_name {
+            self.cluster.hear_from(name, now);
+            return;
+        }
+        let name = flag(&process.arguments, "--hostname-override").unwrap_or(self.host_name()).to_owned();
+        let may_register = now >= process.started + TIME_TO_REGISTER;
+        if !self.files.exists(CLIENT_CERTIFICATE) && now >= self.cluster.approves_at {
+            self.files.write(CLIENT_CERTIFICATE, certificate_of(&name));
+        }
+        // NodeRestriction lets a certificate register only the Node of its own name.
+        if may_register && self.certified_name() == Some(&name) {
+            self.register(name);
+        }
+    }
+
+    fn register(&mut self, name: String) {
+        let now = self.now();
+        let Some(process) = &mut self.kubelet.process else { return };
+        let labels = pairs(flag(&process.arguments, "--node-labels").unwrap_or_default());
+        let taints = flag(&process.arguments, "--register-with-taints").unwrap_or_default();
+        let machine_id = self.files.text(MACHINE_ID).unwrap_or_default().trim();
+        self.cluster.register(&name, &labels, taints, machine_id);
+        self.cluster.hear_from(&name, now);
+        process.node_name = Some(name);
+    }
+}

@@ -1,0 +1,29 @@
+//! A node and its cluster, in memory and on a clock of their own. It follows the real programs, and uses
+//! no rule of kubejoin's.
+
+mod api_server;
+mod cluster;
+mod containerd;
+mod disk;
+mod documents;
+mod fault;
+mod file_system;
+mod host;
+mod kernel;
+mod kubeadm;
+mod kubeadm_files;
+mod kubelet;
+mod kubelet_settings;
+mod machine;
+pub mod paths;
+mod stock;
+mod systemd;
+mod world;
+
+pub use cluster::{Cluster, Pod};
+pub use containerd::FATAL_PAUSE_IMAGE;
+pub use documents::{merge, parse_yaml};
+pub use fault::{Fault, Mishap, Point};
+pub use kubelet::FATAL_PORT;
+pub use machine::{Machine, Run};
+pub use world::{Version, World};
