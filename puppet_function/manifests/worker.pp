@@ -58,13 +58,13 @@
 # @param allow Errors to turn into warnings, each as `NAME`, `CODE` or `CODE:NAME`.
 # @param strict True makes warnings errors, except allowed ones.
 # @param ensure `absent` drains the node, runs `kubeadm reset` and removes kubejoin's files.
-# @param join False writes the files and leaves `kubeadm join` to you.
-# @param restart False restarts nothing on a joined node, and warns of what is due.
-# @param refresh True fetches the cluster's kubelet config again when a removed setting needs that. It drops hand edits.
-# @param retry True tries a change again that failed on this node before. It does so on every run, so take it out afterwards.
-# @param join_timeout Seconds allowed for `kubeadm join`.
-# @param health_timeout Seconds allowed for a new or restarted kubelet to become healthy.
-# @param health_period Seconds that it must then stay healthy.
+# @param join If false, write the files, but do not run `kubeadm join`.
+# @param restart If false, restart nothing on a joined node. Each run reports the restarts that are due, until they happen.
+# @param refresh If true, fetch the cluster's kubelet config again where a removed setting needs that. This drops hand edits of that file.
+# @param retry If true, try a change again that failed on this node before.
+# @param join_timeout Seconds after which `kubeadm join` is stopped. By default 600, plus the request's own `timeouts`.
+# @param health_timeout Seconds that a started kubelet has to become healthy.
+# @param health_period Seconds for which a started kubelet must stay healthy.
 # @param check_at_compile False leaves every check to the node, so a bad request fails this class's resource and not the compile.
 # @param manage_binary False installs no binary, even with `binary_source`. The node then needs its own on `PATH`.
 # @param binary_path Where the binary is installed.
@@ -124,7 +124,7 @@ class kubejoin::worker (
   Boolean $restart = true,
   Boolean $refresh = false,
   Boolean $retry = false,
-  Integer[1] $join_timeout = 600,
+  Optional[Integer[1]] $join_timeout = undef,
   Integer[1] $health_timeout = 120,
   Integer[0] $health_period = 10,
   Boolean $check_at_compile = true,
@@ -184,6 +184,17 @@ class kubejoin::worker (
     'strict'                          => $strict,
   }.filter |String $_option, Any $value| { $value =~ NotUndef }
 
+  # scripts/generate writes these, and the parameters between `ensure` and `check_at_compile`, from `kubejoin schema`.
+  $flags = {
+    'join'           => $join,
+    'restart'        => $restart,
+    'refresh'        => $refresh,
+    'retry'          => $retry,
+    'join_timeout'   => $join_timeout,
+    'health_timeout' => $health_timeout,
+    'health_period'  => $health_period,
+  }.filter |String $_flag, Any $value| { $value =~ NotUndef }
+
   if $check_at_compile and $ensure == 'present' {
     kubejoin::check($request, { 'if_possible' => true })
   }
@@ -210,18 +221,12 @@ class kubejoin::worker (
   }
 
   kubejoin_worker { 'node':
-    request                => Sensitive($request),
-    binary                 => $binary,
-    root                   => $root,
-    leave                  => $ensure == 'absent',
-    join                   => $join,
-    restart                => $restart,
-    refresh_kubelet_config => $refresh,
-    retry                  => $retry,
-    join_timeout           => $join_timeout,
-    health_timeout         => $health_timeout,
-    health_period          => $health_period,
+    request          => Sensitive($request),
+    binary           => $binary,
+    root             => $root,
+    leave            => $ensure == 'absent',
+    flags            => $flags,
     # Set only where the class `kubernetes`, of puppetlabs-kubernetes, was declared first.
-    former_node_name       => unless $node_name =~ NotUndef and $node_name != '' { getvar('kubernetes::node_name') },
+    former_node_name => unless $node_name =~ NotUndef and $node_name != '' { getvar('kubernetes::node_name') },
   }
 }

@@ -8,7 +8,7 @@
 # @param kubeconfig The administrator's kubeconfig on that host.
 # @param upgrade True runs `kubeadm upgrade node`, once for each version of kubeadm.
 # @param retry True tries a change again that failed on a node before.
-# @param drain_timeout Seconds that the pods have to leave a node.
+# @param drain_timeout Seconds that the pods have to leave a node. 0 is no limit.
 # @param force True lets a drain evict pods that no controller would create again.
 # @param delete_emptydir_data True lets a drain evict pods with an emptyDir volume, whose data is lost.
 plan kubejoin::rolling (
@@ -18,7 +18,7 @@ plan kubejoin::rolling (
   String[1] $kubeconfig = '/etc/kubernetes/admin.conf',
   Boolean $upgrade = false,
   Boolean $retry = false,
-  Integer[1] $drain_timeout = 300,
+  Integer[0] $drain_timeout = 300,
   Boolean $force = false,
   Boolean $delete_emptydir_data = false,
 ) {

@@ -3,4 +3,4 @@
 
 require_relative '../lib/puppet_x/kubejoin/task'
 
-PuppetX::Kubejoin::Task.new('converge', on_by_default: %w[join restart]).run
+PuppetX::Kubejoin::Task.new('converge').run

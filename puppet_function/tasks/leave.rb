@@ -3,4 +3,4 @@
 
 require_relative '../lib/puppet_x/kubejoin/task'
 
-PuppetX::Kubejoin::Task.new('leave', '--yes', on_by_default: %w[drain]).run
+PuppetX::Kubejoin::Task.new('leave', '--yes').run

@@ -4,6 +4,7 @@ import json
 import re
 import textwrap
 
+from . import regions
 from .schema import Option
 
 WIDTH = 100
@@ -32,7 +33,9 @@ REQUEST_OPTION = """\
 
 
 def doc_fragment(options: list[Option]) -> str:
-    body = "".join(_entry(option, option.description, _documented(option), indent=2) for option in options)
+    body = "".join(
+        entry(option.name, option.description, _documented(option), indent=2) for option in options
+    )
     return (
         '"""The request\'s options. scripts/generate writes this file from `kubejoin schema`."""\n\n\n'
         "class ModuleDocFragment:\n"
@@ -47,13 +50,11 @@ def argument_specs(current: str, options: list[Option]) -> str:
     Ansible checks only the names. Its own type and choice checks would refuse forms
     that the binary takes, and its messages quote the value.
     """
-    head, marker, _ = current.partition(SPECS_MARKER)
-    if not marker:
-        raise SystemExit(f"argument_specs.yml has lost the line: {SPECS_MARKER.strip()}")
     entries = (
-        _entry(option, _in_words(option), {"type": "raw"} | _secrecy(option), indent=10) for option in options
+        entry(option.name, _in_words(option), {"type": "raw"} | _secrecy(option), indent=10)
+        for option in options
     )
-    return head + marker + "".join(entries)
+    return regions.below(current, SPECS_MARKER, entries)
 
 
 def _documented(option: Option) -> dict[str, object]:
@@ -78,11 +79,11 @@ def _in_words(option: Option) -> str:
     return " ".join(words)
 
 
-def _entry(option: Option, description: str, keys: dict[str, object], indent: int) -> str:
+def entry(name: str, description: str, keys: dict[str, object], indent: int) -> str:
     marked_up = re.sub(r"`([^`]+)`", r"C(\1)", description)
     folded = textwrap.wrap(marked_up, WIDTH - indent - 4, break_long_words=False, break_on_hyphens=False)
     lines = [
-        f"{option.name}:",
+        f"{name}:",
         "  description: >-",
         *(f"    {line}" for line in folded),
         *(f"  {key}: {value if key == 'type' else json.dumps(value)}" for key, value in keys.items()),

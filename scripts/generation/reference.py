@@ -1,5 +1,7 @@
-"""Writes the reference page of the options."""
+"""Writes the manual's page of the options, and its table of the flags."""
 
+from . import regions
+from .flags import Flag
 from .schema import Option
 
 HEAD = """\
@@ -36,4 +38,17 @@ def _row(option: Option) -> str:
         f"`{default}`" if default else "",
         option.description,
     ]
-    return "| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |\n"
+    return regions.table_row(cells)
+
+
+def flag_table(current: str, flags: list[Flag]) -> str:
+    return regions.table(current, ["Flag", "Meaning"], map(_flag_cells, flags))
+
+
+def _flag_cells(flag: Flag) -> list[str]:
+    value = {"boolean": "", "seconds": " SECONDS", "path": " FILE"}[flag.kind]
+    has_default = flag.kind == "seconds" and flag.default is not None
+    return [
+        f"`--{flag.long}{value}`",
+        flag.description + (f" Default: {flag.default}" if has_default else ""),
+    ]

@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use super::flags::{CONVERGE, LEAVE};
 use super::module_arguments::Arguments;
-use crate::commands::{self, Check, Leave, Options, Response, SyncNode};
+use crate::commands::{self, Check, Options, Response, SyncNode};
 use crate::document::{Document, LARGEST_INPUT, Map, Value};
 use crate::execute::Silent;
 use crate::finding::{Code, Finding, Place, Report, Severity};
@@ -78,7 +79,8 @@ fn arguments(input: &Value) -> Option<Map> {
 
 fn run(mut arguments: Map, stand_in: Option<&System>, mut report: Report) -> Response {
     let switch = |name: &str| arguments.get(name).and_then(Value::boolean).unwrap_or(false);
-    let (dry_run, diff) = (switch("_ansible_check_mode"), switch("_ansible_diff"));
+    let dry_run = switch("_ansible_check_mode");
+    let diff = switch("_ansible_diff");
     arguments.retain(|key, _| !key.starts_with(PREFIX));
     let command = arguments.remove("_kubejoin_command");
     let mut taken = Arguments { given: &mut arguments, report: &mut report };
@@ -93,7 +95,7 @@ fn run(mut arguments: Map, stand_in: Option<&System>, mut report: Report) -> Res
         Some("rollback") => commands::rollback(options, &mut Silent),
         Some("apply") => commands::apply(taken.request(), options, &mut Silent, report),
         Some("converge") => {
-            let asked = taken.converge();
+            let asked = taken.flags(&CONVERGE).converge(taken.variables());
             commands::converge(taken.request(), options, &asked, &mut Silent, report)
         }
         Some("status") => {
@@ -101,18 +103,14 @@ fn run(mut arguments: Map, stand_in: Option<&System>, mut report: Report) -> Res
             commands::status(taken.request(), options, kubeconfig.as_deref(), report)
         }
         Some("sync_node") => {
-            let (kubeconfig, deletes) = (taken.kubeconfig(), taken.switch("delete", false));
-            let asked = SyncNode { kubeconfig: kubeconfig.as_deref(), deletes };
+            let kubeconfig = taken.kubeconfig();
+            let asked =
+                SyncNode { kubeconfig: kubeconfig.as_deref(), deletes: taken.switch("delete", false) };
             commands::sync_node(taken.request(), options, &asked, &mut Silent, report)
         }
         Some("leave") => {
-            let (kubeconfig, drain) = (taken.kubeconfig(), taken.drain(true));
-            let asked = Leave {
-                kubeconfig: kubeconfig.as_deref(),
-                drain,
-                admin_follows: taken.switch("admin_follows", false),
-            };
-            commands::leave(taken.request(), options, &asked, &mut Silent, report)
+            let asked = taken.flags(&LEAVE);
+            commands::leave(taken.request(), options, &asked.leave(), &mut Silent, report)
         }
         _ => {
             let message = format!(

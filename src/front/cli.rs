@@ -1,10 +1,11 @@
 //! The command line's grammar.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use super::cli_flags::{Given, arguments};
+use super::flags::{CONVERGE, LEAVE};
 use crate::types::{Secrets, Version};
 
 /// Renders and checks a Kubernetes worker's kubeadm join and its own kubelet settings.
@@ -126,57 +127,12 @@ pub struct Apply {
 }
 
 #[derive(Args)]
+#[command(args = arguments(&CONVERGE))]
 pub struct Converge {
     #[command(flatten)]
     pub apply: Apply,
-    /// Write the files, but do not run kubeadm join
-    #[arg(long)]
-    pub no_join: bool,
-    /// Restart nothing on a joined node. Restarts stay due until they happen
-    #[arg(long)]
-    pub no_restart: bool,
-    /// Fetch the cluster's kubelet config again if that is needed to undo a removed setting. This drops hand edits
-    #[arg(long)]
-    pub refresh: bool,
-    /// Try a change that failed before
-    #[arg(long)]
-    pub retry: bool,
-    /// After an upgrade of the packages: run kubeadm upgrade node, apply, and restart
-    #[arg(long)]
-    pub upgrade: bool,
-    /// Cordon and evict before a restart that needs it, and uncordon afterwards
-    #[arg(long, conflicts_with = "no_restart")]
-    pub drain: bool,
     #[command(flatten)]
-    pub draining: Draining,
-    /// An administrator's kubeconfig, to use in place of the node's own credentials
-    #[arg(long, value_name = "FILE")]
-    pub kubeconfig: Option<PathBuf>,
-    /// If the node has yet to join, check the request without a token and answer needs_token
-    #[arg(long)]
-    pub token_follows: bool,
-    /// Stop kubeadm join after this long [default: 600]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    pub join_timeout: Option<Duration>,
-    /// How long a started kubelet has to become healthy [default: 120]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    pub health_timeout: Option<Duration>,
-    /// How long it must then stay healthy [default: 10]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    pub health_period: Option<Duration>,
-}
-
-#[derive(Args)]
-pub struct Draining {
-    /// Give up a drain after this long. 0 is no limit [default: 300]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    pub drain_timeout: Option<Duration>,
-    /// Let a drain evict pods that no controller replaces
-    #[arg(long)]
-    pub force: bool,
-    /// Let a drain evict pods with an emptyDir volume, whose data is lost
-    #[arg(long)]
-    pub delete_emptydir_data: bool,
+    pub flags: Given,
 }
 
 #[derive(Args)]
@@ -184,7 +140,7 @@ pub struct Status {
     /// The request, in one file or several, with - for standard input [default: the last one applied]
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
-    /// An administrator's kubeconfig, to read the live values from /configz
+    /// An administrator's kubeconfig, to read the running values from /configz
     #[arg(long, value_name = "FILE")]
     pub kubeconfig: Option<PathBuf>,
     /// Read only below this folder
@@ -217,6 +173,7 @@ pub struct SyncNode {
 }
 
 #[derive(Args)]
+#[command(args = arguments(&LEAVE))]
 pub struct Leave {
     /// A request. It is needed only for files that kubejoin has no record of
     #[arg(value_name = "FILE")]
@@ -224,14 +181,8 @@ pub struct Leave {
     /// Confirm that this node is to be reset
     #[arg(long, required_unless_present = "dry_run")]
     pub yes: bool,
-    /// Do not drain first
-    #[arg(long)]
-    pub no_drain: bool,
     #[command(flatten)]
-    pub draining: Draining,
-    /// An administrator's kubeconfig, with which the Node is deleted too
-    #[arg(long, value_name = "FILE")]
-    pub kubeconfig: Option<PathBuf>,
+    pub flags: Given,
     #[command(flatten)]
     pub node: OnNode,
 }
@@ -296,14 +247,6 @@ pub enum Output {
 
 fn version(text: &str) -> Result<Version, String> {
     text.parse::<Version>().map_err(|invalid| format!("{} {}", invalid.problem, invalid.remedy))
-}
-
-/// A number of seconds, or a duration such as 5m.
-pub fn seconds(text: &str) -> Result<Duration, String> {
-    let with_unit =
-        || u64::try_from(text.parse::<crate::types::Duration>().ok()?.0).ok().map(Duration::from_nanos);
-    let time = text.parse::<u32>().ok().map(|seconds| Duration::from_secs(seconds.into())).or_else(with_unit);
-    time.ok_or_else(|| "Give a number of seconds, or a duration such as 5m.".to_owned())
 }
 
 /// Exits on wrong usage. clap quotes the argument that it refuses, which could be a token.

@@ -4,12 +4,13 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
+use serde_json::json;
 
 use super::batch::{self, Shared};
 use super::cli::{Check, Cli, Command, Import, ImportOutput, Output, Render};
 use super::progress::Printer;
 use super::streams::{self, print, print_json, unless_closed};
-use super::{ansible, fleet_text, on_node, text};
+use super::{ansible, flags, fleet_text, on_node, text};
 use crate::catalog::Release;
 use crate::commands::{self, Response};
 use crate::document::write_yaml;
@@ -17,6 +18,7 @@ use crate::finding::{Finding, Report, nearest};
 use crate::import;
 use crate::reference;
 use crate::request::Layers;
+use crate::types::Version;
 
 pub fn run(cli: Cli) -> io::Result<u8> {
     match cli.command {
@@ -47,10 +49,7 @@ pub fn run(cli: Cli) -> io::Result<u8> {
             }
         },
         Some(Command::Import(arguments)) => import(&arguments),
-        Some(Command::Schema { kubernetes_version, release }) => print_json(&reference::schema(
-            kubernetes_version.or(release).map_or(Release::NEWEST, |version| version.release),
-        ))
-        .map(|()| 0),
+        Some(Command::Schema { kubernetes_version, release }) => schema(kubernetes_version.or(release)),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "kubejoin", &mut script);
@@ -155,6 +154,12 @@ fn check(arguments: &Check) -> io::Result<u8> {
         Output::Text => unless_closed(text::verdict(&mut anstream::stdout(), &response))?,
     }
     Ok(response.exit_status())
+}
+
+fn schema(version: Option<Version>) -> io::Result<u8> {
+    let mut schema = reference::schema(version.map_or(Release::NEWEST, |version| version.release));
+    schema["x-flags"] = json!({"converge": flags::CONVERGE.schema(), "leave": flags::LEAVE.schema()});
+    print_json(&schema).map(|()| 0)
 }
 
 fn import(arguments: &Import) -> io::Result<u8> {

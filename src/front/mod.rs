@@ -4,7 +4,9 @@
 pub mod ansible;
 mod batch;
 mod cli;
+mod cli_flags;
 mod dispatch;
+mod flags;
 mod fleet_text;
 mod json_lines;
 mod module_arguments;

@@ -3,12 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::cli::seconds;
-use crate::cluster::pods::Consent;
-use crate::commands::Converge;
+use super::cli_flags::seconds;
+use super::flags::{Asked, Field, Flags};
 use crate::document::{Content, Map, Value};
 use crate::finding::{Code, Place, Report};
-use crate::plan::{DrainPolicy, Policy};
 use crate::request::Layers;
 
 /// Takes each argument that it reads out of the map, which leaves the request.
@@ -26,7 +24,7 @@ impl Arguments<'_> {
     }
 
     /// `kind` ends the sentence "Give ...".
-    pub fn take<T>(&mut self, name: &str, kind: &str, parse: impl FnOnce(&Value) -> Option<T>) -> Option<T> {
+    fn take<T>(&mut self, name: &str, kind: &str, parse: impl FnOnce(&Value) -> Option<T>) -> Option<T> {
         let value = self.given.remove(name).filter(|value| !value.is_null() && value.word() != Some(""))?;
         let parsed = parse(&value);
         if parsed.is_none() {
@@ -49,39 +47,32 @@ impl Arguments<'_> {
     }
 
     pub fn kubeconfig(&mut self) -> Option<PathBuf> {
-        self.path("kubeconfig", "the path of a kubeconfig")
+        self.path("kubeconfig", "the path of a file")
     }
 
-    pub fn drain(&mut self, usual: bool) -> Option<DrainPolicy> {
-        let consent = Consent {
-            unmanaged: self.switch("force", false),
-            local_data: self.switch("delete_emptydir_data", false),
-        };
-        let timeout = self.time("drain_timeout");
-        self.switch("drain", usual).then_some(DrainPolicy::new(consent, timeout))
-    }
-
-    pub fn converge(&mut self) -> Converge {
-        let usual = Policy::default();
-        let policy = Policy {
-            join: self.switch("join", usual.join),
-            restart: self.switch("restart", usual.restart),
-            refresh: self.switch("refresh", usual.refresh),
-            retry: self.switch("retry", usual.retry),
-            upgrade: self.switch("upgrade", usual.upgrade),
-            drain: self.drain(false),
-            join_timeout: self.time("join_timeout"),
-            health_timeout: self.time("health_timeout").unwrap_or(usual.health_timeout),
-            health_period: self.time("health_period").unwrap_or(usual.health_period),
-        };
-        let names = |value: &Value| value.items().iter().map(|name| name.text().map(str::to_owned)).collect();
-        let variables = self.take("_kubejoin_variables", "a list of names", names);
-        Converge {
-            policy,
-            kubeconfig: self.kubeconfig(),
-            token_follows: self.switch("token_follows", false),
-            admin_follows: self.switch("admin_follows", false),
-            variables,
+    pub fn flags(&mut self, flags: &Flags) -> Asked {
+        let mut asked = flags.defaults();
+        for flag in flags.rows {
+            let name = flag.name();
+            match flag.field {
+                Field::Switch(field) => {
+                    let switch = field(&mut asked);
+                    *switch = self.switch(&name, *switch);
+                }
+                Field::Seconds(field) => {
+                    let time = field(&mut asked);
+                    *time = self.time(&name).unwrap_or(*time);
+                }
+                Field::OptionalSeconds(field) => *field(&mut asked) = self.time(&name),
+                Field::Path(field) => *field(&mut asked) = self.path(&name, "the path of a file"),
+            }
         }
+        asked
+    }
+
+    /// The names of the role's variables, which it sends only where it has no request.
+    pub fn variables(&mut self) -> Option<Vec<String>> {
+        let names = |value: &Value| value.items().iter().map(|name| name.text().map(str::to_owned)).collect();
+        self.take("_kubejoin_variables", "a list of names", names)
     }
 }

@@ -3,37 +3,19 @@
 use std::io;
 use std::path::PathBuf;
 
-use super::cli::{Converge, Draining, Leave, OnNode, Output, Status, SyncNode};
+use super::cli::{Converge, Leave, OnNode, Output, Status, SyncNode};
 use super::dispatch::{print_findings, read_layers};
+use super::flags::{CONVERGE, LEAVE};
 use super::progress::Printer;
 use super::streams::{print, print_json};
 use super::{status_text, text};
-use crate::cluster::pods::Consent;
 use crate::commands::{self, Options, Response};
 use crate::finding::Report;
-use crate::plan::{DrainPolicy, Policy};
 use crate::request::Layers;
 
 pub fn converge(arguments: &Converge) -> io::Result<u8> {
-    let (usual, node) = (Policy::default(), &arguments.apply.node);
-    let policy = Policy {
-        join: !arguments.no_join,
-        restart: !arguments.no_restart,
-        refresh: arguments.refresh,
-        retry: arguments.retry,
-        upgrade: arguments.upgrade,
-        drain: arguments.drain.then(|| drain_policy(&arguments.draining)),
-        join_timeout: arguments.join_timeout,
-        health_timeout: arguments.health_timeout.unwrap_or(usual.health_timeout),
-        health_period: arguments.health_period.unwrap_or(usual.health_period),
-    };
-    let asked = commands::Converge {
-        policy,
-        kubeconfig: arguments.kubeconfig.clone(),
-        token_follows: arguments.token_follows,
-        admin_follows: false,
-        variables: None,
-    };
+    let node = &arguments.apply.node;
+    let asked = arguments.flags.read(&CONVERGE).converge(None);
     let (layers, report) = read_layers(&arguments.apply.input.files);
     run(node, |options| {
         commands::converge(
@@ -72,13 +54,13 @@ pub fn sync_node(arguments: &SyncNode) -> io::Result<u8> {
 }
 
 pub fn leave(arguments: &Leave) -> io::Result<u8> {
-    let ((layers, report), node) = (optional_layers(&arguments.files), &arguments.node);
-    let drain = (!arguments.no_drain).then(|| drain_policy(&arguments.draining));
-    let asked = commands::Leave { kubeconfig: arguments.kubeconfig.as_deref(), drain, admin_follows: false };
+    let node = &arguments.node;
+    let asked = arguments.flags.read(&LEAVE);
+    let (layers, report) = optional_layers(&arguments.files);
     let response = commands::leave(
         layers,
         options(node),
-        &asked,
+        &asked.leave(),
         &mut Printer::new(node.output == Output::Text, node.verbose),
         report,
     );
@@ -109,9 +91,4 @@ fn answer(response: &Response, output: Output, as_text: impl FnOnce(&Response) -
 /// With no FILE, standard input is not read: a monitoring check may have left it open.
 fn optional_layers(files: &[PathBuf]) -> (Option<Layers>, Report) {
     if files.is_empty() { (Some(Layers::default()), Report::default()) } else { read_layers(files) }
-}
-
-fn drain_policy(arguments: &Draining) -> DrainPolicy {
-    let consent = Consent { unmanaged: arguments.force, local_data: arguments.delete_emptydir_data };
-    DrainPolicy::new(consent, arguments.drain_timeout)
 }

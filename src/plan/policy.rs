@@ -44,14 +44,16 @@ pub struct DrainPolicy {
 
 impl Default for DrainPolicy {
     fn default() -> Self {
-        Self { consent: Consent::default(), time_limit: Some(Duration::from_secs(300)) }
+        Self::new(Consent::default(), Self::USUAL_TIMEOUT)
     }
 }
 
 impl DrainPolicy {
+    pub const USUAL_TIMEOUT: Duration = Duration::from_secs(300);
+
     /// A timeout of zero means no limit, as it does for kubectl.
-    pub fn new(consent: Consent, timeout: Option<Duration>) -> Self {
-        let time_limit = timeout.or(Self::default().time_limit).filter(|limit| !limit.is_zero());
+    pub fn new(consent: Consent, timeout: Duration) -> Self {
+        let time_limit = if timeout.is_zero() { None } else { Some(timeout) };
         Self { consent, time_limit }
     }
 }

@@ -13,20 +13,8 @@ extends_documentation_fragment:
   - kubejoin.kubeadm.common
   - kubejoin.kubeadm.common.binary
   - kubejoin.kubeadm.common.root
-  - kubejoin.kubeadm.drain
+  - kubejoin.kubeadm.flags.leave
   - kubejoin.kubeadm.request
-options:
-  drain:
-    description: Whether to evict the node's pods first. That needs the cluster to be reachable.
-    type: bool
-    default: true
-  kubeconfig:
-    description: An administrator's kubeconfig on the target, with which the Node is deleted too.
-    type: path
-  admin_follows:
-    description: Set this if a later task deletes the Node. It is then not reported as left behind.
-    type: bool
-    default: false
 seealso:
   - module: kubejoin.kubeadm.worker_sync_node
 """

@@ -33,10 +33,10 @@ def name_host_in_warnings(response: Mapping[str, Any], host: str) -> dict[str, A
     Ansible prints a warning without its host, and an equal text only once. So one
     about the request, left as it is, prints once for a fleet.
     """
-    result, warnings = dict(response), response.get("warnings", [])
-    # Older binaries do not say which are which.
-    about_node = result.pop("node_warnings", warnings)
-    return {**result, "warnings": [f"{host}: {text}" if text in about_node else text for text in warnings]}
+    result = dict(response)
+    about_node = result.pop("node_warnings")
+    result["warnings"] = [f"{host}: {text}" if text in about_node else text for text in result["warnings"]]
+    return result
 
 
 def decode(output: str) -> dict[str, Any] | None:

@@ -7,8 +7,13 @@ describe 'kubejoin::worker' do
   let(:request) { catalogue.resource('Kubejoin_worker[node]')[:request] }
 
   it { is_expected.to compile.with_all_deps }
-  it { is_expected.to contain_kubejoin_worker('node').with(join: true, restart: true, refresh_kubelet_config: false) }
-  it { is_expected.to contain_kubejoin_worker('node').with(retry: false, leave: false) }
+  it { is_expected.to contain_kubejoin_worker('node').with(leave: false) }
+
+  it 'has the defaults of the flags, and leaves the time limit of a join to the binary' do
+    flags = catalogue.resource('Kubejoin_worker[node]')[:flags]
+    expect(flags).to include('join' => true, 'restart' => true, 'refresh' => false, 'retry' => false)
+    expect(flags).not_to include('join_timeout')
+  end
 
   it 'adds no option unasked' do
     expect(request).to eq({})
@@ -69,15 +74,16 @@ describe 'kubejoin::worker' do
   end
 
   describe 'against `kubejoin schema`' do
-    options = PuppetX::Kubejoin::Binary.find.call('schema').fetch('properties')
-    own = %w[ensure join restart refresh retry join_timeout health_timeout health_period check_at_compile
-             manage_binary binary_path binary_source binary_sha256 root]
+    schema = PuppetX::Kubejoin::Binary.find.call('schema')
+    options = schema.fetch('properties')
+    flags = schema.dig('x-flags', 'converge').reject { |flag| flag['not_in'].include?('class') }
+    own = %w[ensure check_at_compile manage_binary binary_path binary_source binary_sha256 root]
     forms = { 'boolean' => [true, false, 'false'], 'list' => [%w[a b], 'a,b'], 'version' => ['1.34.3', 1.34],
               'map' => [{ 'a' => 1 }, ['a: "1"'], 'a=1'], 'string' => ['a'], 'path' => ['/a'], 'text' => ["a\nb"] }
 
     it 'has no other parameters' do
       expect(catalogue.resource('Class[Kubejoin::Worker]').resource_type.arguments.keys)
-        .to match_array(options.keys + own)
+        .to match_array(options.keys + flags.map { |flag| flag['name'] } + own)
     end
 
     samples = options.transform_values { |option| [*option['x-choices'] || forms.fetch(option['x-kind']), ''] }

@@ -57,11 +57,6 @@ describe PuppetX::Kubejoin::Binary do
         expect { render(program('json', version: 'none')) }.to raise_error(/some other program/)
       end
 
-      it 'says that a binary without a flag is too old' do
-        old = program('old', body: %(echo "error: unexpected argument '--any-node' found" >&2; exit 2))
-        expect { render(old) }.to raise_error(/older than this module, and has no `--any-node`/)
-      end
-
       it 'reports a crash without the token' do
         broken = program('broken', body: "echo '{#{TOKEN}'; echo lost #{TOKEN} >&2; exit 101")
         expect { render(broken) }.to raise_error(/exit 101\): lost \[redacted\]\z/)

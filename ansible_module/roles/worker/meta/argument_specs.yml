@@ -29,56 +29,71 @@ argument_specs:
         description: The administrator's kubeconfig on C(worker_token_host).
         type: path
         default: /etc/kubernetes/admin.conf
+      # scripts/generate writes the flags below from `kubejoin schema`.
       worker_restart:
-        description: Whether to restart services on a joined node. If not, each run reports the restarts due.
+        description: >-
+          If false, restart nothing on a joined node. Each run reports the restarts that are due,
+          until they happen.
         type: bool
         default: true
       worker_refresh:
-        description:
-          - Whether to fetch the cluster's kubelet config again, where a removed setting needs that.
-          - This drops hand edits of the kubelet's config. With C(false) the role prints the command.
+        description: >-
+          If true, fetch the cluster's kubelet config again where a removed setting needs that. This
+          drops hand edits of that file.
         type: bool
         default: false
       worker_retry:
-        description: Whether to try a change again that was rolled back on this node before.
+        description: >-
+          If true, try a change again that failed on this node before.
         type: bool
         default: false
       worker_upgrade:
-        description: Whether to run C(kubeadm upgrade node), once for each version of kubeadm.
+        description: >-
+          If true, finish an upgrade of the packages: run C(kubeadm upgrade node), once for each
+          version of kubeadm.
         type: bool
         default: false
       worker_drain:
-        description: Whether to drain the node before a change that its pods would not survive.
+        description: >-
+          If true, drain the node before a restart that its pods would not survive, and uncordon it
+          once it is Ready.
         type: bool
         default: false
-      worker_drain_on_leave:
-        description: Whether to drain a node before it leaves. That needs the cluster to be reachable.
-        type: bool
-        default: true
       worker_drain_timeout:
-        description: Seconds to wait for a drain.
+        description: >-
+          Seconds after which a drain is given up. 0 is no limit.
         type: int
         default: 300
       worker_drain_force:
-        description: Whether a drain may evict pods that no controller would create again.
+        description: >-
+          If true, let a drain evict pods that no controller would create again.
         type: bool
         default: false
       worker_drain_delete_emptydir_data:
-        description: Whether a drain may evict pods with an C(emptyDir) volume, whose data is then lost.
+        description: >-
+          If true, let a drain evict pods with an C(emptyDir) volume, whose data is lost.
         type: bool
         default: false
       worker_join_timeout:
-        description: Seconds after which C(kubeadm join) is stopped.
+        description: >-
+          Seconds after which C(kubeadm join) is stopped. By default 600, plus the request's own
+          C(timeouts).
         type: int
-        default: 600
       worker_health_timeout:
-        description: Seconds that a restarted kubelet has to become healthy.
+        description: >-
+          Seconds that a started kubelet has to become healthy.
         type: int
         default: 120
       worker_health_period:
-        description: Seconds for which it must then stay healthy.
+        description: >-
+          Seconds for which a started kubelet must stay healthy.
         type: int
         default: 10
+      worker_drain_on_leave:
+        description: >-
+          If false, leave without a drain, as a node must when its cluster is gone.
+        type: bool
+        default: true
       worker_config:
         description:
           - What you want of the node. A setting that you delete here is removed from the node.

@@ -3,6 +3,7 @@
   kubejoin.kubeadm.worker_leave:
     request: "{{ worker_config if worker_has_config | bool else omit }}"
     admin_follows: "{{ worker_token_host is truthy }}"
+    # scripts/generate writes the flags below from `kubejoin schema`.
     drain: "{{ worker_drain_on_leave | bool }}"
     drain_timeout: "{{ worker_drain_timeout | int }}"
     force: "{{ worker_drain_force | bool }}"

@@ -7,6 +7,7 @@
     token_follows: "{{ worker_token_host is truthy and not worker_has_token }}"
     join_command: "{{ worker_token.join_command if worker_has_token else omit }}"
     admin_follows: "{{ worker_token_host is truthy }}"
+    # scripts/generate writes the flags below from `kubejoin schema`.
     restart: "{{ worker_restart | bool }}"
     refresh: "{{ worker_refresh | bool }}"
     retry: "{{ worker_retry | bool }}"
@@ -15,7 +16,7 @@
     drain_timeout: "{{ worker_drain_timeout | int }}"
     force: "{{ worker_drain_force | bool }}"
     delete_emptydir_data: "{{ worker_drain_delete_emptydir_data | bool }}"
-    join_timeout: "{{ worker_join_timeout | int }}"
+    join_timeout: "{{ worker_join_timeout | default(omit) }}"
     health_timeout: "{{ worker_health_timeout | int }}"
     health_period: "{{ worker_health_period | int }}"
   register: worker_result

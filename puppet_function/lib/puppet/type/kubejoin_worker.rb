@@ -17,13 +17,10 @@ Puppet::Type.newtype(:kubejoin_worker) do
   newparam(:binary) { desc 'The path at which a file resource installs the binary.' }
   newparam(:root) { desc 'A folder to write below, in place of /.' }
   newparam(:leave) { desc 'Whether to take the node out of its cluster.' }
-  newparam(:join) { desc 'Whether to join a node that has not joined.' }
-  newparam(:restart) { desc "Whether to restart a joined node's services." }
-  newparam(:refresh_kubelet_config) { desc 'Whether the kubelet config may be fetched again.' }
-  newparam(:retry) { desc 'Whether to try a change that failed before.' }
-  newparam(:join_timeout) { desc 'Seconds allowed for kubeadm.' }
-  newparam(:health_timeout) { desc 'Seconds allowed for the kubelet to become healthy.' }
-  newparam(:health_period) { desc 'Seconds that it must then stay healthy.' }
+  newparam(:flags) do
+    desc 'The flags of `converge`, as a hash from name to value.'
+    defaultto({})
+  end
   newparam(:former_node_name) { desc 'The name that puppetlabs-kubernetes would give the node.' }
 
   # Puppet syncs properties in this order.

@@ -86,8 +86,6 @@ module PuppetX
       end
 
       def no_answer(arguments, errors, status)
-        unknown = errors.b[/\Aerror: (?:unexpected argument|unrecognized subcommand) '([a-z-]+)'/, 1]
-        unusable("it is older than this module, and has no `#{unknown}`. #{HOW_TO_GET}") if unknown
         unusable("`#{arguments.first}` gave no answer (#{status}): #{Kubejoin.redact(errors)}")
       end
 

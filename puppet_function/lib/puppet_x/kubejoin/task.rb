@@ -3,17 +3,16 @@
 require 'json'
 require_relative 'binary'
 require_relative 'findings'
+require_relative 'flags'
 
 module PuppetX
   module Kubejoin
     # Runs one command as a Puppet task. `request` is its input, and each other parameter is a flag.
     class Task
       # @param command [Array<String>] the command and its fixed flags
-      # @param on_by_default [Array<String>] the switches whose flag is --no-NAME
       # @param noop_flags [Array<String>] what --noop adds
-      def initialize(*command, on_by_default: [], noop_flags: ['--dry-run'])
+      def initialize(*command, noop_flags: ['--dry-run'])
         @command = command
-        @on_by_default = on_by_default
         @noop_flags = noop_flags
       end
 
@@ -37,16 +36,7 @@ module PuppetX
 
       def flags(parameters)
         given = parameters.reject { |name, _| name.start_with?('_') }
-        given.map { |name, value| flag(name, value) }.compact + (parameters['_noop'] ? @noop_flags : [])
-      end
-
-      def flag(name, value)
-        word = name.tr('_', '-')
-        case value
-        when true then "--#{word}" unless @on_by_default.include?(name)
-        when false then "--no-#{word}" if @on_by_default.include?(name)
-        else "--#{word}=#{value}"
-        end
+        Flags.of(@command.first, given) + (parameters['_noop'] ? @noop_flags : [])
       end
 
       def error(kind, message)

@@ -17,7 +17,6 @@ DEFAULTS = {
     "drain_timeout": 300,
     "force": False,
     "delete_emptydir_data": False,
-    "join_timeout": 600,
     "health_timeout": 120,
     "health_period": 10,
 }
@@ -28,7 +27,7 @@ JOIN_COMMAND = f"kubeadm join 192.0.2.1:6443 --token {REQUEST['token']} --discov
 def kubejoin(binary, tmp_path):
     """The environment for a kubejoin whose node needs a token whenever one is offered."""
     answer = '{"kubejoin_version": "", "steps": [], "refresh_command": null, '
-    answer += '"needs_admin": false, "needs_token": %s}'
+    answer += '"warnings": [], "node_warnings": [], "needs_admin": false, "needs_token": %s}'
     body = f"""
         [ "$1" = --version ] && exec {binary} --version
         {{ cat "$1"; echo; }} >>{tmp_path}/calls

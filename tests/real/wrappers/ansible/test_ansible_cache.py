@@ -23,7 +23,8 @@ KUBEJOIN = """
 [ "$1" = --version ] && exec {binary} --version
 input=$(cat "$1")
 case $input in *refuse*) ok=false ;; *) ok=true ;; esac
-printf '{{"kubejoin_version": "", "ok": %s, "program": "%s", "input": %s, "proxy": "%s"}}' \\
+printf '{{"kubejoin_version": "", "warnings": [], "node_warnings": [], '
+printf '"ok": %s, "program": "%s", "input": %s, "proxy": "%s"}}' \\
   $ok "$0" "$input" "$NO_PROXY"
 """
 

@@ -5,7 +5,7 @@ import subprocess
 import textwrap
 
 import pytest
-from ansible_support import CONVERGE, EXAMPLES, MODULE, REQUEST, ROLE, SECRET, script, tree
+from ansible_support import CONVERGE, EXAMPLES, MODULE, REQUEST, ROLE, SECRET, tree
 
 
 def render(binary, request):
@@ -194,13 +194,6 @@ def test_a_warning_about_the_request_prints_once_and_one_about_a_machine_for_eac
 
     assert sorted(text.split(": ")[0] for text in play.warnings) == ["first", "node_name", "second", "third"]
     assert "node_warnings" not in play.results["task"]
-
-
-def test_every_warning_of_an_older_binary_names_its_host(newest, binary, tmp_path):
-    answer = json.dumps({"kubejoin_version": "", "warnings": ["Careful. [some-code]"]})
-    older = script(tmp_path / "older", f"""[ "$1" = --version ] && exec {binary} "$1"; echo '{answer}'""")
-
-    assert newest.play([{MODULE: {}}], env={"KUBEJOIN_BIN": older}).warnings == ["node: Careful. [some-code]"]
 
 
 def test_text_from_the_node_is_never_templated(controller, root):

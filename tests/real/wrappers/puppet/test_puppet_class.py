@@ -94,13 +94,13 @@ def test_a_request_that_no_node_accepts_fails_the_compile(each_puppet, root):
 
 
 def test_with_a_binary_that_cannot_check_the_node_refuses_and_writes_nothing(puppet, binary, root, tmp_path):
-    older = tmp_path / "older"
-    older.write_text(f'#!/bin/bash\nexec {binary} "${{@/--any-node/--unknown}}"\n')
-    older.chmod(0o755)
-    puppet.env["KUBEJOIN_BIN"] = older
+    broken = tmp_path / "broken"
+    broken.write_text(f'#!/bin/bash\nexec {binary} "${{@/--any-node/--unknown}}"\n')
+    broken.chmod(0o755)
+    puppet.env["KUBEJOIN_BIN"] = broken
     hiera = REQUEST | {"kubelet_extra_config": {"maxPod": 5}, "root": str(root)}
     log = puppet.apply(INCLUDE, "--verbose", hiera=hiera, expect=FAILED)
-    assert "is older than this module" in log
+    assert "the request is not checked in the compile" in log
     assert "maxPods" in log
     assert not list(root.iterdir())
 

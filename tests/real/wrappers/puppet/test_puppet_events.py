@@ -60,7 +60,7 @@ def test_each_parameter_becomes_its_flag_also_when_nothing_is_due(puppet, binary
     )
     always = {"converge", "--output", "json", "--diff", f"--root={root}", "-"}
     assert calls() == [
-        always | {"--join-timeout=600", "--health-timeout=120", "--health-period=10"},
+        always | {"--health-timeout=120", "--health-period=10"},
         always
         | {"--join-timeout=3", "--health-timeout=2", "--health-period=0"}
         | {"--no-join", "--no-restart", "--refresh", "--retry"},

@@ -2,6 +2,7 @@
 
 require 'tempfile'
 require_relative '../../../puppet_x/kubejoin/binary'
+require_relative '../../../puppet_x/kubejoin/flags'
 require_relative '../../../puppet_x/kubejoin/other_modules'
 require_relative '../../../puppet_x/kubejoin/outcome'
 require_relative '../../../puppet_x/kubejoin/request'
@@ -41,28 +42,26 @@ Puppet::Type.type(:kubejoin_worker).provide(:kubejoin) do
     end
   end
 
-  def run(*flags)
+  def run(*extra)
     @request ||= PuppetX::Kubejoin::Request.encode(resource[:request])
     binary = PuppetX::Kubejoin::Binary.find { installed_binary }
-    binary.call(*command(flags), '--output', 'json', '-', input: @request)
+    binary.call(*command(extra), '--output', 'json', '-', input: @request)
   ensure
     @staging&.discard
   end
 
-  def command(flags)
-    return ['leave', '--yes', *flags, *valued_flags(:root)] if resource[:leave]
-
-    ['converge', '--diff', *flags, *switches, *valued_flags(:root, :join_timeout, :health_timeout, :health_period)]
+  def command(extra)
+    root = ("--root=#{resource[:root]}" if resource[:root])
+    resource[:leave] ? ['leave', '--yes', *extra, *root] : ['converge', '--diff', *extra, *flags, *root]
   end
 
+  def flags
+    PuppetX::Kubejoin::Flags.of('converge', resource[:flags])
+  end
+
+  # A time limit changes how long a run waits, and not what it aims for.
   def switches
-    { '--no-join' => !resource[:join], '--no-restart' => !resource[:restart],
-      '--refresh' => resource[:refresh_kubelet_config], '--retry' => resource[:retry] }.select { |_, on| on }.keys
-  end
-
-  def valued_flags(*names)
-    given = names.select { |name| resource[name] }
-    given.map { |name| "--#{name.to_s.tr('_', '-')}=#{resource[name]}" }
+    flags.grep_v(/=/)
   end
 
   def installed_binary
