@@ -1,14 +1,13 @@
-//! Reads JSON with a visitor, so that limits hold while it is parsed and duplicate keys are seen.
-//! Scalars are taken as raw values, which keep a number's text.
+//! Reads JSON into values that know their line, and that keep a number's text.
 
-use std::fmt;
 use std::sync::Arc;
 
-use serde::de::{DeserializeSeed, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
-use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
+use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
+use jsonc_parser::errors::{ParseError, ParseErrorKind};
+use serde::de::IgnoredAny;
 
-use super::limits::{Budget, Size};
+use super::limits::{Budget, Size, too_deep};
 use super::parse::Dialect;
 use super::{Content, Map, Unreadable, Value};
 use crate::finding::Source;
@@ -23,97 +22,69 @@ pub fn parse(
     if !text.trim_start().starts_with(['{', '[']) {
         return None;
     }
+    // jsonc-parser takes more than JSON, and the rest must be read as YAML.
     serde_json::from_str::<IgnoredAny>(text).ok()?;
-    let mut reader = Reader { rest: text, line: 1, depth: 0, file, dialect, budget, refusal: None };
-    let value = (&mut reader).deserialize(&mut serde_json::Deserializer::from_str(text));
-    // The check above finds every fault of syntax but half a surrogate pair.
-    let bad_escape =
-        || Unreadable::new(reader.line, "a string has an escape that is not a character", "Fix the escape.");
-    Some(value.map_err(|_| reader.refusal.unwrap_or_else(bad_escape)))
+    let mut builder = JsonBuilder { text, offset: 0, line: 1, file, dialect, budget };
+    Some(match jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default()) {
+        Ok(tree) => builder.value(tree.value?, 0),
+        Err(error) => Err(unreadable(&error)),
+    })
 }
 
-struct Reader<'a> {
-    /// The text that serde_json has yet to hand over, since it tells no position. It starts on `line`.
-    rest: &'a str,
+/// serde_json has found every other fault.
+fn unreadable(error: &ParseError) -> Unreadable {
+    let line = error.line_display();
+    match error.kind() {
+        ParseErrorKind::NestingDepthExceeded => too_deep(line),
+        _ => Unreadable::new(line, "a string has an escape that is not a character", "Fix the escape."),
+    }
+}
+
+struct JsonBuilder<'a> {
+    text: &'a str,
+    /// Lines are counted up to here.
+    offset: usize,
     line: usize,
-    depth: usize,
     file: Option<&'a Arc<str>>,
     dialect: Dialect,
     budget: Budget,
-    /// Why reading stopped, which serde's errors cannot carry.
-    refusal: Option<Unreadable>,
 }
 
-impl Reader<'_> {
-    /// Moves to the start of the next key or value.
-    fn advance(&mut self) {
-        let next = self.rest.trim_start_matches([' ', '\t', '\r', '\n', ',', ':', ']', '}']);
-        self.line += self.rest[..self.rest.len() - next.len()].matches('\n').count();
-        self.rest = next;
-    }
-
-    fn scalar<E: Error>(&mut self, raw: &RawValue) -> Result<Content, E> {
-        self.rest = &self.rest[raw.get().len()..];
-        Ok(match raw.get() {
-            "null" => Content::Null,
-            text if text.starts_with('"') => Content::Text(serde_json::from_str(text).map_err(E::custom)?),
-            word => Content::Bare(word.to_owned()),
-        })
-    }
-
-    fn refuse<E: Error>(&mut self, refusal: Unreadable) -> E {
-        E::custom(self.refusal.insert(refusal).problem())
-    }
-}
-
-impl<'de> DeserializeSeed<'de> for &mut Reader<'_> {
-    type Value = Value;
-
-    fn deserialize<D: Deserializer<'de>>(self, json: D) -> Result<Value, D::Error> {
-        self.advance();
-        let line = self.line;
-        self.budget
-            .spend(Size { values: 1, text: 0 }, self.depth, line)
-            .map_err(|excess| self.refuse(excess))?;
-        let content = if let Some(inside) = self.rest.strip_prefix(['{', '[']) {
-            self.rest = inside;
-            self.depth += 1;
-            let content = json.deserialize_any(&mut *self)?;
-            self.depth -= 1;
-            content
-        } else {
-            self.scalar(<&RawValue>::deserialize(json)?)?
+impl JsonBuilder<'_> {
+    fn value(&mut self, node: ast::Value<'_>, depth: usize) -> Result<Value, Unreadable> {
+        let line = self.line_at(node.start());
+        self.budget.spend(Size { values: 1, text: 0 }, depth, line)?;
+        let content = match node {
+            ast::Value::NullKeyword(_) => Content::Null,
+            ast::Value::BooleanLit(boolean) => Content::Bare(boolean.value.to_string()),
+            ast::Value::NumberLit(number) => Content::Bare(number.value.to_owned()),
+            ast::Value::StringLit(string) => Content::Text(string.value.into_owned()),
+            ast::Value::Array(array) => {
+                let items = array.elements.into_iter().map(|item| self.value(item, depth + 1));
+                Content::List(items.collect::<Result<_, _>>()?)
+            }
+            ast::Value::Object(object) => Content::Map(self.entries(object, depth + 1)?),
         };
         Ok(Value { content, source: self.file.map(|file| Source { file: file.clone(), line }) })
     }
-}
 
-impl<'de> Visitor<'de> for &mut Reader<'_> {
-    type Value = Content;
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("an object or an array")
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(self, mut array: A) -> Result<Content, A::Error> {
-        let mut items = Vec::new();
-        while let Some(item) = array.next_element_seed(&mut *self)? {
-            items.push(item);
-        }
-        Ok(Content::List(items))
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<Content, A::Error> {
+    fn entries(&mut self, object: ast::Object<'_>, depth: usize) -> Result<Map, Unreadable> {
         let mut entries = Map::new();
-        while let Some(raw) = object.next_key::<&RawValue>()? {
-            self.advance();
-            self.rest = &self.rest[raw.get().len()..];
-            let key: String = serde_json::from_str(raw.get()).map_err(Error::custom)?;
+        for property in object.properties {
+            let line = self.line_at(property.name.start());
+            let key = property.name.into_string();
             if self.dialect == Dialect::Request && entries.contains_key(&key) {
-                return Err(self.refuse(Unreadable::duplicate_key(self.line, &key)));
+                return Err(Unreadable::duplicate_key(line, &key));
             }
-            entries.insert(key, object.next_value_seed(&mut *self)?);
+            entries.insert(key, self.value(property.value, depth)?);
         }
-        Ok(Content::Map(entries))
+        Ok(entries)
+    }
+
+    /// Values come in the order of the text, so each line is counted once.
+    fn line_at(&mut self, offset: usize) -> usize {
+        self.line += self.text[self.offset..offset].matches('\n').count();
+        self.offset = offset;
+        self.line
     }
 }

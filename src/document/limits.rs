@@ -23,6 +23,10 @@ pub struct Budget {
     limit: Size,
 }
 
+pub fn too_deep(line: usize) -> Unreadable {
+    Unreadable::past_limit(line, &format!("is nested more than {DEEPEST} levels deep"))
+}
+
 impl Budget {
     pub fn for_file() -> Self {
         Self { spent: Size::default(), limit: Size { values: MOST_VALUES, text: MOST_TEXT } }
@@ -36,9 +40,10 @@ impl Budget {
     pub fn spend(&mut self, size: Size, depth: usize, line: usize) -> Result<(), Unreadable> {
         self.spent.values += size.values;
         self.spent.text += size.text;
-        let excess = if depth > DEEPEST {
-            format!("is nested more than {DEEPEST} levels deep")
-        } else if self.spent.values > self.limit.values {
+        if depth > DEEPEST {
+            return Err(too_deep(line));
+        }
+        let excess = if self.spent.values > self.limit.values {
             format!("has more than {MOST_VALUES} values, with its aliases expanded")
         } else if self.spent.text > self.limit.text {
             format!("has more than {} MiB of text, with its aliases expanded", MOST_TEXT >> 20)

@@ -12,5 +12,5 @@ pub mod yaml_edit;
 
 pub use equality::{same_by, same_value};
 pub use limits::LARGEST_INPUT;
-pub use parse::{Document, Unreadable};
+pub use parse::{Document, Unreadable, decode};
 pub use value::{Content, Map, Value};

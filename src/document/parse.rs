@@ -130,6 +130,11 @@ impl Document<'_> {
     }
 }
 
+/// The text without its byte order mark. What is not valid in its encoding is replaced.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
+}
+
 /// JSON or YAML that stands inside a string.
 pub(super) fn embedded(text: &str) -> Option<Value> {
     let mut found = parse(text, None, Dialect::Request, &|| Budget::for_embedded(text)).ok()?;

@@ -8,13 +8,15 @@ use std::sync::Arc;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread;
 
-use crate::document::{Document, LARGEST_INPUT, Unreadable, Value};
+use encoding_rs::{Encoding, UTF_8};
+
+use crate::document::{Document, LARGEST_INPUT, Unreadable, Value, decode};
 
 const LINES_IN_CHUNK: usize = 64;
 const BYTES_IN_CHUNK: usize = 64 << 10;
 const MOST_WORKERS: usize = 8;
 
-/// One that is not blank.
+/// A line of the input that is not blank.
 pub struct Line {
     pub number: usize,
     bytes: Vec<u8>,
@@ -28,7 +30,8 @@ impl Line {
 
     /// What an unreadable line says of the input as a whole, if that is not JSON Lines.
     pub fn other_format(&self) -> Option<Unreadable> {
-        let text = self.bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.bytes).trim_ascii();
+        let text = decode(&self.bytes);
+        let text = text.as_bytes().trim_ascii();
         let (problem, remedy) = match text {
             [b'[', ..] => (
                 "a JSON array begins, but a batch has one JSON object on each line",
@@ -54,10 +57,12 @@ pub fn answer<T: Send + 'static>(
     mut collect: impl FnMut(T) -> io::Result<ControlFlow<()>>,
 ) -> io::Result<()> {
     let answer = Arc::new(answer);
-    let (mut inputs, mut outputs) = (Vec::new(), Vec::new());
+    let mut inputs = Vec::new();
+    let mut outputs = Vec::new();
     // The threads are not joined: when output fails, the reader may be waiting on input for ever.
     for _ in 0..thread::available_parallelism().map_or(1, NonZero::get).min(MOST_WORKERS) {
-        let ((input, chunks), (answers, output)) = (sync_channel::<Vec<Line>>(2), sync_channel(2));
+        let (input, chunks) = sync_channel::<Vec<Line>>(2);
+        let (answers, output) = sync_channel(2);
         let answer = Arc::clone(&answer);
         thread::Builder::new()
             .spawn(move || chunks.iter().try_for_each(|chunk| answers.send(answer(&chunk))).is_ok())?;
@@ -75,12 +80,13 @@ pub fn answer<T: Send + 'static>(
 
 fn deal(workers: &[SyncSender<Vec<Line>>]) -> io::Result<()> {
     let mut input = BufReader::with_capacity(BYTES_IN_CHUNK, io::stdin().lock());
-    if matches!(input.fill_buf()?, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+    if Encoding::for_bom(input.fill_buf()?).is_some_and(|(encoding, _)| encoding != UTF_8) {
         return Err(io::Error::other("the input is UTF-16, and JSON Lines must be UTF-8"));
     }
     let mut number = 0;
     for worker in workers.iter().cycle() {
-        let (mut chunk, mut size) = (Vec::new(), 0);
+        let mut chunk = Vec::new();
+        let mut size = 0;
         // What has arrived is answered at once, so a caller can wait for each response.
         while chunk.is_empty()
             || chunk.len() < LINES_IN_CHUNK && size < BYTES_IN_CHUNK && input.buffer().contains(&b'\n')
@@ -92,8 +98,11 @@ fn deal(workers: &[SyncSender<Vec<Line>>]) -> io::Result<()> {
             if bytes.len() > LARGEST_INPUT && !bytes.ends_with(b"\n") {
                 input.skip_until(b'\n')?;
             }
-            (number, size) = (number + 1, size + bytes.len());
-            chunk.extend((!bytes.trim_ascii().is_empty()).then_some(Line { number, bytes }));
+            number += 1;
+            size += bytes.len();
+            if !bytes.trim_ascii().is_empty() {
+                chunk.push(Line { number, bytes });
+            }
         }
         if worker.send(chunk).is_err() {
             break;

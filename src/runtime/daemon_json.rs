@@ -1,11 +1,13 @@
 //! The cgroup driver in Docker's daemon.json, changed by splicing so that every other byte stays.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
-use serde_json::value::RawValue;
+use jsonc_parser::ast::Value;
+use jsonc_parser::common::Ranged;
+use serde_json::{Map, Value as Json};
 
 use super::{fault, indent_at, line_at, line_ending};
+use crate::document::decode;
 use crate::types::{CgroupDriver, Invalid};
 
 const KEY: &str = "exec-opts";
@@ -13,34 +15,42 @@ pub const OPTION: &str = "native.cgroupdriver";
 
 pub struct DaemonJson<'a> {
     text: &'a str,
-    members: BTreeMap<String, &'a RawValue>,
-    /// The last entry of `exec-opts` that names a driver, and that name.
-    driver: Option<(&'a RawValue, String)>,
+    /// The value of `exec-opts`.
+    list: Option<Value<'a>>,
+    /// Where its last entry that names a driver is, and that name.
+    driver: Option<(Range<usize>, String)>,
 }
 
 impl<'a> DaemonJson<'a> {
     pub fn parse(path: &str, text: &'a str) -> Result<Self, Invalid> {
         // Docker takes an empty file as an empty object.
         let text = if text.trim().is_empty() { "{}\n" } else { text };
-        let members: BTreeMap<String, &RawValue> = serde_json::from_str(text.trim_start_matches('\u{feff}'))
-            .map_err(|error| {
-                fault(path, error.line().max(1), "this is not a valid JSON object", "Fix the file")
-            })?;
-        let mut file = Self { text, members, driver: None };
-        if let Some(list) = file.members.get(KEY) {
-            let line = line_at(text, file.span(list).start);
-            let not_strings = |_| fault(path, line, "exec-opts is not a list of strings", "Fix the file");
-            let entries: Option<Vec<&RawValue>> = serde_json::from_str(list.get()).map_err(not_strings)?;
-            for entry in entries.unwrap_or_default() {
-                let option: String = serde_json::from_str(entry.get()).map_err(not_strings)?;
-                if let Some((name, value)) = option.split_once('=')
-                    && name.trim().eq_ignore_ascii_case(OPTION)
-                {
-                    file.driver = Some((entry, value.trim().to_owned()));
-                }
+        let invalid =
+            |line: usize| fault(path, line.max(1), "this is not a valid JSON object", "Fix the file");
+        // jsonc-parser takes comments and much else that Docker refuses.
+        serde_json::from_str::<Map<String, Json>>(&decode(text.as_bytes()))
+            .map_err(|error| invalid(error.line()))?;
+        let tree = jsonc_parser::parse_to_ast(text, &Default::default(), &Default::default());
+        let Ok(Some(Value::Object(object))) = tree.map(|tree| tree.value) else { return Err(invalid(1)) };
+        let list = object.properties.into_iter().rfind(|key| key.name.as_str() == KEY).map(|key| key.value);
+        let not_strings = |value: &Value<'_>| {
+            fault(path, line_at(text, value.start()), "exec-opts is not a list of strings", "Fix the file")
+        };
+        let entries = match &list {
+            None | Some(Value::NullKeyword(_)) => &[][..],
+            Some(Value::Array(array)) => &array.elements,
+            Some(other) => return Err(not_strings(other)),
+        };
+        let mut driver = None;
+        for entry in entries {
+            let option = entry.as_string_lit().ok_or_else(|| not_strings(entry))?;
+            if let Some((name, value)) = option.value.split_once('=')
+                && name.trim().eq_ignore_ascii_case(OPTION)
+            {
+                driver = Some((entry.start()..entry.end(), value.trim().to_owned()));
             }
         }
-        Ok(file)
+        Ok(Self { text, list, driver })
     }
 
     pub fn driver(&self) -> Option<&str> {
@@ -49,10 +59,10 @@ impl<'a> DaemonJson<'a> {
 
     pub fn with_driver(&self, driver: CgroupDriver) -> String {
         let entry = format!("\"{OPTION}={driver}\"");
-        let (span, new) = match (&self.driver, self.members.get(KEY)) {
-            (Some((old, _)), _) => (self.span(old), entry),
-            (None, Some(list)) if list.get() == "null" => (self.span(list), format!("[{entry}]")),
-            (None, Some(list)) => self.first_in(self.span(list).start, &entry),
+        let (span, new) = match (&self.driver, &self.list) {
+            (Some((old, _)), _) => (old.clone(), entry),
+            (None, Some(Value::Array(list))) => self.first_in(list.start(), &entry),
+            (None, Some(null)) => (null.start()..null.end(), format!("[{entry}]")),
             (None, None) => self.first_in(self.text.find('{').unwrap_or(0), &format!("\"{KEY}\": [{entry}]")),
         };
         let mut text = self.text.to_owned();
@@ -62,7 +72,8 @@ impl<'a> DaemonJson<'a> {
 
     /// Puts `item` first in the list or object that opens at `open`, where no other line needs a new comma.
     fn first_in(&self, open: usize, item: &str) -> (Range<usize>, String) {
-        let (start, newline) = (open + 1, line_ending(self.text));
+        let start = open + 1;
+        let newline = line_ending(self.text);
         let rest = self.text[start..].trim_start();
         let next = self.text.len() - rest.len();
         if rest.starts_with(']') {
@@ -75,10 +86,25 @@ impl<'a> DaemonJson<'a> {
             (next..next, format!("{item}, "))
         }
     }
+}
 
-    /// Where a value is in the text, from which it is borrowed.
-    fn span(&self, value: &RawValue) -> Range<usize> {
-        let start = value.get().as_ptr().addr() - self.text.as_ptr().addr();
-        start..start + value.get().len()
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_other_byte_stays() {
+        let cases = [
+            ("", "{\n  \"exec-opts\": [NEW]\n}\n"),
+            ("{\"a\": 1.0}", "{\"exec-opts\": [NEW], \"a\": 1.0}"),
+            ("\u{feff}{\r\n\t\"a\": 1\r\n}", "\u{feff}{\r\n\t\"exec-opts\": [NEW],\r\n\t\"a\": 1\r\n}"),
+            ("{\"exec-opts\": null}", "{\"exec-opts\": [NEW]}"),
+            ("{\"exec-opts\": [\"a=b\"]}", "{\"exec-opts\": [NEW, \"a=b\"]}"),
+            ("{\"exec-opts\":[ \"native.cgroupdriver=cgroupfs\" ]}", "{\"exec-opts\":[ NEW ]}"),
+        ];
+        for (before, after) in cases {
+            let edited = DaemonJson::parse("daemon.json", before).unwrap().with_driver(CgroupDriver::Systemd);
+            assert_eq!(edited, after.replace("NEW", "\"native.cgroupdriver=systemd\""));
+        }
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use crate::document::decode;
 use crate::files::{FileError, FileKind, Files, paths};
 
 /// In systemd's order: a file hides its namesakes in later folders.
@@ -69,7 +70,9 @@ fn is_comment(line: &str) -> bool {
 /// Each key under `[Service]`, and where its value is. A value can go on over several lines.
 pub fn service_settings(text: &str) -> Vec<(&str, Range<usize>)> {
     let mut settings: Vec<(&str, Range<usize>)> = Vec::new();
-    let (mut offset, mut in_service, mut continued) = (0, false, false);
+    let mut offset = 0;
+    let mut in_service = false;
+    let mut continued = false;
     for whole in text.split_inclusive('\n') {
         let line = whole.trim_end();
         let end = offset + line.len();
@@ -77,7 +80,8 @@ pub fn service_settings(text: &str) -> Vec<(&str, Range<usize>)> {
         if is_comment(line) {
             continue;
         }
-        let start = line.trim_start_matches('\u{feff}').trim_start();
+        let start = decode(line.as_bytes());
+        let start = start.trim_start();
         if continued {
             if let Some((_, span)) = settings.last_mut().filter(|_| in_service && !line.is_empty()) {
                 span.end = end;
