@@ -19,7 +19,7 @@ impl Versions {
     pub fn read(files: &dyn Files, host: Option<&dyn Host>, given: &HostFacts) -> Self {
         let [kubeadm, kubelet, containerd] = match host {
             Some(host) => ask_programs(files, host, given),
-            None => [&["kubeadm"][..], &[KUBELET], &["containerd.io", "containerd", "moby-containerd"]]
+            None => [&["kubeadm"][..], &[KUBELET], Runtime::Containerd.descriptor().packages]
                 .map(|names| packaged(files, names)),
         };
         let kubernetes = |name: &str, given: Option<Version>, text: Seen<String>| match given {
@@ -49,16 +49,19 @@ pub fn of_runtime(
     files: &dyn Files,
     host: Option<&dyn Host>,
 ) -> Seen<RuntimeVersion> {
-    let (program, package) = match runtime {
+    let program = match runtime {
         Runtime::Containerd => {
             return versions.runtimes.containerd.clone().and_then(|installed| {
                 host.map_or(Seen::Present(installed), |host| running_containerd(installed, files, host))
             });
         }
-        Runtime::Crio => (program_of(files, "crio"), "cri-o"),
-        Runtime::Docker => (runtime.program().to_owned(), "cri-dockerd"),
+        Runtime::Crio => program_of(files, runtime.program()),
+        Runtime::Docker => runtime.program().to_owned(),
     };
-    let text = host.map_or_else(|| packaged(files, &[package]), |host| host.ask(&[&program, "--version"]));
+    let text = host.map_or_else(
+        || packaged(files, runtime.descriptor().packages),
+        |host| host.ask(&[&program, "--version"]),
+    );
     text.parsed(|text| text.parse().map_err(|_| no_version(&program)))
 }
 

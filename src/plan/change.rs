@@ -69,7 +69,7 @@ impl Change {
         if self.own_mode == Some(Mode::SECRET) {
             sides = sides.map(|side| without_credentials(&side));
         } else if self.own_mode.is_none() && self.service.as_deref() != Some(KUBELET) {
-            sides = changed_keys(&sides[0], &sides[1]);
+            sides = changed_keys(self.service.as_deref(), self.daemon_reload, &sides[0], &sides[1]);
         }
         let [before, after] = sides.map(|side| secrets.hide(&side));
         Diff { before, after, before_header: self.path.clone(), after_header: self.path.clone() }

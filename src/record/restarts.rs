@@ -28,6 +28,6 @@ pub fn require(restarts: &mut Vec<Restart>, service: &str, daemon_reload: bool, 
     restart.remove_while_stopped.sort();
     restart.remove_while_stopped.dedup();
     // Each comes after what it talks to.
-    let rank = |service: &str| ["cri-docker", KUBELET].iter().position(|last| *last == service);
+    let rank = |service: &str| (service == KUBELET, crate::runtime::restart_rank(service));
     restarts.insert(restarts.partition_point(|other| rank(&other.service) <= rank(service)), restart);
 }

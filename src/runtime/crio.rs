@@ -1,15 +1,36 @@
 //! CRI-O: crio.conf, then its drop-ins, then the service's environment and flags.
 
+use super::changed_keys::toml_values;
+use super::descriptor::{Daemon, Descriptor};
 use super::service_flag::{ServiceFlag, service_edit};
 use super::toml_file::TomlFile;
-use super::{Reading, RuntimeEdit, Setting, read_toml, unreadable};
+use super::{Reading, RuntimeEdit, RuntimeFiles, Setting, Wanted, read_toml, unreadable};
 use crate::catalog::RuntimeTrait;
 use crate::files::Files;
 use crate::systemd::Service;
-use crate::types::{CgroupDriver, Invalid, Runtime, RuntimeVersion};
+use crate::types::{CgroupDriver, Invalid, Runtime};
 
-pub const MAIN_FILE: &str = "/etc/crio/crio.conf";
-pub const DROP_INS: &str = "/etc/crio/crio.conf.d";
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    cri: DAEMON,
+    engine: None,
+    packages: &["cri-o"],
+    cgroup_driver_key: "cgroup_manager in /etc/crio/crio.conf",
+    pause_image_key: "pause_image in /etc/crio/crio.conf",
+    is_cri_disabled: |_| false,
+    read,
+    edits,
+    config_values: toml_values,
+};
+
+const DAEMON: Daemon = Daemon {
+    unit: "crio",
+    program: "crio",
+    socket: "/var/run/crio/crio.sock",
+    has_config: |node| Ok(node.exists(MAIN_FILE)? || !node.list(DROP_INS)?.is_empty()),
+};
+
+const MAIN_FILE: &str = "/etc/crio/crio.conf";
+const DROP_INS: &str = "/etc/crio/crio.conf.d";
 
 /// One option, in the three places that can set it.
 struct CrioOption {
@@ -19,7 +40,7 @@ struct CrioOption {
 }
 
 const fn option(keys: [&'static str; 3], variable: &'static str, flag: &'static str) -> CrioOption {
-    CrioOption { keys, variable, flag: ServiceFlag { program: "crio", flag, prefix: "" } }
+    CrioOption { keys, variable, flag: ServiceFlag { program: DAEMON.program, flag, prefix: "" } }
 }
 
 const DRIVER: CrioOption =
@@ -29,8 +50,8 @@ const CONMON_CGROUP: CrioOption =
 const PAUSE_IMAGE: CrioOption =
     option(["crio", "image", "pause_image"], "CONTAINER_PAUSE_IMAGE", "--pause-image");
 
-pub fn read(node: &dyn Files) -> Result<Reading, Invalid> {
-    let config = Config::load(node)?;
+fn read(node: &RuntimeFiles<'_>) -> Result<Reading, Invalid> {
+    let config = Config::load(node.files)?;
     Ok(Reading {
         driver: config.cgroup_driver(),
         pause_image: config.get(&PAUSE_IMAGE),
@@ -38,13 +59,9 @@ pub fn read(node: &dyn Files) -> Result<Reading, Invalid> {
     })
 }
 
-pub fn edits(
-    node: &dyn Files,
-    version: Option<RuntimeVersion>,
-    driver: Option<CgroupDriver>,
-    pause_image: Option<&str>,
-) -> Result<Vec<RuntimeEdit>, Invalid> {
-    let mut config = Config::load(node)?;
+fn edits(node: &RuntimeFiles<'_>, wanted: Wanted<'_>) -> Result<Vec<RuntimeEdit>, Invalid> {
+    let Wanted { version, driver, pause_image } = wanted;
+    let mut config = Config::load(node.files)?;
     if let Some(driver) = driver.filter(|driver| config.cgroup_driver().value != Some(*driver)) {
         // With cgroupfs CRI-O refuses to start while conmon is in a systemd slice, which was the default.
         let follows =
@@ -57,8 +74,13 @@ pub fn edits(
     if let Some(image) = pause_image {
         config.set(&PAUSE_IMAGE, image)?;
     }
-    let service = config.service.filter(|_| config.service_changed).map(service_edit).transpose()?;
-    Ok(config.files.into_iter().filter_map(|file| file.into_edit("crio")).chain(service).collect())
+    let mut edits: Vec<_> = config.files.into_iter().filter_map(|file| file.into_edit(DAEMON.unit)).collect();
+    if config.service_changed
+        && let Some(service) = config.service
+    {
+        edits.push(service_edit(service)?);
+    }
+    Ok(edits)
 }
 
 struct Config {
@@ -72,7 +94,7 @@ struct Config {
 
 impl Config {
     fn load(node: &dyn Files) -> Result<Self, Invalid> {
-        let service = Service::read(node, "crio").known().map_err(unreadable)?;
+        let service = Service::read(node, DAEMON.unit).known().map_err(unreadable)?;
         let given = |flags: [&str; 2]| flags.iter().find_map(|flag| service.as_ref()?.flag(flag));
         let main = given(["--config", "-c"]).unwrap_or_else(|| MAIN_FILE.to_owned());
         let folder = given(["--config-dir", "-d"]).unwrap_or_else(|| DROP_INS.to_owned());
@@ -120,7 +142,8 @@ impl Config {
         if self.get(option).value.as_deref() == Some(value) {
             return Ok(());
         }
-        let (file, is_on_service) = (self.deciding(option), self.on_service(option).is_some());
+        let file = self.deciding(option);
+        let is_on_service = self.on_service(option).is_some();
         self.service_changed |= is_on_service;
         match &mut self.service {
             Some(service) if is_on_service => option.flag.set(service, value),

@@ -1,47 +1,73 @@
 //! Docker, which has the cgroup driver, and cri-dockerd, which has the pause image.
 
+use super::changed_keys::json_values;
 use super::daemon_json::{DaemonJson, OPTION};
+use super::descriptor::{Daemon, Descriptor};
 use super::service_flag::{ServiceFlag, service_edit};
-use super::{Reading, RuntimeEdit, Setting, unreadable};
+use super::{Reading, RuntimeEdit, RuntimeFiles, Setting, Wanted, unreadable};
 use crate::files::{FileError, Files};
 use crate::node::cgroup_version;
 use crate::systemd::Service;
 use crate::types::{CgroupDriver, Invalid};
 
-pub const DAEMON_JSON: &str = "/etc/docker/daemon.json";
-pub const SHIM_SERVICE: &str = "cri-docker";
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    cri: SHIM,
+    engine: Some(ENGINE),
+    packages: &["cri-dockerd"],
+    cgroup_driver_key: "native.cgroupdriver under exec-opts in /etc/docker/daemon.json",
+    pause_image_key: "--pod-infra-container-image in cri-docker.service",
+    is_cri_disabled: |_| false,
+    read,
+    edits,
+    config_values: json_values,
+};
+
+pub const ENGINE: Daemon = Daemon {
+    unit: "docker",
+    program: "dockerd",
+    socket: "/var/run/docker.sock",
+    has_config: |node| node.exists(DAEMON_JSON),
+};
+
+const SHIM: Daemon = Daemon {
+    unit: "cri-docker",
+    program: "cri-dockerd",
+    socket: "/var/run/cri-dockerd.sock",
+    has_config: has_shim_unit,
+};
+
+/// Where a kubelet that still has dockershim serves CRI to itself.
+pub const DOCKERSHIM_SOCKET: &str = "/var/run/dockershim.sock";
+const DAEMON_JSON: &str = "/etc/docker/daemon.json";
 
 const DRIVER: ServiceFlag =
-    ServiceFlag { program: "dockerd", flag: "--exec-opt", prefix: "native.cgroupdriver=" };
+    ServiceFlag { program: ENGINE.program, flag: "--exec-opt", prefix: "native.cgroupdriver=" };
 const PAUSE_IMAGE: ServiceFlag =
-    ServiceFlag { program: "cri-dockerd", flag: "--pod-infra-container-image", prefix: "" };
+    ServiceFlag { program: SHIM.program, flag: "--pod-infra-container-image", prefix: "" };
 
-pub fn read(node: &dyn Files) -> Result<Reading, Invalid> {
-    let shim = Service::read(node, SHIM_SERVICE).known().map_err(unreadable)?;
+fn has_shim_unit(node: &dyn Files) -> Result<bool, FileError> {
+    Ok(Service::read(node, SHIM.unit).known()?.is_some())
+}
+
+fn read(node: &RuntimeFiles<'_>) -> Result<Reading, Invalid> {
+    let node = node.files;
+    let shim = Service::read(node, SHIM.unit).known().map_err(unreadable)?;
     let image = shim.map(|shim| Setting::at(PAUSE_IMAGE.get(&shim), PAUSE_IMAGE.flag, &shim.path));
     let driver = Source::find(node)?.driver(node)?;
     Ok(Reading { driver, pause_image: image.unwrap_or_default(), ..Reading::default() })
 }
 
-/// What must restart after `service`. cri-dockerd asks Docker for the cgroup driver only when it starts.
-pub fn dependent_service(node: &dyn Files, service: &str) -> Result<Option<&'static str>, FileError> {
-    Ok((service == "docker" && Service::read(node, SHIM_SERVICE).known()?.is_some()).then_some(SHIM_SERVICE))
-}
-
-pub fn edits(
-    node: &dyn Files,
-    driver: Option<CgroupDriver>,
-    pause_image: Option<&str>,
-) -> Result<Vec<RuntimeEdit>, Invalid> {
+fn edits(node: &RuntimeFiles<'_>, wanted: Wanted<'_>) -> Result<Vec<RuntimeEdit>, Invalid> {
+    let node = node.files;
     let mut edits = Vec::new();
-    if let Some(driver) = driver {
+    if let Some(driver) = wanted.driver {
         let source = Source::find(node)?;
         if source.driver(node)?.value != Some(driver) {
             edits.push(source.edit(driver)?);
         }
     }
-    if let Some(image) = pause_image {
-        let mut shim = Service::read(node, SHIM_SERVICE).known().map_err(unreadable)?.ok_or_else(|| {
+    if let Some(image) = wanted.pause_image {
+        let mut shim = Service::read(node, SHIM.unit).known().map_err(unreadable)?.ok_or_else(|| {
             Invalid::new(
                 "Docker's pause image is a flag of cri-dockerd, and there is no cri-docker.service.",
                 "Install cri-dockerd with its systemd unit, or leave configure_runtime off.",
@@ -63,7 +89,7 @@ enum Source {
 
 impl Source {
     fn find(node: &dyn Files) -> Result<Self, Invalid> {
-        let path = match Service::read(node, "docker").known().map_err(unreadable)? {
+        let path = match Service::read(node, ENGINE.unit).known().map_err(unreadable)? {
             Some(service) if service.flag(DRIVER.flag).is_some() => return Ok(Self::Flags(service.into())),
             service => service.and_then(|service| service.flag("--config-file")),
         };
@@ -91,7 +117,7 @@ impl Source {
             }
             Self::File { path, text } => {
                 let content = DaemonJson::parse(&path, &text)?.with_driver(driver);
-                Ok(RuntimeEdit { path, content, service: "docker", daemon_reload: false })
+                Ok(RuntimeEdit { path, content, service: ENGINE.unit, daemon_reload: false })
             }
         }
     }

@@ -5,6 +5,7 @@ mod config_fault;
 mod containerd;
 mod crio;
 mod daemon_json;
+mod descriptor;
 mod detect;
 mod docker;
 mod read_only;
@@ -13,7 +14,7 @@ mod toml_file;
 
 pub use changed_keys::changed_keys;
 pub use config_fault::{Harm, RuntimeFault};
-pub use docker::dependent_service;
+pub use descriptor::{dependent_service, process_name, restart_rank};
 
 use crate::files::{FileError, Files, Seen};
 use crate::types::{CgroupDriver, Invalid, Runtime, RuntimeVersion};
@@ -60,6 +61,15 @@ pub struct RuntimeEdit {
     pub daemon_reload: bool,
 }
 
+/// What a runtime's files are to say. `None` is left as it is.
+#[derive(Clone, Copy)]
+struct Wanted<'a> {
+    /// The version of the daemon that serves CRI, if it is known.
+    version: Option<RuntimeVersion>,
+    driver: Option<CgroupDriver>,
+    pause_image: Option<&'a str>,
+}
+
 /// A value, and the key and file that decide it.
 struct Setting<T> {
     value: Option<T>,
@@ -73,7 +83,7 @@ struct Reading {
     pause_image: Setting<String>,
     other_handlers: Vec<OtherHandler>,
     faults: Vec<RuntimeFault>,
-    /// What is left out because the runtime's version is unknown.
+    /// Why something is left out.
     doubt: Option<String>,
 }
 
@@ -92,40 +102,35 @@ impl<T> Setting<T> {
 impl RuntimeFiles<'_> {
     /// What the runtime's files say. It may not have been restarted since they changed.
     pub fn config(&self, runtime: Runtime) -> RuntimeConfig {
-        let is_there = self.has(runtime).map_err(unreadable);
-        let reading = is_there
-            .and_then(|is_there| if is_there { self.reading(runtime) } else { Ok(Reading::default()) });
-        let problem = reading.as_ref().err().map(|invalid| invalid.problem.clone());
-        let Reading { driver, pause_image: image, other_handlers, faults, doubt } =
-            reading.unwrap_or_default();
+        let descriptor = runtime.descriptor();
+        let reading = match self.has(runtime) {
+            Ok(true) => (descriptor.read)(self),
+            Ok(false) => Ok(Reading::default()),
+            Err(failure) => Err(unreadable(failure)),
+        };
+        let reading =
+            reading.unwrap_or_else(|invalid| Reading { doubt: Some(invalid.problem), ..Reading::default() });
         RuntimeConfig {
-            cgroup_driver: driver.value,
-            cgroup_driver_key: driver.key.unwrap_or_else(|| runtime.cgroup_driver_key().to_owned()),
-            pause_image: image.value.filter(|image| !image.is_empty()),
-            pause_image_key: image.key.unwrap_or_else(|| runtime.pause_image_key().to_owned()),
-            other_handlers,
-            faults,
-            problem: problem.or(doubt),
-        }
-    }
-
-    fn reading(&self, runtime: Runtime) -> Result<Reading, Invalid> {
-        match runtime {
-            Runtime::Containerd => containerd::read(self),
-            Runtime::Crio => crio::read(self.files),
-            Runtime::Docker => docker::read(self.files),
+            cgroup_driver: reading.driver.value,
+            cgroup_driver_key: reading.driver.key.unwrap_or_else(|| descriptor.cgroup_driver_key.to_owned()),
+            pause_image: reading.pause_image.value.filter(|image| !image.is_empty()),
+            pause_image_key: reading.pause_image.key.unwrap_or_else(|| descriptor.pause_image_key.to_owned()),
+            other_handlers: reading.other_handlers,
+            faults: reading.faults,
+            problem: reading.doubt,
         }
     }
 
     /// Looks at every file that `config` or `edits` may need, for any runtime.
     pub fn read_all(&self) {
         drop(self.installed());
-        for runtime in [Runtime::Containerd, Runtime::Crio, Runtime::Docker] {
-            drop((self.has(runtime), self.reading(runtime)));
-        }
         self.files.bytes(read_only::MOUNTS);
-        for service in ["crio", "docker", docker::SHIM_SERVICE] {
-            self.files.bytes(&service_flag::drop_in_of(service));
+        for runtime in Runtime::ALL {
+            drop(self.has(runtime));
+            drop((runtime.descriptor().read)(self));
+            for daemon in runtime.descriptor().daemons() {
+                self.files.bytes(&service_flag::drop_in_of(daemon.unit));
+            }
         }
     }
 
@@ -139,12 +144,10 @@ impl RuntimeFiles<'_> {
         driver: Option<CgroupDriver>,
         pause_image: Option<&str>,
     ) -> Result<Vec<RuntimeEdit>, Invalid> {
-        let edits = match runtime {
-            _ if driver.is_none() && pause_image.is_none() => Ok(Vec::new()),
-            Runtime::Containerd => containerd::edits(self, driver, pause_image),
-            Runtime::Crio => crio::edits(self.files, version, driver, pause_image),
-            Runtime::Docker => docker::edits(self.files, driver, pause_image),
-        }?;
+        if driver.is_none() && pause_image.is_none() {
+            return Ok(Vec::new());
+        }
+        let edits = (runtime.descriptor().edits)(self, Wanted { version, driver, pause_image })?;
         edits.iter().try_for_each(|edit| read_only::check(self.files, edit))?;
         Ok(edits)
     }

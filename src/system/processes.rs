@@ -8,6 +8,7 @@ use rustix::time::{ClockId, clock_gettime};
 
 use crate::files::{FileError, Seen};
 use crate::node::Moment;
+use crate::runtime::process_name;
 
 pub fn now() -> Moment {
     let since_boot = Duration::try_from(clock_gettime(ClockId::Boottime)).unwrap_or_default();
@@ -19,11 +20,7 @@ pub fn now() -> Moment {
 
 /// The start time of a service's process, and its folder in /proc.
 pub fn find(service: &str) -> Seen<(u64, PathBuf)> {
-    let program = match service {
-        "docker" => "dockerd",
-        "cri-docker" => "cri-dockerd",
-        same => same,
-    };
+    let program = process_name(service);
     let namespace = |process: &Path| fs::read_link(process.join("ns/pid")).ok();
     let own = namespace(Path::new("/proc/self"));
     let oldest = fs::read_dir("/proc").map_err(FileError::to("list", "/proc")).map(|processes| {

@@ -93,7 +93,7 @@ text_type! {
 }
 
 impl Socket {
-    pub(super) fn at(path: &str) -> Self {
+    pub fn at(path: &str) -> Self {
         Self(path.to_owned())
     }
 

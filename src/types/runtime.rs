@@ -5,8 +5,7 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use super::{Invalid, Socket, quoted};
-use crate::catalog::{Behaviour, Release};
+use super::{Invalid, quoted};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -14,57 +13,6 @@ pub enum Runtime {
     Containerd,
     Crio,
     Docker,
-}
-
-impl Runtime {
-    /// The socket that the runtime listens on unless it is told otherwise.
-    pub fn socket(self, release: Release) -> Socket {
-        Socket::at(match self {
-            Self::Containerd => "/run/containerd/containerd.sock",
-            Self::Crio => "/var/run/crio/crio.sock",
-            Self::Docker if release.has(Behaviour::Dockershim) => "/var/run/dockershim.sock",
-            Self::Docker => "/var/run/cri-dockerd.sock",
-        })
-    }
-
-    /// The runtime that a socket's name points to.
-    pub fn behind(socket: &Socket) -> Option<Self> {
-        match socket.rsplit('/').next()? {
-            "containerd.sock" => Some(Self::Containerd),
-            "crio.sock" => Some(Self::Crio),
-            "dockershim.sock" | "cri-dockerd.sock" => Some(Self::Docker),
-            _ => None,
-        }
-    }
-
-    /// The program that serves CRI.
-    pub fn program(self) -> &'static str {
-        match self {
-            Self::Containerd => "containerd",
-            Self::Crio => "crio",
-            Self::Docker => "cri-dockerd",
-        }
-    }
-
-    /// The key and file that usually hold the runtime's cgroup driver.
-    pub fn cgroup_driver_key(self) -> &'static str {
-        match self {
-            Self::Containerd => "SystemdCgroup in /etc/containerd/config.toml",
-            Self::Crio => "cgroup_manager in /etc/crio/crio.conf",
-            Self::Docker => "native.cgroupdriver under exec-opts in /etc/docker/daemon.json",
-        }
-    }
-
-    /// The key and file that usually hold the runtime's sandbox image.
-    pub fn pause_image_key(self) -> &'static str {
-        match self {
-            Self::Containerd => {
-                "sandbox_image (pinned_images.sandbox in config version 3) in /etc/containerd/config.toml"
-            }
-            Self::Crio => "pause_image in /etc/crio/crio.conf",
-            Self::Docker => "--pod-infra-container-image in cri-docker.service",
-        }
-    }
 }
 
 impl FromStr for Runtime {

@@ -20,7 +20,7 @@ pub fn check(worker: &Worker, config: Option<&RuntimeConfig>, report: &mut Repor
     if let Some((wanted, found)) = drivers.filter(|(wanted, found)| wanted != found) {
         let key = key(
             config.map(|config| &config.cgroup_driver_key),
-            Runtime::cgroup_driver_key,
+            |runtime| runtime.descriptor().cgroup_driver_key,
             "its cgroup driver (SystemdCgroup, for containerd)",
         );
         let asked = worker.settings.get(field::CGROUP_DRIVER);
@@ -69,7 +69,7 @@ pub fn check(worker: &Worker, config: Option<&RuntimeConfig>, report: &mut Repor
     if let Some(image) = worker.runtime_pause_image().filter(|image| Some(&*image.value) != found) {
         let key = key(
             config.map(|config| &config.pause_image_key),
-            Runtime::pause_image_key,
+            |runtime| runtime.descriptor().pause_image_key,
             "its sandbox image (sandbox_image, for containerd)",
         );
         if let Some(at) = &worker.configure_runtime {

@@ -13,7 +13,7 @@ const USUAL_PATH: &str = "/etc/containerd/config.toml";
 const NEW_FILE: &str = "version = 2\n";
 
 pub fn main_path(node: &dyn Files) -> Result<String, FileError> {
-    let service = Service::read(node, "containerd").known()?;
+    let service = Service::read(node, super::DAEMON.unit).known()?;
     let given = service.and_then(|service| service.flag("--config").or_else(|| service.flag("-c")));
     Ok(given.unwrap_or_else(|| USUAL_PATH.to_owned()))
 }
@@ -24,9 +24,11 @@ pub fn main_path(node: &dyn Files) -> Result<String, FileError> {
 pub fn load(node: &dyn Files, relative_globs: bool) -> Result<Vec<TomlFile>, Invalid> {
     let path = main_path(node).map_err(unreadable)?;
     let main = read_toml(node, &path)?.map_or_else(|| TomlFile::parse(&path, NEW_FILE), Ok)?;
-    let (mut files, mut pending, mut seen) = (Vec::new(), VecDeque::from([main]), vec![path]);
+    let mut files = Vec::new();
+    let mut pending = VecDeque::from([main]);
+    let mut seen = vec![path];
     while let Some(file) = pending.pop_front() {
-        let folder = file.path.rsplit_once('/').map_or("", |(folder, _)| folder);
+        let folder = paths::parent(&file.path);
         for import in file.strings("imports") {
             let is_glob = import.contains('*');
             let beside = !import.starts_with('/') && (!is_glob || relative_globs);

@@ -9,34 +9,51 @@ mod plugin_names;
 
 use config::{Config, highest_version};
 use faults::Faults;
-pub use files::main_path;
 pub use plugin_names::long_name;
 
+use super::changed_keys::toml_values;
+use super::descriptor::{Daemon, Descriptor};
 use super::toml_file::TomlFile;
-use super::{OtherHandler, Reading, RuntimeEdit, RuntimeFiles, Setting};
+use super::{OtherHandler, Reading, RuntimeEdit, RuntimeFiles, Setting, Wanted};
 use crate::catalog::RuntimeTrait;
 use crate::files::{Files, Seen};
-use crate::types::{CgroupDriver, Invalid, Runtime, RuntimeVersion};
+use crate::types::{Invalid, Runtime, RuntimeVersion};
 
-pub fn read(node: &RuntimeFiles<'_>) -> Result<Reading, Invalid> {
+pub static DESCRIPTOR: Descriptor = Descriptor {
+    cri: DAEMON,
+    engine: None,
+    packages: &["containerd.io", "containerd", "moby-containerd"],
+    cgroup_driver_key: "SystemdCgroup in /etc/containerd/config.toml",
+    pause_image_key: "sandbox_image (pinned_images.sandbox in config version 3) in /etc/containerd/config.toml",
+    is_cri_disabled,
+    read,
+    edits,
+    config_values: toml_values,
+};
+
+const DAEMON: Daemon = Daemon {
+    unit: "containerd",
+    program: "containerd",
+    socket: "/run/containerd/containerd.sock",
+    has_config: |node| node.exists(&files::main_path(node)?),
+};
+
+fn read(node: &RuntimeFiles<'_>) -> Result<Reading, Invalid> {
     let (files, versions) = load(node)?;
     let readings = versions.into_iter().map(|containerd| reading(Config { files: &files, containerd }));
     Ok(readings.reduce(|first, second| agreed(first, second, &files[0].path)).unwrap_or_default())
 }
 
-pub fn edits(
-    node: &RuntimeFiles<'_>,
-    driver: Option<CgroupDriver>,
-    pause_image: Option<&str>,
-) -> Result<Vec<RuntimeEdit>, Invalid> {
+fn edits(node: &RuntimeFiles<'_>, wanted: Wanted<'_>) -> Result<Vec<RuntimeEdit>, Invalid> {
+    let Wanted { driver, pause_image, .. } = wanted;
     let (files, installed) = load(node)?;
     let files = edit::Wanted { driver, pause_image, installed: &installed }.edited(files)?;
     // If the run is cut short, long names in an import are ignored, but short ones under version 2 are fatal.
-    Ok(files.into_iter().rev().filter_map(|file| file.into_edit("containerd")).collect())
+    Ok(files.into_iter().rev().filter_map(|file| file.into_edit(DAEMON.unit)).collect())
 }
 
 /// Whether the config switches the CRI plugin off, as the one in Docker's package does.
-pub fn is_cri_disabled(node: &dyn Files) -> bool {
+fn is_cri_disabled(node: &dyn Files) -> bool {
     let disables = |file: &TomlFile| file.strings(plugin_names::DISABLED).any(plugin_names::is_cri);
     files::load(node, true).is_ok_and(|files| files.iter().any(disables))
 }
