@@ -1,4 +1,4 @@
-//! Limits on input, far above real use. The parsers enforce them as they go.
+//! Limits on input, far above real use. They are enforced as values are built.
 
 use super::Unreadable;
 

@@ -138,7 +138,8 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
 /// JSON or YAML that stands inside a string.
 pub(super) fn embedded(text: &str) -> Option<Value> {
     let mut found = parse(text, None, Dialect::Request, &|| Budget::for_embedded(text)).ok()?;
-    found.pop().filter(|_| found.is_empty()).map(|(_, input)| input)
+    let (_, input) = found.pop()?;
+    if found.is_empty() { Some(input) } else { None }
 }
 
 /// Each document with its first line. JSON is tried first, since YAML lacks its surrogate escapes.

@@ -18,7 +18,7 @@ pub fn parse(
     dialect: Dialect,
     budget: Budget,
 ) -> Result<Vec<(usize, Value)>, Unreadable> {
-    let mut reader = Reader {
+    let mut builder = YamlBuilder {
         text,
         file,
         dialect,
@@ -29,11 +29,11 @@ pub fn parse(
     };
     let mut documents = Vec::new();
     loop {
-        match reader.next()? {
+        match builder.next()? {
             (Event::StreamEnd, _) => return Ok(documents),
             (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd, _) => {}
             (event, line) => documents
-                .extend(Some((line, reader.value(event, line, 0)?)).filter(|(_, input)| !input.is_null())),
+                .extend(Some((line, builder.value(event, line, 0)?)).filter(|(_, input)| !input.is_null())),
         }
     }
 }
@@ -44,7 +44,7 @@ struct Anchored {
     height: usize,
 }
 
-struct Reader<'a> {
+struct YamlBuilder<'a> {
     text: &'a str,
     file: Option<&'a Arc<str>>,
     dialect: Dialect,
@@ -55,7 +55,7 @@ struct Reader<'a> {
     deepest: usize,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> YamlBuilder<'a> {
     fn next(&mut self) -> Result<(Event<'a>, usize), Unreadable> {
         match self.events.next_event().transpose() {
             Ok(Some((event, span))) => Ok((event, span.start.line())),
@@ -174,7 +174,9 @@ impl<'a> Reader<'a> {
     }
 
     fn map(&mut self, depth: usize) -> Result<Content, Unreadable> {
-        let (mut entries, mut merged, mut keys) = (Map::new(), Map::new(), BTreeSet::new());
+        let mut entries = Map::new();
+        let mut merged = Map::new();
+        let mut keys = BTreeSet::new();
         loop {
             let (event, line) = self.next()?;
             if event == Event::MappingEnd {

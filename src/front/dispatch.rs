@@ -87,10 +87,11 @@ fn bare(files: &[PathBuf]) -> io::Result<u8> {
     {
         return print(&(serde_json::to_string(&answer)? + "\n")).map(|()| answer.response.exit_status());
     }
-    if let Some(word) =
-        files.first().filter(|first| inputs.is_none() && !first.exists()).and_then(|first| first.to_str())
+    if inputs.is_none()
+        && let Some(word) = files.first().and_then(|first| first.to_str())
+        && !word.contains(['.', '/'])
+        && !Path::new(word).exists()
         && let Some(meant) = nearest(word, Cli::command().get_subcommands().map(clap::Command::get_name))
-            .filter(|_| !word.contains(['.', '/']))
     {
         return Err(io::Error::other(format!(
             "{word} is neither a command nor a file. Did you mean `kubejoin {meant}`?"

@@ -18,9 +18,10 @@ pub struct Arguments<'a> {
 impl Arguments<'_> {
     /// What has not been taken. `None` if an argument was refused.
     pub fn request(self) -> Option<Layers> {
-        let (mut layers, is_refused) = (Layers::default(), self.report.refuses());
+        let mut layers = Layers::default();
+        let is_refused = self.report.refuses();
         layers.add(Content::Map(std::mem::take(self.given)).into(), self.report);
-        (!is_refused).then_some(layers)
+        if is_refused { None } else { Some(layers) }
     }
 
     /// `kind` ends the sentence "Give ...".

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value as Json;
 
 use super::options::PULL_POLICIES;
-use super::reader::{self, Reader, parsed, word};
+use super::reader::{self, OptionReader, parsed, word};
 use super::{Layers, OPTIONS, RequestOption, host_facts, node_object};
 use crate::catalog::{APIS, Api, JOIN_FIELDS, Release};
 use crate::document::{Content, Value};
@@ -76,7 +76,7 @@ pub struct Discovery {
 impl Request {
     /// Also gives `report` the request's waivers and secrets.
     pub fn read(layers: Layers, report: &mut Report) -> Self {
-        let read = &mut Reader::new(layers.options, report);
+        let read = &mut OptionReader::new(layers.options, report);
         let mut allow: Vec<String> = read.words("allow").into_iter().map(|entry| entry.value).collect();
         if allow.len() > Waivers::MOST {
             let message = format!("allow has more than {} entries.", Waivers::MOST);
@@ -188,7 +188,7 @@ fn api_name(input: &Value) -> Result<&'static str, Invalid> {
 }
 
 /// YAML and JSON read 1.30 as the number 1.3, which as a release is far too old to be meant.
-pub(super) fn version(input: &Value, path: &str, read: &mut Reader<'_>) -> Option<Given<Version>> {
+pub(super) fn version(input: &Value, path: &str, read: &mut OptionReader<'_>) -> Option<Given<Version>> {
     let at = input.at(path);
     let version: Version = read.accept(&at, parsed(input))?;
     let padded = input
@@ -204,7 +204,7 @@ pub(super) fn version(input: &Value, path: &str, read: &mut Reader<'_>) -> Optio
     Some(Given { value: meant, at })
 }
 
-fn node_name(read: &mut Reader<'_>) -> Option<Given<NodeName>> {
+fn node_name(read: &mut OptionReader<'_>) -> Option<Given<NodeName>> {
     let given = read.with("node_name", |input| Ok((parsed::<NodeName>(input)?, word(input)?.to_owned())))?;
     let (name, typed) = &given.value;
     if **name != *typed {
@@ -222,7 +222,7 @@ fn ca_cert_path(input: &Value) -> Result<AbsolutePath, Invalid> {
     if path.ends_with(".crt") { Ok(path) } else { Err(refusal()) }
 }
 
-fn discovery(read: &mut Reader<'_>) -> Discovery {
+fn discovery(read: &mut OptionReader<'_>) -> Discovery {
     let hashes = read.with("discovery_token_hash", |input| {
         reader::words(input)?.into_iter().map(str::parse).collect::<Result<Vec<CaHash>, _>>()
     });
@@ -258,7 +258,7 @@ fn discovery(read: &mut Reader<'_>) -> Discovery {
     }
 }
 
-fn shortcuts(read: &mut Reader<'_>) -> Vec<(&'static str, Given<Value>)> {
+fn shortcuts(read: &mut OptionReader<'_>) -> Vec<(&'static str, Given<Value>)> {
     let mut shortcuts = Vec::new();
     for (name, setting) in OPTIONS.iter().filter_map(|option| Some((option.name, option.setting?))) {
         let Some(input) = read.value(name) else { continue };
@@ -281,7 +281,7 @@ fn shortcuts(read: &mut Reader<'_>) -> Vec<(&'static str, Given<Value>)> {
     shortcuts
 }
 
-fn timeouts(input: &Value, read: &mut Reader<'_>) -> BTreeMap<&'static str, Given<String>> {
+fn timeouts(input: &Value, read: &mut OptionReader<'_>) -> BTreeMap<&'static str, Given<String>> {
     let names = JOIN_FIELDS.iter().filter_map(|field| field.path.strip_prefix("timeouts."));
     let mut timeouts = BTreeMap::new();
     for (key, entry) in input.entries().into_iter().flatten() {

@@ -3,13 +3,13 @@
 use std::net::IpAddr;
 
 use super::checked::version;
-use super::reader::{self, Reader, parsed, word};
+use super::reader::{self, OptionReader, parsed, word};
 use crate::document::Value;
 use crate::finding::Code;
 use crate::suggest;
 use crate::types::{CpuList, HostFacts, Invalid, Quantity, quoted};
 
-pub fn read(input: &Value, read: &mut Reader<'_>) -> HostFacts {
+pub fn read(input: &Value, read: &mut OptionReader<'_>) -> HostFacts {
     let mut facts = HostFacts::default();
     for (key, entry) in input.entries().into_iter().flatten().filter(|(_, entry)| entry.word() != Some("")) {
         let at = entry.at(format!("host_facts.{key}"));

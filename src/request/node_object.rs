@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::reader::Reader;
+use super::reader::OptionReader;
 use super::taints;
 use crate::finding::{Code, Given};
 use crate::types::{Invalid, Taint, check_label_key, check_label_value};
 
 /// All that the node registers with, and the `key:Effect` of those that are only for its start.
-pub fn all_taints(read: &mut Reader<'_>) -> (Vec<Given<Taint>>, BTreeSet<String>) {
+pub fn all_taints(read: &mut OptionReader<'_>) -> (Vec<Given<Taint>>, BTreeSet<String>) {
     let [kept, startup] = ["node_extra_taints", "node_startup_taints"].map(|option| {
         read.value(option).map(|input| taints::read(&input, option, read.report)).unwrap_or_default()
     });
@@ -20,9 +20,10 @@ pub fn all_taints(read: &mut Reader<'_>) -> (Vec<Given<Taint>>, BTreeSet<String>
     ([kept, startup].concat(), keys)
 }
 
-pub fn admin_labels(read: &mut Reader<'_>) -> Vec<Given<(String, String)>> {
+pub fn admin_labels(read: &mut OptionReader<'_>) -> Vec<Given<(String, String)>> {
     const OPTION: &str = "node_admin_labels";
-    let (input, mut labels) = (read.map(OPTION), Vec::new());
+    let input = read.map(OPTION);
+    let mut labels = Vec::new();
     for (key, entry) in
         input.iter().filter_map(|input| input.entries()).flatten().filter(|(_, entry)| !entry.is_null())
     {

@@ -7,14 +7,14 @@ use crate::document::{Content, Map, Value};
 use crate::finding::{Code, Finding, Given, Place, Report, Severity, listed};
 use crate::types::Invalid;
 
-pub struct Reader<'a> {
+pub struct OptionReader<'a> {
     options: Map,
     /// The options that `join_command` stands for.
     from_command: Map,
     pub report: &'a mut Report,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> OptionReader<'a> {
     pub fn new(options: Map, report: &'a mut Report) -> Self {
         let mut reader = Self { options, from_command: Map::new(), report };
         if let Some(command) = reader.options.remove("join_command") {

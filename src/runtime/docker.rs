@@ -128,6 +128,7 @@ fn default_driver(node: &dyn Files) -> Result<Option<CgroupDriver>, FileError> {
     Ok(match cgroup_version(node)? {
         None => None,
         Some(1) => Some(CgroupDriver::Cgroupfs),
-        Some(_) => node.exists("/run/systemd/system")?.then_some(CgroupDriver::Systemd),
+        Some(_) if node.exists("/run/systemd/system")? => Some(CgroupDriver::Systemd),
+        Some(_) => None,
     })
 }

@@ -1,4 +1,4 @@
-//! The value that the live kubelet will have for any setting: the request's, over the cluster's, over the default.
+//! The value that the kubelet will have for any setting: the request's, over the cluster's, over the default.
 
 use serde_json::Value as Json;
 

@@ -12,7 +12,7 @@ use crate::types::{Invalid, Taint};
 
 const OPTION: &str = "kubelet_extra_config";
 
-pub struct Reader<'a> {
+pub struct SettingsReader<'a> {
     pub release: Release,
     pub settings: &'a mut Settings,
     pub report: &'a mut Report,
@@ -26,7 +26,7 @@ impl Settings {
     /// The settings of a config that is not the user's to fix, so nothing is reported.
     pub fn of_config(config: &Value, origin: &str, release: Release) -> Self {
         let mut settings = Self::default();
-        Reader { release, settings: &mut settings, report: &mut Report::default() }
+        SettingsReader { release, settings: &mut settings, report: &mut Report::default() }
             .object(config, "", origin);
         settings
     }
@@ -44,7 +44,7 @@ impl Settings {
     /// The kubelet settings that a request gives.
     pub fn of_request(request: &Request, release: Release, report: &mut Report) -> Self {
         let mut settings = Self::default();
-        Reader { release, settings: &mut settings, report }.request(request);
+        SettingsReader { release, settings: &mut settings, report }.request(request);
         settings
     }
 
@@ -62,7 +62,7 @@ impl Settings {
     }
 }
 
-impl Reader<'_> {
+impl SettingsReader<'_> {
     fn request(&mut self, request: &Request) {
         for (name, given) in &request.shortcuts {
             match name.strip_prefix("--") {

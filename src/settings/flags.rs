@@ -1,6 +1,6 @@
 //! Reads flags into settings. A flag that has a config field becomes that field's setting.
 
-use super::fields::Reader;
+use super::fields::SettingsReader;
 use super::{Setting, Settings, absent, flag_text, names};
 use crate::catalog::{FLAGS, Field, FieldKind, Flag, FlagSyntax, Presence, Release, flag};
 use crate::document::{Content, Value};
@@ -12,7 +12,7 @@ impl Settings {
     /// The settings that a map of flags gives, with findings about their names and types.
     pub fn of_flags(flags: &Value, origin: &str, release: Release, report: &mut Report) -> Self {
         let mut settings = Self::default();
-        Reader { release, settings: &mut settings, report }.arguments(flags, origin);
+        SettingsReader { release, settings: &mut settings, report }.arguments(flags, origin);
         settings
     }
 
@@ -32,7 +32,7 @@ impl Settings {
     }
 }
 
-impl Reader<'_> {
+impl SettingsReader<'_> {
     pub(super) fn arguments(&mut self, flags: &Value, path: &str) {
         for (name, input) in flags.entries().into_iter().flatten() {
             let at = input.at(format!("{path}.{name}"));

@@ -35,7 +35,9 @@ impl UnitFiles {
         let prefixes = service.rmatch_indices('-').map(|(dash, _)| &service[..=dash]);
         let names: Vec<String> =
             [service].into_iter().chain(prefixes).map(|name| format!("{name}.service.d")).collect();
-        let (mut unit, mut own, mut shared) = (None, Vec::new(), Vec::new());
+        let mut unit = None;
+        let mut own = Vec::new();
+        let mut shared = Vec::new();
         for folder in FOLDERS {
             if !files.is_folder(folder)? {
                 continue;
@@ -83,12 +85,15 @@ pub fn service_settings(text: &str) -> Vec<(&str, Range<usize>)> {
         let start = decode(line.as_bytes());
         let start = start.trim_start();
         if continued {
-            if let Some((_, span)) = settings.last_mut().filter(|_| in_service && !line.is_empty()) {
+            if in_service
+                && !line.is_empty()
+                && let Some((_, span)) = settings.last_mut()
+            {
                 span.end = end;
             }
         } else if start.starts_with('[') {
             in_service = start == "[Service]";
-        } else if let Some((key, value)) = line.split_once('=').filter(|_| in_service) {
+        } else if in_service && let Some((key, value)) = line.split_once('=') {
             settings.push((key.trim(), end - value.trim_start().len()..end));
         }
         continued = line.ends_with('\\');

@@ -6,7 +6,8 @@ use crate::resolve::Worker;
 use crate::settings::text_of;
 
 pub fn check(worker: &Worker, report: &mut Report) {
-    let (live, asked) = (worker.effective(), &worker.settings);
+    let effective = worker.effective();
+    let asked = &worker.settings;
     for (name, setting) in [
         field::KUBE_RESERVED,
         field::SYSTEM_RESERVED,
@@ -31,8 +32,9 @@ pub fn check(worker: &Worker, report: &mut Report) {
             }
         }
     }
-    if let Some(setting) =
-        asked.get(field::CGROUP_DRIVER).filter(|_| live.release.has(Behaviour::CgroupDriverSettingRetired))
+    if let Some(setting) = asked
+        .get(field::CGROUP_DRIVER)
+        .filter(|_| effective.release.has(Behaviour::CgroupDriverSettingRetired))
     {
         let message = format!(
             "From {} the kubelet is expected to take its cgroup driver from the runtime alone, and may refuse cgroupDriver.",
@@ -51,8 +53,8 @@ pub fn check(worker: &Worker, report: &mut Report) {
         );
     }
     if let Some((setting, cpus)) = asked.get(field::MAX_PODS).zip(worker.facts.cpus.as_ref()) {
-        let limit = live.integer(field::PODS_PER_CORE) * cpus.0.len() as i64;
-        if (1..live.integer(field::MAX_PODS)).contains(&limit) {
+        let limit = effective.integer(field::PODS_PER_CORE) * cpus.0.len() as i64;
+        if (1..effective.integer(field::MAX_PODS)).contains(&limit) {
             let message = format!(
                 "podsPerCore limits this machine's {} CPUs to {limit} pods, below maxPods.",
                 cpus.0.len()
@@ -62,12 +64,13 @@ pub fn check(worker: &Worker, report: &mut Report) {
     }
     for cgroup in worker.needed_cgroups().iter().filter(|cgroup| asked.contains_key(cgroup.setting)) {
         if [".service.slice", ".scope.slice", ".slice.slice"].iter().any(|end| cgroup.folder.ends_with(end)) {
-            let (name, folder) = (cgroup.setting, &cgroup.folder);
+            let name = cgroup.setting;
+            let folder = &cgroup.folder;
             let message = format!(
                 "With the systemd driver, the kubelet takes {name} for the slice {folder}, and does not start unless that exists."
             );
             let help = "A reserved cgroup must be a slice, such as /system.slice. cgroupRoot is a slice's name without .slice.";
-            report.warn(Code::MissingCgroup, &live.place(name), message, help).about(name);
+            report.warn(Code::MissingCgroup, &effective.place(name), message, help).about(name);
         }
     }
 }

@@ -13,12 +13,13 @@ pub fn check(validator: &mut Validator<'_>) {
 fn in_tree(validator: &mut Validator<'_>) {
     const FLAG: &str = flag::CLOUD_PROVIDER;
     const HELP: &str = "Use external, and run the provider's cloud controller manager.";
-    let (provider, release) = (validator.live.text(FLAG), validator.live.release);
+    let provider = validator.effective.text(FLAG);
+    let release = validator.effective.release;
     if provider.is_empty() || provider == "external" {
         return;
     }
-    let is_disabled =
-        Gate::find(gate::DISABLE_CLOUD_PROVIDERS, release).is_some_and(|gate| validator.live.gate(gate.name));
+    let is_disabled = Gate::find(gate::DISABLE_CLOUD_PROVIDERS, release)
+        .is_some_and(|gate| validator.effective.gate(gate.name));
     let (message, help) = match Vocabulary::CloudProviders.presence(&provider, release) {
         Presence::Present(_) if !is_disabled => return,
         Presence::Present(_) => (

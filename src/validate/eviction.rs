@@ -9,7 +9,7 @@ pub fn check(validator: &mut Validator<'_>) {
 
 fn grace_periods(validator: &mut Validator<'_>) {
     let names @ [soft, grace] = [field::EVICTION_SOFT, field::EVICTION_SOFT_GRACE_PERIOD];
-    let [thresholds, periods] = names.map(|name| validator.live.get(name));
+    let [thresholds, periods] = names.map(|name| validator.effective.get(name));
     let is_on = |threshold: &serde_json::Value| *threshold != "0%" && *threshold != "100%";
     for (signal, _) in thresholds
         .as_object()

@@ -12,7 +12,7 @@ use crate::types::{AbsolutePath, CpuList, Duration, Image, Invalid, Quantity, Ro
 type Checked = Result<(), Invalid>;
 
 /// A setting's value, or one item of it if it is a list.
-pub fn value(name: &str, value: &Json, is_flag: bool, live: Effective<'_>) -> Checked {
+pub fn value(name: &str, value: &Json, is_flag: bool, effective: Effective<'_>) -> Checked {
     let text = &text_of(value);
     let require = |holds: bool, remedy: &str| require(holds, text, remedy);
     match name {
@@ -41,7 +41,9 @@ pub fn value(name: &str, value: &Json, is_flag: bool, live: Effective<'_>) -> Ch
         field::CONTAINER_LOG_MAX_SIZE => text.parse::<Quantity>().map(drop),
         field::RESERVED_SYSTEM_CPUS => text.parse::<CpuList>().map(drop),
         // In its main file, the kubelet takes a relative path from that file's folder.
-        field::POD_LOGS_DIR if live.route == Route::Patch && !text.starts_with('/') && text.is_ascii() => {
+        field::POD_LOGS_DIR
+            if effective.route == Route::Patch && !text.starts_with('/') && text.is_ascii() =>
+        {
             Ok(())
         }
         field::POD_LOGS_DIR => require(
@@ -61,10 +63,10 @@ pub fn value(name: &str, value: &Json, is_flag: bool, live: Effective<'_>) -> Ch
             require(value.as_i64().is_some_and(|ids| ids % 65536 == 0), "Give a multiple of 65536.")
         }
         field::SHOW_HIDDEN_METRICS_FOR_VERSION => {
-            let previous = live.release.previous().to_string();
+            let previous = effective.release.previous().to_string();
             require(*text == previous, &format!("It must be the release before this one: \"{previous}\"."))
         }
-        field::ALLOWED_UNSAFE_SYSCTLS => sysctls::namespaced(text, text.strip_suffix('*'), live.release),
+        field::ALLOWED_UNSAFE_SYSCTLS => sysctls::namespaced(text, text.strip_suffix('*'), effective.release),
         field::PRELOADED_IMAGES_VERIFICATION_ALLOWLIST => {
             let name = text.strip_suffix("/*").map_or_else(|| text.clone(), |start| format!("{start}/any"));
             let is_tagged = name.rsplit('/').next().is_some_and(|last| last.contains([':', '@']));

@@ -11,9 +11,9 @@ use crate::suggest::{self, Asked};
 
 const FIELD: &str = field::FEATURE_GATES;
 
-pub fn names(live: Effective<'_>, report: &mut Report) {
-    let release = live.release;
-    for (name, value, at) in live.request.get(FIELD).into_iter().flat_map(|gates| gates.entries()) {
+pub fn names(effective: Effective<'_>, report: &mut Report) {
+    let release = effective.release;
+    for (name, value, at) in effective.request.get(FIELD).into_iter().flat_map(|gates| gates.entries()) {
         let presence = Gate::presence(name, release);
         let is_refused =
             !matches!(presence, Presence::Present(gate) if !gate.locked || *value == gate.default);
@@ -70,10 +70,11 @@ fn present(gate: &Gate, value: Option<bool>, release: Release, at: &Place, repor
 
 /// Gates, settings and policy options that need a gate which is off.
 pub fn dependencies(validator: &mut Validator<'_>) {
-    let live = validator.live;
-    let (release, gates) = (live.release, live.get(FIELD));
+    let effective = validator.effective;
+    let release = effective.release;
+    let gates = effective.get(FIELD);
     let is_on = |gate: &str| gate_in(&gates, gate, release);
-    let asked_at = |gate: &str| live.request.get(FIELD).and_then(|asked| asked.keys_at.get(gate));
+    let asked_at = |gate: &str| effective.request.get(FIELD).and_then(|asked| asked.keys_at.get(gate));
 
     for gate in Gate::with_requirements(release).filter(|_| !gates.is_null()) {
         for needed in gate.requires.iter().filter(|needed| is_on(gate.name) && !is_on(needed)) {
@@ -89,11 +90,11 @@ pub fn dependencies(validator: &mut Validator<'_>) {
     let present = GATED_SETTINGS.iter().filter(|gated| gated.releases.contains(release));
     // Only a gate that is set can be off under a setting that kubeadm writes by default.
     let can_matter = |gated: &&GatedSetting| {
-        live.is_given(gated.setting)
+        effective.is_given(gated.setting)
             || gates.as_object().is_some_and(|gates| gates.values().any(|on| on == false))
     };
     for gated in present.filter(can_matter).filter(|gated| !is_on(gated.gate)) {
-        let value = live.get(gated.setting);
+        let value = effective.get(gated.setting);
         let is_exempt = gated
             .exempt
             .iter()
@@ -106,9 +107,9 @@ pub fn dependencies(validator: &mut Validator<'_>) {
     turned_off_by_flag(validator);
     for setting in [field::CPU_MANAGER_POLICY_OPTIONS, field::TOPOLOGY_MANAGER_POLICY_OPTIONS]
         .into_iter()
-        .filter(|name| live.is_given(name))
+        .filter(|name| effective.is_given(name))
     {
-        let options = live.get(setting);
+        let options = effective.get(setting);
         for option in options.as_object().into_iter().flat_map(|options| options.keys()) {
             let term = Vocabulary::of(setting).and_then(|options| options.presence(option, release).row());
             if let Some(gate) = term.and_then(|term| term.gate).filter(|gate| !is_on(gate)) {
@@ -120,14 +121,14 @@ pub fn dependencies(validator: &mut Validator<'_>) {
 
 /// A drop-in can clear the field that such a gate has filled in. A flag cannot.
 fn turned_off_by_flag(validator: &mut Validator<'_>) {
-    let live = validator.live;
-    if live.request.get(FIELD).is_none_or(|gates| gates.as_field) {
+    let effective = validator.effective;
+    if effective.request.get(FIELD).is_none_or(|gates| gates.as_field) {
         return;
     }
-    let in_file = live.in_config_file(FIELD);
-    for default in current(GATE_DEFAULTS, live.release) {
+    let in_file = effective.in_config_file(FIELD);
+    for default in current(GATE_DEFAULTS, effective.release) {
         let gate = default.gate;
-        if in_file[gate] == true && !live.gate(gate) {
+        if in_file[gate] == true && !effective.gate(gate) {
             let message = format!(
                 "The cluster's config turns {gate} on, so the kubelet fills in {} and then refuses it when a flag turns the gate off.",
                 default.field
@@ -140,7 +141,7 @@ fn turned_off_by_flag(validator: &mut Validator<'_>) {
 
 pub(super) fn needs_gate(validator: &mut Validator<'_>, setting: &str, what: &str, gate: &str) {
     let message =
-        format!("{what} needs the feature gate {gate}, which is off in {}.", validator.live.release);
+        format!("{what} needs the feature gate {gate}, which is off in {}.", validator.effective.release);
     let help = format!("Add {gate}: true to feature_gates, or leave {setting} out.");
     if let Some(finding) = validator.refuse(Code::NeedsGate, &[setting, FIELD], message, &help) {
         finding.about(gate);

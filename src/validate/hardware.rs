@@ -15,17 +15,17 @@ pub fn check(validator: &mut Validator<'_>, facts: &HostFacts) {
 }
 
 /// The hard eviction threshold, as far as it counts against Allocatable.
-pub fn threshold(live: Effective<'_>, signal: &str, capacity: Quantity) -> f64 {
-    match live.boolean(flag::EXPERIMENTAL_ALLOCATABLE_IGNORE_EVICTION) {
+pub fn threshold(effective: Effective<'_>, signal: &str, capacity: Quantity) -> f64 {
+    match effective.boolean(flag::EXPERIMENTAL_ALLOCATABLE_IGNORE_EVICTION) {
         Some(true) => 0.0,
-        _ => live.kept_free(signal, capacity),
+        _ => effective.kept_free(signal, capacity),
     }
 }
 
 /// The kubelet exits when more is kept from pods than there is. Exactly as much passes.
 pub fn capacity(validator: &mut Validator<'_>, (resource, signal): (&str, &str), capacity: Quantity) {
-    let (reserved, kept_free) =
-        (validator.live.reserved(resource), threshold(validator.live, signal, capacity));
+    let reserved = validator.effective.reserved(resource);
+    let kept_free = threshold(validator.effective, signal, capacity);
     if reserved + kept_free > capacity.0 {
         let [reserved, kept_free, excess] =
             [reserved, kept_free, reserved + kept_free - capacity.0].map(Quantity);
@@ -45,25 +45,26 @@ pub fn capacity(validator: &mut Validator<'_>, (resource, signal): (&str, &str),
 }
 
 fn cpus(validator: &mut Validator<'_>, online: &CpuList) {
-    let (live, count) = (validator.live, online.0.len());
-    if let Ok(reserved) = live.text(field::RESERVED_SYSTEM_CPUS).parse::<CpuList>() {
-        let by_count = live.release.has(Behaviour::ReservedCpusJudgedByCount);
+    let effective = validator.effective;
+    let count = online.0.len();
+    if let Ok(reserved) = effective.text(field::RESERVED_SYSTEM_CPUS).parse::<CpuList>() {
+        let by_count = effective.release.has(Behaviour::ReservedCpusJudgedByCount);
         let is_missing = |cpu: &u32| if by_count { *cpu as usize >= count } else { !online.0.contains(cpu) };
         let missing = CpuList(reserved.0.into_iter().filter(is_missing).collect());
         if !missing.0.is_empty() {
             let message =
                 format!("reservedSystemCPUs names {missing}, and the CPUs that are online are {online}.");
             let help = if by_count {
-                format!("In {} each must be below their count, {count}.", live.release)
+                format!("In {} each must be below their count, {count}.", effective.release)
             } else {
                 "Name only CPUs that are online.".into()
             };
             validator.refuse(Code::ExceedsMachine, &[field::RESERVED_SYSTEM_CPUS], message, &help);
         }
-    } else if (live.reserved_cpu() * 1000.0).round() > count as f64 * 1000.0 {
+    } else if (effective.reserved_cpu() * 1000.0).round() > count as f64 * 1000.0 {
         let message = format!(
             "kubeReserved and systemReserved reserve {} of cpu, and the machine has only {count} CPUs.",
-            Quantity(live.reserved_cpu()).as_cpu()
+            Quantity(effective.reserved_cpu()).as_cpu()
         );
         validator.refuse(
             Code::ExceedsMachine,
@@ -76,9 +77,10 @@ fn cpus(validator: &mut Validator<'_>, online: &CpuList) {
 
 fn numa(validator: &mut Validator<'_>, nodes: &CpuList) {
     const OPTION: &str = "max-allowable-numa-nodes";
-    let (live, count) = (validator.live, nodes.0.len());
-    let most = text_of(&live.get(field::TOPOLOGY_MANAGER_POLICY_OPTIONS)[OPTION]).parse().unwrap_or(8);
-    if count > most && !["", "none"].contains(&live.text(field::TOPOLOGY_MANAGER_POLICY).as_str()) {
+    let effective = validator.effective;
+    let count = nodes.0.len();
+    let most = text_of(&effective.get(field::TOPOLOGY_MANAGER_POLICY_OPTIONS)[OPTION]).parse().unwrap_or(8);
+    if count > most && !["", "none"].contains(&effective.text(field::TOPOLOGY_MANAGER_POLICY).as_str()) {
         let message = format!(
             "The machine has {count} NUMA nodes, and a topologyManagerPolicy works with at most {most}."
         );
@@ -87,8 +89,9 @@ fn numa(validator: &mut Validator<'_>, nodes: &CpuList) {
         );
         validator.refuse(Code::ExceedsMachine, &[field::TOPOLOGY_MANAGER_POLICY], message, &help);
     }
-    if live.is_given(field::RESERVED_MEMORY) && live.text(field::MEMORY_MANAGER_POLICY) == "Static" {
-        for item in live.get(field::RESERVED_MEMORY).as_array().into_iter().flatten() {
+    if effective.is_given(field::RESERVED_MEMORY) && effective.text(field::MEMORY_MANAGER_POLICY) == "Static"
+    {
+        for item in effective.get(field::RESERVED_MEMORY).as_array().into_iter().flatten() {
             let node = item["numaNode"].as_i64().unwrap_or(0);
             if u32::try_from(node).is_ok_and(|node| !nodes.0.contains(&node)) {
                 let message =

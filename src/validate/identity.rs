@@ -13,11 +13,12 @@ use crate::types::{LONGEST_WORD, NodeName};
 pub(super) const NEW_CERTIFICATE: &str = "Check the clock. If it is right, drain the node with kubectl, run `kubejoin leave --yes --no-drain`, and join again.";
 
 pub fn check(worker: &Worker, report: &mut Report) {
-    let (live, facts) = (worker.effective(), &worker.facts);
+    let effective = worker.effective();
+    let facts = &worker.facts;
     if let Some(found) = &facts.addresses {
-        let at = live.place(flag::NODE_IP);
+        let at = effective.place(flag::NODE_IP);
         let asked: Vec<IpAddr> =
-            live.text(flag::NODE_IP).split(',').filter_map(|text| text.trim().parse().ok()).collect();
+            effective.text(flag::NODE_IP).split(',').filter_map(|text| text.trim().parse().ok()).collect();
         for address in asked
             .iter()
             .filter(|address| !address.is_unspecified() && !address.is_loopback() && !found.contains(address))
@@ -35,7 +36,7 @@ pub fn check(worker: &Worker, report: &mut Report) {
     }
     // A user's template may hold a name of its own.
     let is_named = worker.registration.name.is_some()
-        || live.is_given(flag::HOSTNAME_OVERRIDE)
+        || effective.is_given(flag::HOSTNAME_OVERRIDE)
         || worker.join.as_ref().is_some_and(|join| join.template.is_some());
     if let Some(Err(invalid)) = facts
         .hostname
@@ -78,13 +79,14 @@ pub fn certificate(worker: &Worker, observed: &Observed, report: &mut Report) ->
     if !worker.is_joined() {
         return Ok(());
     }
-    let (live, at) = (worker.effective(), &Place::option("node_name"));
-    let used = Some(live.text(flag::HOSTNAME_OVERRIDE))
+    let effective = worker.effective();
+    let at = &Place::option("node_name");
+    let used = Some(effective.text(flag::HOSTNAME_OVERRIDE))
         .filter(|name| !name.is_empty())
         .or_else(|| worker.facts.hostname.clone());
     // An in-tree cloud provider gives the node its name.
     let is_own_choice = worker.registration.name.is_none()
-        && ["", "external"].contains(&live.text(flag::CLOUD_PROVIDER).as_str());
+        && ["", "external"].contains(&effective.text(flag::CLOUD_PROVIDER).as_str());
     if let Some((certified, used)) = observed
         .join
         .certified_name()

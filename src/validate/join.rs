@@ -12,7 +12,8 @@ const FEWEST_OPEN_FILES: i64 = 64;
 const TOO_SHORT_FOR_RUNTIME: Duration = Duration(1_000_000);
 
 pub fn check(worker: &Worker, report: &mut Report) {
-    let (live, target) = (worker.effective(), &worker.target);
+    let effective = worker.effective();
+    let target = &worker.target;
     let is_joining = worker.join.is_some();
     for (name, setting) in worker.settings.iter() {
         let value = &setting.value;
@@ -34,7 +35,7 @@ pub fn check(worker: &Worker, report: &mut Report) {
             flag::BOOTSTRAP_KUBECONFIG if value != BOOTSTRAP_KUBECONFIG && is_joining => {
                 ("hides the credentials that kubeadm writes for the join", "Remove it.")
             }
-            field::RUNTIME_REQUEST_TIMEOUT if live.duration(name) <= TOO_SHORT_FOR_RUNTIME => {
+            field::RUNTIME_REQUEST_TIMEOUT if effective.duration(name) <= TOO_SHORT_FOR_RUNTIME => {
                 ("leaves the container runtime no time to answer", "Give far more; the default is 2m.")
             }
             field::REGISTER_NODE if value == false && is_joining => {
@@ -55,7 +56,7 @@ pub fn check(worker: &Worker, report: &mut Report) {
                 )
             }
             field::HEALTHZ_PORT | field::HEALTHZ_BIND_ADDRESS
-                if is_joining && live.get(name) != live.without_request().get(name) =>
+                if is_joining && effective.get(name) != effective.without_request().get(name) =>
             {
                 let waits_on_patch = target.kubeadm.has(Behaviour::JoinWaitsOnPatchedHealthPort);
                 let is_on_default = name == field::HEALTHZ_BIND_ADDRESS

@@ -6,27 +6,27 @@ use crate::finding::Code;
 use crate::types::HostFacts;
 
 pub fn check(validator: &mut Validator<'_>, facts: &HostFacts) {
-    let live = validator.live;
+    let effective = validator.effective;
     let mut refuse = |code, name: &str, fact: &str, message: &str, help: &str| {
-        let is_asked = live.request.contains_key(name);
+        let is_asked = effective.request.contains_key(name);
         if let Some(finding) = validator.refuse(code, &[name], message.to_owned(), help).filter(|_| !is_asked)
         {
             finding.path = format!("host_facts.{fact}");
         }
     };
-    if facts.swap == Some(true) && live.boolean(field::FAIL_SWAP_ON) == Some(true) {
+    if facts.swap == Some(true) && effective.boolean(field::FAIL_SWAP_ON) == Some(true) {
         let message = "The node has swap on, and with failSwapOn true the kubelet does not start.";
         let help = "Set fail_swap_on to false, or run `swapoff -a` and stop what turns it on at boot: /etc/fstab, a .swap unit or zram.";
         refuse(Code::SwapEnabled, field::FAIL_SWAP_ON, "swap", message, help);
     }
-    if facts.cgroup_version == Some(1) && live.boolean(field::FAIL_CGROUP_V1) == Some(true) {
+    if facts.cgroup_version == Some(1) && effective.boolean(field::FAIL_CGROUP_V1) == Some(true) {
         let message = "The node has cgroup v1, and with failCgroupV1 true the kubelet does not start.";
         let help = "Boot with systemd.unified_cgroup_hierarchy=1, or set failCgroupV1 to false in kubelet_extra_config.";
         refuse(Code::CgroupV1, field::FAIL_CGROUP_V1, "cgroup_version", message, help);
     }
     if facts.cgroup_version == Some(1)
-        && live.release.has(Behaviour::LimitedSwapNeedsCgroupV2)
-        && live.text(field::MEMORY_SWAP_SWAP_BEHAVIOR) == "LimitedSwap"
+        && effective.release.has(Behaviour::LimitedSwapNeedsCgroupV2)
+        && effective.text(field::MEMORY_SWAP_SWAP_BEHAVIOR) == "LimitedSwap"
     {
         let message = "The node has cgroup v1, and LimitedSwap needs cgroup v2.";
         refuse(
@@ -37,7 +37,7 @@ pub fn check(validator: &mut Validator<'_>, facts: &HostFacts) {
             "Remove it, or move the node to cgroup v2.",
         );
     }
-    if facts.cgroup_version == Some(1) && live.boolean(field::SINGLE_PROCESS_OOM_KILL) == Some(false) {
+    if facts.cgroup_version == Some(1) && effective.boolean(field::SINGLE_PROCESS_OOM_KILL) == Some(false) {
         let message = "The node has cgroup v1, where the kubelet refuses singleProcessOOMKill: false.";
         refuse(
             Code::CgroupV1,

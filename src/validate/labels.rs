@@ -9,18 +9,18 @@ use crate::types::{check_label_key, check_label_value, shell_line};
 
 const FLAG: &str = flag::NODE_LABELS;
 
-pub fn check(live: Effective<'_>, report: &mut Report) {
-    for (key, value, at) in live.request.get(FLAG).into_iter().flat_map(|labels| labels.entries()) {
+pub fn check(effective: Effective<'_>, report: &mut Report) {
+    for (key, value, at) in effective.request.get(FLAG).into_iter().flat_map(|labels| labels.entries()) {
         let value = text_of(value);
         for fault in [check_label_key(key), check_label_value(&value)].into_iter().filter_map(Result::err) {
             report.error(Code::InvalidValue, at, fault.problem, fault.remedy).about(key);
         }
-        let severity = match live.release {
+        let severity = match effective.release {
             release if release.has(Behaviour::RestrictedLabelsRefused) => Severity::Error,
             release if release.has(Behaviour::RestrictedLabelsWarn) => Severity::Warning,
             _ => continue,
         };
-        if needs_administrator(key, live.release) {
+        if needs_administrator(key, effective.release) {
             let since = Behaviour::RestrictedLabelsRefused.releases().first;
             let message = format!(
                 "The label {key} is in Kubernetes' own namespace, and from {since} a kubelet that sets it does not start."

@@ -12,11 +12,11 @@ fn json_format(validator: &mut Validator<'_>) {
     const VERBOSITY: &str = field::LOGGING_VERBOSITY;
     /// The JSON logger keeps its level in one signed byte.
     const MOST_VERBOSITY: i64 = 128;
-    let live = validator.live;
-    if live.text(FORMAT) != "json" {
+    let effective = validator.effective;
+    if effective.text(FORMAT) != "json" {
         return;
     }
-    if live.integer(VERBOSITY) > MOST_VERBOSITY {
+    if effective.integer(VERBOSITY) > MOST_VERBOSITY {
         let message = format!(
             "With the json format, a {VERBOSITY} above {MOST_VERBOSITY} overflows, and can silence the log."
         );
@@ -26,9 +26,9 @@ fn json_format(validator: &mut Validator<'_>) {
             "Give 10 or less, which logs nearly everything.",
         );
     }
-    for name in Vocabulary::TextLogFlags.names(live.release).chain([field::LOGGING_VMODULE]) {
-        let default = live.default(name);
-        if live.get(name) != default && (live.is_set(name) || !default.is_null()) {
+    for name in Vocabulary::TextLogFlags.names(effective.release).chain([field::LOGGING_VMODULE]) {
+        let default = effective.default(name);
+        if effective.get(name) != default && (effective.is_set(name) || !default.is_null()) {
             let message = format!("{name} works only with the text format.");
             validator.incompatible(&[name, FORMAT], message, "Remove it, or set logging.format to text.");
         }

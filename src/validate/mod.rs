@@ -55,14 +55,14 @@ use crate::types::HostFacts;
 
 /// `runtime` is what the runtime's own files say, where they could be read.
 pub fn worker(worker: &Worker, runtime: Option<&RuntimeConfig>, report: &mut Report) {
-    let live = worker.effective();
-    gates::names(live, report);
-    values::check(live, report);
-    relative_paths::check(live, report);
-    labels::check(live, report);
+    let effective = worker.effective();
+    gates::names(effective, report);
+    values::check(effective, report);
+    relative_paths::check(effective, report);
+    labels::check(effective, report);
     labels::of_administrator(worker, report);
     delivery::check(worker, report);
-    start_up(live, &worker.facts, report);
+    start_up(effective, &worker.facts, report);
     join::check(worker, report);
     runtime::check(worker, runtime, report);
     runtime_version::check(worker, report);
@@ -92,8 +92,8 @@ pub fn on_node(worker: &Worker, observed: &Observed, report: &mut Report) -> Res
 }
 
 /// The rules that decide whether a kubelet with well-formed settings starts on this node.
-pub fn start_up(live: Effective<'_>, facts: &HostFacts, report: &mut Report) {
-    let validator = &mut validator::Validator::new(live, report);
+pub fn start_up(effective: Effective<'_>, facts: &HostFacts, report: &mut Report) {
+    let validator = &mut validator::Validator::new(effective, report);
     gates::dependencies(validator);
     paired_settings::check(validator);
     servers::check(validator);

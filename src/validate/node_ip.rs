@@ -11,13 +11,13 @@ pub fn check(validator: &mut Validator<'_>) {
 
 fn dual_stack(validator: &mut Validator<'_>) {
     const WHAT: &str = "A second node address";
-    let live = validator.live;
+    let effective = validator.effective;
     let names @ [addresses, provider] = [flag::NODE_IP, flag::CLOUD_PROVIDER];
-    if !live.text(addresses).trim_matches(',').contains(',') {
+    if !effective.text(addresses).trim_matches(',').contains(',') {
         return;
     }
-    let cloud_gate = Gate::presence(gate::CLOUD_DUAL_STACK_NODE_IPS, live.release);
-    if !live.release.has(Behaviour::DualStackNodeIp) {
+    let cloud_gate = Gate::presence(gate::CLOUD_DUAL_STACK_NODE_IPS, effective.release);
+    if !effective.release.has(Behaviour::DualStackNodeIp) {
         let since = Behaviour::DualStackNodeIp.releases().first;
         validator.refuse(
             Code::InvalidValue,
@@ -25,17 +25,17 @@ fn dual_stack(validator: &mut Validator<'_>) {
             format!("The kubelet takes two node addresses from {since}."),
             "Give one address.",
         );
-    } else if !live.gate(gate::IPV6_DUAL_STACK) {
+    } else if !effective.gate(gate::IPV6_DUAL_STACK) {
         needs_gate(validator, addresses, WHAT, gate::IPV6_DUAL_STACK);
-    } else if live.is_set(provider)
-        && (live.text(provider) != "external" || matches!(cloud_gate, Presence::NotYet(..)))
+    } else if effective.is_set(provider)
+        && (effective.text(provider) != "external" || matches!(cloud_gate, Presence::NotYet(..)))
     {
         validator.incompatible(
             &names,
-            format!("In {} this cloud provider takes only one node address.", live.release),
+            format!("In {} this cloud provider takes only one node address.", effective.release),
             "Give one address.",
         );
-    } else if live.is_set(provider) && !live.gate(gate::CLOUD_DUAL_STACK_NODE_IPS) {
+    } else if effective.is_set(provider) && !effective.gate(gate::CLOUD_DUAL_STACK_NODE_IPS) {
         needs_gate(validator, addresses, WHAT, gate::CLOUD_DUAL_STACK_NODE_IPS);
     }
 }

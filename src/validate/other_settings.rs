@@ -110,10 +110,10 @@ pub fn faults(kubelet: &Kubelet, asked: &Settings, release: Release) -> Result<V
         }
         (asked, _) => asked.is_none(),
     });
-    let live = Effective { release, route: Route::Patch, request: &settings, base: &Base::default() };
-    gates::names(live, &mut report);
-    values::check(live, &mut report);
-    labels::check(live, &mut report);
+    let effective = Effective { release, route: Route::Patch, request: &settings, base: &Base::default() };
+    gates::names(effective, &mut report);
+    values::check(effective, &mut report);
+    labels::check(effective, &mut report);
     Ok(report
         .finish()
         .into_iter()
@@ -141,7 +141,8 @@ fn place_of(argument: Option<&Argument>) -> Place {
 
 /// On the node, nothing corrects a flag's name or spelling.
 fn check_flag(argument: &Argument, release: Release, report: &mut Report) {
-    let (name, at) = (&argument.name, &place_of(Some(argument)));
+    let name = &argument.name;
+    let at = &place_of(Some(argument));
     match Flag::presence(name, release) {
         _ if name.is_empty() => {
             let message = "The kubelet's command line has a word that is not a flag, so it does not start.";

@@ -18,20 +18,24 @@ const PATH_FIELDS: [&str; 7] = [
 ];
 
 /// The path that the kubelet opens. It stays relative if it is a field that others have set.
-pub fn resolved(name: &str, live: Effective<'_>) -> String {
-    let path = live.text(name);
-    match live.request.get(name) {
+pub fn resolved(name: &str, effective: Effective<'_>) -> String {
+    let path = effective.text(name);
+    match effective.request.get(name) {
         _ if path.is_empty() || path.starts_with('/') => path,
-        Some(asked) if live.route == Route::Patch && !asked.as_flag => paths::absolute(&path, KUBELET_FOLDER),
+        Some(asked) if effective.route == Route::Patch && !asked.as_flag => {
+            paths::absolute(&path, KUBELET_FOLDER)
+        }
         None if !name.starts_with("--") => path,
         _ => paths::absolute(&path, WORKING_FOLDER),
     }
 }
 
-pub fn check(live: Effective<'_>, report: &mut Report) {
-    for (name, setting) in PATH_FIELDS.into_iter().filter_map(|name| Some((name, live.request.get(name)?))) {
-        let path = resolved(name, live);
-        if path != live.text(name) && !report.has_error_at(&setting.at.path) {
+pub fn check(effective: Effective<'_>, report: &mut Report) {
+    for (name, setting) in
+        PATH_FIELDS.into_iter().filter_map(|name| Some((name, effective.request.get(name)?)))
+    {
+        let path = resolved(name, effective);
+        if path != effective.text(name) && !report.has_error_at(&setting.at.path) {
             let message = format!(
                 "{name} is a relative path. The kubelet takes it for {path}, but may take it for another after an upgrade."
             );

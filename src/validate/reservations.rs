@@ -11,11 +11,12 @@ pub fn check(validator: &mut Validator<'_>) {
 
 fn enforcement(validator: &mut Validator<'_>) {
     const FIELD: &str = field::ENFORCE_NODE_ALLOCATABLE;
-    let live = validator.live;
-    let enforced = live.list(FIELD);
+    let effective = validator.effective;
+    let enforced = effective.list(FIELD);
     let has = |item: &str| enforced.iter().any(|enforced| enforced == item);
-    let is_off = enforced.is_empty() || has("none") && live.release.has(Behaviour::NoneWithoutQosCgroups);
-    if live.boolean(field::CGROUPS_PER_QOS) == Some(false) && !is_off {
+    let is_off =
+        enforced.is_empty() || has("none") && effective.release.has(Behaviour::NoneWithoutQosCgroups);
+    if effective.boolean(field::CGROUPS_PER_QOS) == Some(false) && !is_off {
         validator.incompatible(
             &[field::CGROUPS_PER_QOS, FIELD],
             format!("With cgroupsPerQOS false, {FIELD} must be empty."),
@@ -28,7 +29,7 @@ fn enforcement(validator: &mut Validator<'_>) {
             format!("In {FIELD}, none must stand alone."),
             "Keep none, or the others.",
         );
-    } else if live.release.has(Behaviour::RepeatedEnforcementRefused)
+    } else if effective.release.has(Behaviour::RepeatedEnforcementRefused)
         && enforced.iter().map(String::as_str).collect::<BTreeSet<_>>().len() < enforced.len()
     {
         validator.incompatible(&[FIELD], format!("{FIELD} repeats an item."), "Give each once.");
@@ -48,14 +49,14 @@ fn enforcement(validator: &mut Validator<'_>) {
         if !has(item) && !has(&compressible) {
             continue;
         }
-        if !live.is_set(amounts) {
+        if !effective.is_set(amounts) {
             validator.incompatible(
                 &[FIELD, amounts],
                 format!("Enforcing {item} needs {amounts}."),
                 &format!("Reserve some cpu or memory in {amounts}."),
             );
         }
-        if !live.is_set(cgroup) {
+        if !effective.is_set(cgroup) {
             validator.incompatible(
                 &[FIELD, cgroup],
                 format!("Enforcing {item} needs {cgroup}."),

@@ -25,9 +25,9 @@ pub fn check(validator: &mut Validator<'_>) {
 fn cpu(validator: &mut Validator<'_>) {
     const POLICY: &str = field::CPU_MANAGER_POLICY;
     const OPTIONS: &str = field::CPU_MANAGER_POLICY_OPTIONS;
-    let live = validator.live;
-    if live.text(POLICY) != "static" {
-        if live.is_set(OPTIONS) {
+    let effective = validator.effective;
+    if effective.text(POLICY) != "static" {
+        if effective.is_set(OPTIONS) {
             validator.incompatible(
                 &[OPTIONS, POLICY],
                 format!("{OPTIONS} needs the static {POLICY}."),
@@ -36,7 +36,7 @@ fn cpu(validator: &mut Validator<'_>) {
         }
         return;
     }
-    if validator.live.reserved("cpu") <= 0.0 && !live.is_set(field::RESERVED_SYSTEM_CPUS) {
+    if validator.effective.reserved("cpu") <= 0.0 && !effective.is_set(field::RESERVED_SYSTEM_CPUS) {
         let names = [POLICY, field::KUBE_RESERVED, field::SYSTEM_RESERVED, field::RESERVED_SYSTEM_CPUS];
         validator.incompatible(
             &names,
@@ -44,7 +44,7 @@ fn cpu(validator: &mut Validator<'_>) {
             "Set cpu in kubeReserved or systemReserved, or set reservedSystemCPUs.",
         );
     }
-    let options = live.get(OPTIONS);
+    let options = effective.get(OPTIONS);
     let is_on = |option: &str| go_boolean(&text_of(&options[option])) == Some(true);
     for [one, other] in EXCLUSIVE_OPTIONS.into_iter().filter(|pair| pair.iter().all(|option| is_on(option))) {
         validator.incompatible(
@@ -53,7 +53,7 @@ fn cpu(validator: &mut Validator<'_>) {
             "Keep one of them.",
         );
     }
-    if is_on("align-by-socket") && live.text(field::TOPOLOGY_MANAGER_POLICY) == "single-numa-node" {
+    if is_on("align-by-socket") && effective.text(field::TOPOLOGY_MANAGER_POLICY) == "single-numa-node" {
         let message = "The policy option align-by-socket does not work with the topologyManagerPolicy single-numa-node.";
         validator.incompatible(&[OPTIONS, field::TOPOLOGY_MANAGER_POLICY], message, "Keep one of them.");
     }
@@ -62,8 +62,9 @@ fn cpu(validator: &mut Validator<'_>) {
 fn memory(validator: &mut Validator<'_>) {
     const POLICY: &str = field::MEMORY_MANAGER_POLICY;
     const RESERVED: &str = field::RESERVED_MEMORY;
-    let reservations = validator.live.get(RESERVED);
-    let (mut seen, mut total) = (BTreeSet::new(), 0.0);
+    let reservations = validator.effective.get(RESERVED);
+    let mut seen = BTreeSet::new();
+    let mut total = 0.0;
     for item in reservations.as_array().into_iter().flatten() {
         let node = item["numaNode"].as_i64().unwrap_or(0);
         total += amount(&item["limits"]["memory"]);
@@ -77,7 +78,7 @@ fn memory(validator: &mut Validator<'_>) {
             }
         }
     }
-    if validator.live.text(POLICY) != "Static" {
+    if validator.effective.text(POLICY) != "Static" {
         return;
     }
     let huge_pages: BTreeSet<_> =
@@ -88,11 +89,11 @@ fn memory(validator: &mut Validator<'_>) {
         );
         validator.incompatible(&[RESERVED, POLICY], message, &format!("Take {name} out of {RESERVED}."));
     }
-    let threshold = validator.live.hard_threshold("memory.available");
+    let threshold = validator.effective.hard_threshold("memory.available");
     // A share of the node's memory cannot be added up from here.
     let is_share =
         threshold.as_str().is_some_and(|text| text.ends_with('%') && text != "0%" && text != "100%");
-    let needed = validator.live.reserved("memory") + amount(&threshold);
+    let needed = validator.effective.reserved("memory") + amount(&threshold);
     if total <= 0.0 || !is_share && (total - needed).abs() >= 1.0 {
         let [total, needed] = [total, needed].map(Quantity);
         let message = format!(

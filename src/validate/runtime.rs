@@ -121,7 +121,8 @@ fn other_handler(worker: &Worker, handler: &OtherHandler, wanted: CgroupDriver, 
 }
 
 fn config_fault(worker: &Worker, fault: &RuntimeFault, report: &mut Report) {
-    let (at, remedy) = (Place::from(fault.source.clone()), &fault.remedy);
+    let at = Place::from(fault.source.clone());
+    let remedy = &fault.remedy;
     match &worker.configure_runtime {
         Some(option) if fault.is_repairable => {
             let (severity, help) = match fault.harm {

@@ -25,11 +25,11 @@ pub fn check(validator: &mut Validator<'_>) {
 
 fn ciphers(validator: &mut Validator<'_>) {
     const FIELD: &str = field::TLS_CIPHER_SUITES;
-    let live = validator.live;
-    let ciphers = live.list(FIELD);
-    let is_unused = live.boolean(field::ENABLE_SERVER) == Some(false)
-        || live.text(field::TLS_MIN_VERSION) == "VersionTLS13"
-            && live.release.has(Behaviour::Tls13NeedsNoCipher);
+    let effective = validator.effective;
+    let ciphers = effective.list(FIELD);
+    let is_unused = effective.boolean(field::ENABLE_SERVER) == Some(false)
+        || effective.text(field::TLS_MIN_VERSION) == "VersionTLS13"
+            && effective.release.has(Behaviour::Tls13NeedsNoCipher);
     if !is_unused
         && !ciphers.is_empty()
         && !ciphers.iter().any(|cipher| HTTP2_CIPHERS.contains(&cipher.as_str()))
@@ -43,20 +43,21 @@ fn ciphers(validator: &mut Validator<'_>) {
 }
 
 fn clashes(validator: &mut Validator<'_>) {
-    let live = validator.live;
+    let effective = validator.effective;
     let is_served = |port: &str| {
-        live.integer(port) > 0 && (port != field::PORT || live.boolean(field::ENABLE_SERVER) != Some(false))
+        effective.integer(port) > 0
+            && (port != field::PORT || effective.boolean(field::ENABLE_SERVER) != Some(false))
     };
     // `None` is every address, of both families.
     let bound = |address: &str| {
-        let text = live.text(address).replace("localhost", "127.0.0.1");
+        let text = effective.text(address).replace("localhost", "127.0.0.1");
         text.parse::<IpAddr>().ok().filter(|address| !address.is_unspecified())
     };
     let servers: Vec<_> = SERVERS.into_iter().filter(|(port, _)| is_served(port)).collect();
     for (index, (one, address)) in servers.iter().enumerate() {
         for (other, other_address) in &servers[index + 1..] {
-            let port = live.integer(one);
-            if port == live.integer(other)
+            let port = effective.integer(one);
+            if port == effective.integer(other)
                 && bound(address).zip(bound(other_address)).is_none_or(|(one, other)| one == other)
             {
                 let message =

@@ -10,7 +10,7 @@ pub fn check(validator: &mut Validator<'_>) {
 fn grace_periods(validator: &mut Validator<'_>) {
     let names @ [critical, whole] =
         [field::SHUTDOWN_GRACE_PERIOD_CRITICAL_PODS, field::SHUTDOWN_GRACE_PERIOD];
-    let [part, all] = names.map(|name| validator.live.duration(name));
+    let [part, all] = names.map(|name| validator.effective.duration(name));
     if part > all {
         let message = format!("{critical} ({part}) is a part of {whole} ({all}), so it cannot be longer.");
         validator.incompatible(&names, message, "Make shutdownGracePeriod at least as long.");

@@ -9,12 +9,12 @@ use crate::settings::{Effective, Setting, is_empty, text_of};
 use crate::types::{Route, shell_line};
 
 pub fn check(worker: &Worker, report: &mut Report) {
-    let live = worker.effective();
+    let effective = worker.effective();
     for (name, setting) in worker.settings.iter() {
-        if live.zero_becomes_default(name) {
-            zero(name, setting, live, report);
+        if effective.zero_becomes_default(name) {
+            zero(name, setting, effective, report);
         } else if setting.value.is_object() && name != field::FEATURE_GATES {
-            map(name, setting, live, report);
+            map(name, setting, effective, report);
         }
     }
     let patched =
@@ -29,13 +29,13 @@ pub fn check(worker: &Worker, report: &mut Report) {
     }
 }
 
-fn zero(name: &str, setting: &Setting, live: Effective<'_>, report: &mut Report) {
-    let default = text_of(&live.default(name));
+fn zero(name: &str, setting: &Setting, effective: Effective<'_>, report: &mut Report) {
+    let default = text_of(&effective.default(name));
     let message = format!(
         "In a config file {name}: {} means unset, so the kubelet runs with its default, {default}.",
         setting.value
     );
-    let help = match Flag::for_field(name, live.release) {
+    let help = match Flag::for_field(name, effective.release) {
         Some(flag) => format!(
             "Give another value. The flag {} in kubelet_extra_arguments would pass this one on as it is.",
             flag.name
@@ -45,12 +45,12 @@ fn zero(name: &str, setting: &Setting, live: Effective<'_>, report: &mut Report)
     report.warn(Code::ZeroBecomesDefault, &setting.at, message, help).about(name);
 }
 
-fn map(name: &str, setting: &Setting, live: Effective<'_>, report: &mut Report) {
-    let without = live.without_request().get(name);
+fn map(name: &str, setting: &Setting, effective: Effective<'_>, report: &mut Report) {
+    let without = effective.without_request().get(name);
     if without.is_null() {
         return;
     }
-    let with = live.get(name);
+    let with = effective.get(name);
     if is_empty(&setting.value) && !is_empty(&with) {
         let message = format!("An empty {name} merges into what the kubelet has, so it removes nothing.");
         let help = "Give each key a value (0% switches an eviction signal off), or give the empty flag in kubelet_extra_arguments.";
@@ -62,14 +62,14 @@ fn map(name: &str, setting: &Setting, live: Effective<'_>, report: &mut Report) 
         return;
     }
     let lost = listed(lost.iter().map(|(key, value)| format!("{key}: {}", text_of(value))), "and");
-    if !live.in_config_file(name).is_null() || name != field::EVICTION_HARD {
+    if !effective.in_config_file(name).is_null() || name != field::EVICTION_HARD {
         let message = format!("As a flag, {name} replaces the cluster's whole map, and so drops {lost}.");
         report
             .warn(Code::ReplacesClusterMap, &setting.at, message, "Add those keys, to keep them.")
             .about(name);
-    } else if setting.as_flag || !live.merges_eviction_defaults() {
+    } else if setting.as_flag || !effective.merges_eviction_defaults() {
         let message = format!("Setting some of {name} switches the other default thresholds off: {lost}.");
-        let assumed = if live.base.config.is_none() {
+        let assumed = if effective.base.config.is_none() {
             " This assumes that the cluster sets none; cluster_kubelet_config can tell."
         } else {
             ""

@@ -41,7 +41,7 @@ pub fn check(validator: &mut Validator<'_>) {
 
 fn duplicates(validator: &mut Validator<'_>) {
     const FIELD: &str = field::DEFAULT_POD_SYSCTLS;
-    let sysctls = validator.live.get(FIELD);
+    let sysctls = validator.effective.get(FIELD);
     let names = sysctls.as_object().into_iter().flat_map(|sysctls| sysctls.keys());
     for name in names.filter(|name| name.contains('/') && sysctls.get(name.replace('/', ".")).is_some()) {
         validator.incompatible(

@@ -14,14 +14,14 @@ const ALL_IDS: i64 = 1 << 32;
 
 /// On a node, `on_machine` judges the range instead, since a user `kubelet` may have its own.
 pub fn check(worker: &Worker, report: &mut Report) {
-    let live = worker.effective();
+    let effective = worker.effective();
     if let Some(setting) = worker.settings.get(IDS_PER_POD)
-        && live.release.has(Behaviour::IdsPerPodIgnored)
+        && effective.release.has(Behaviour::IdsPerPodIgnored)
         && setting.value != DEFAULT_IDS_PER_POD
     {
         let message = format!(
             "Kubelet {} ignores {IDS_PER_POD}, and gives each pod {DEFAULT_IDS_PER_POD}.",
-            live.release
+            effective.release
         );
         let help = format!(
             "Every kubelet of {} ignores it. Remove it, or upgrade the node.",
@@ -29,14 +29,15 @@ pub fn check(worker: &Worker, report: &mut Report) {
         );
         report.warn(Code::NoEffect, &setting.at, message, help).about(IDS_PER_POD);
     }
-    if worker.node.is_none() && [IDS_PER_POD, field::MAX_PODS].iter().any(|name| live.is_given(name)) {
-        default_range(live, report);
+    if worker.node.is_none() && [IDS_PER_POD, field::MAX_PODS].iter().any(|name| effective.is_given(name)) {
+        default_range(effective, report);
     }
 }
 
 pub fn on_machine(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
-    let (live, files) = (worker.effective(), &observed.files);
-    if !hands_out_ids(live) {
+    let effective = worker.effective();
+    let files = &observed.files;
+    if !hands_out_ids(effective) {
         return Ok(());
     }
     let has_user = !lines_of_kubelet(files, USERS)?.is_empty();
@@ -49,10 +50,10 @@ pub fn on_machine(worker: &Worker, observed: &Observed, report: &mut Report) -> 
                 let range = line
                     .split_once(':')
                     .and_then(|(start, count)| Some([start.parse().ok()?, count.parse().ok()?]));
-                range.into_iter().for_each(|range| own_range(live, path, range, report));
+                range.into_iter().for_each(|range| own_range(effective, path, range, report));
             }
         }
-    } else if has_user && live.release.has(Behaviour::NeedsGetsubids) {
+    } else if has_user && effective.release.has(Behaviour::NeedsGetsubids) {
         let message = format!(
             "{USERS} has a user kubelet, so the kubelet needs the program getsubids, which is missing."
         );
@@ -62,7 +63,7 @@ pub fn on_machine(worker: &Worker, observed: &Observed, report: &mut Report) -> 
             .about("getsubids")
             .stops(Stops::Kubelet);
     } else {
-        default_range(live, report);
+        default_range(effective, report);
     }
     Ok(())
 }
@@ -72,25 +73,27 @@ fn lines_of_kubelet(files: &dyn Files, path: &str) -> Result<Vec<String>, FileEr
     Ok(text.lines().filter_map(|line| line.trim().strip_prefix("kubelet:")).map(str::to_owned).collect())
 }
 
-fn hands_out_ids(live: Effective<'_>) -> bool {
-    live.release.has(Behaviour::UserNamespaceRangeChecked) && live.gate(gate::USER_NAMESPACES_SUPPORT)
+fn hands_out_ids(effective: Effective<'_>) -> bool {
+    effective.release.has(Behaviour::UserNamespaceRangeChecked)
+        && effective.gate(gate::USER_NAMESPACES_SUPPORT)
 }
 
 /// A value that is no multiple of the default has its own finding.
-fn ids_per_pod(live: Effective<'_>) -> i64 {
+fn ids_per_pod(effective: Effective<'_>) -> i64 {
     let is_used = |ids: &i64| {
-        *ids > 0 && ids % DEFAULT_IDS_PER_POD == 0 && !live.release.has(Behaviour::IdsPerPodIgnored)
+        *ids > 0 && ids % DEFAULT_IDS_PER_POD == 0 && !effective.release.has(Behaviour::IdsPerPodIgnored)
     };
-    Some(live.integer(IDS_PER_POD)).filter(is_used).unwrap_or(DEFAULT_IDS_PER_POD)
+    Some(effective.integer(IDS_PER_POD)).filter(is_used).unwrap_or(DEFAULT_IDS_PER_POD)
 }
 
 /// All IDs but the first pod's worth, which are the machine's own.
-fn default_range(live: Effective<'_>, report: &mut Report) {
-    if !hands_out_ids(live) {
+fn default_range(effective: Effective<'_>, report: &mut Report) {
+    if !hands_out_ids(effective) {
         return;
     }
-    let (ids, pods) = (ids_per_pod(live), live.integer(field::MAX_PODS));
-    let fit = ALL_IDS / ids - 1 - i64::from(live.release.has(Behaviour::HighestSubordinateIdRefused));
+    let ids = ids_per_pod(effective);
+    let pods = effective.integer(field::MAX_PODS);
+    let fit = ALL_IDS / ids - 1 - i64::from(effective.release.has(Behaviour::HighestSubordinateIdRefused));
     let (name, message, remedy) = if ALL_IDS % ids != 0 {
         (IDS_PER_POD, format!("{IDS_PER_POD} is {ids}, which is not a power of two"), "Give a power of two")
     } else if fit < pods {
@@ -110,7 +113,7 @@ fn default_range(live: Effective<'_>, report: &mut Report) {
     report
         .warn(
             Code::IncompatibleSettings,
-            &live.place(name),
+            &effective.place(name),
             format!("{message}, so the kubelet does not start."),
             help,
         )
@@ -118,9 +121,9 @@ fn default_range(live: Effective<'_>, report: &mut Report) {
         .stops(Stops::Kubelet);
 }
 
-fn own_range(live: Effective<'_>, path: &str, [start, count]: [u32; 2], report: &mut Report) {
+fn own_range(effective: Effective<'_>, path: &str, [start, count]: [u32; 2], report: &mut Report) {
     let ([start, count], ids, pods) =
-        ([start, count].map(i64::from), ids_per_pod(live), live.integer(field::MAX_PODS));
+        ([start, count].map(i64::from), ids_per_pod(effective), effective.integer(field::MAX_PODS));
     let given = format!("{path} gives the user kubelet {count} IDs from {start}");
     if start < ids || start % ids != 0 || count % ids != 0 || count / ids < pods {
         let message =
@@ -133,10 +136,10 @@ fn own_range(live: Effective<'_>, path: &str, [start, count]: [u32; 2], report: 
             .warn(Code::InvalidNodeFile, &Place::default(), message, help)
             .about(IDS_PER_POD)
             .stops(Stops::Kubelet);
-    } else if start + count >= ALL_IDS && live.release.has(Behaviour::HighestSubordinateIdRefused) {
+    } else if start + count >= ALL_IDS && effective.release.has(Behaviour::HighestSubordinateIdRefused) {
         let message = format!(
             "{given}. Kubelet {} is expected to refuse a range that has the ID {}.",
-            live.release,
+            effective.release,
             ALL_IDS - 1
         );
         report

@@ -10,26 +10,26 @@ use crate::settings::Effective;
 type Rule = (&'static [&'static str], fn(&mut Validator<'_>));
 
 pub struct Validator<'a> {
-    pub live: Effective<'a>,
+    pub effective: Effective<'a>,
     pub report: &'a mut Report,
     /// Settings that are wrong by themselves. A rule over them would only repeat that.
     faulty: BTreeSet<&'a str>,
 }
 
 impl<'a> Validator<'a> {
-    pub fn new(live: Effective<'a>, report: &'a mut Report) -> Self {
-        let faulty = live
+    pub fn new(effective: Effective<'a>, report: &'a mut Report) -> Self {
+        let faulty = effective
             .request
             .iter()
             .filter(|(name, setting)| *name != field::FEATURE_GATES && report.has_error_at(&setting.at.path));
-        Self { faulty: faulty.map(|(name, _)| name.as_str()).collect(), live, report }
+        Self { faulty: faulty.map(|(name, _)| name.as_str()).collect(), effective, report }
     }
 
     /// Where the request gives the first of these settings. If it gives none, the node's files or the
     /// cluster's config do.
     pub fn place(&self, names: &[&str]) -> Place {
-        let asked = names.iter().find_map(|name| self.live.request.get(*name));
-        let source = names.iter().find_map(|name| self.live.place(name).source);
+        let asked = names.iter().find_map(|name| self.effective.request.get(*name));
+        let source = names.iter().find_map(|name| self.effective.place(name).source);
         asked
             .map_or(Place { source, ..Place::option("cluster_kubelet_config") }, |setting| setting.at.clone())
     }
@@ -45,7 +45,7 @@ impl<'a> Validator<'a> {
         if names.iter().any(|name| self.faulty.contains(name)) {
             return None;
         }
-        let assumed: Vec<_> = names.iter().filter(|name| self.live.is_assumed(name)).collect();
+        let assumed: Vec<_> = names.iter().filter(|name| self.effective.is_assumed(name)).collect();
         let is_assumed = !assumed.is_empty();
         let help = match is_assumed {
             false => help.to_owned(),
@@ -56,7 +56,7 @@ impl<'a> Validator<'a> {
         };
         let finding = self.report.error(code, &self.place(names), message, help);
         // The request's gates are laid over the cluster's, so others may be on.
-        if is_assumed || self.live.base.config.is_none() && names.contains(&field::FEATURE_GATES) {
+        if is_assumed || self.effective.base.config.is_none() && names.contains(&field::FEATURE_GATES) {
             finding.lacks(Lacks::ClusterConfig);
         }
         Some(names.iter().fold(finding, |finding, name| finding.about(name)))
@@ -70,18 +70,18 @@ impl<'a> Validator<'a> {
     /// Runs each rule if any of the settings that can break it is given.
     pub fn apply(&mut self, rules: &[Rule]) {
         for (settings, rule) in rules {
-            if settings.iter().any(|name| self.live.is_given(name)) {
+            if settings.iter().any(|name| self.effective.is_given(name)) {
                 rule(self);
             }
         }
     }
 
     fn is_given_and_set(&self, setting: &str) -> bool {
-        self.live.is_given(setting) && self.live.is_set(setting)
+        self.effective.is_given(setting) && self.effective.is_set(setting)
     }
 
     pub fn needs(&mut self, setting: &str, needed: &str) {
-        if self.is_given_and_set(setting) && !self.live.is_set(needed) {
+        if self.is_given_and_set(setting) && !self.effective.is_set(needed) {
             self.incompatible(
                 &[setting, needed],
                 format!("{setting} needs {needed}."),
@@ -92,7 +92,7 @@ impl<'a> Validator<'a> {
 
     pub fn excludes(&mut self, setting: &str, others: [&str; 2]) {
         for other in others {
-            if self.is_given_and_set(setting) && self.live.is_set(other) {
+            if self.is_given_and_set(setting) && self.effective.is_set(other) {
                 self.incompatible(
                     &[setting, other],
                     format!("{setting} and {other} cannot both be set."),

@@ -11,31 +11,31 @@ use crate::settings::{Effective, Setting, absent, text_of};
 use crate::suggest;
 use crate::types::Duration;
 
-pub fn check(live: Effective<'_>, report: &mut Report) {
-    for (name, setting) in live.request.iter() {
-        let is_unset = live.zero_becomes_default(name)
-            || setting.value == "" && live.default(name).is_null() && name != field::TRACING_ENDPOINT;
+pub fn check(effective: Effective<'_>, report: &mut Report) {
+    for (name, setting) in effective.request.iter() {
+        let is_unset = effective.zero_becomes_default(name)
+            || setting.value == "" && effective.default(name).is_null() && name != field::TRACING_ENDPOINT;
         if report.is_full() || is_unset && !name.starts_with("--") {
             continue;
         }
-        range(name, setting, live.release, report);
+        range(name, setting, effective.release, report);
         for (key, value, at) in setting.entries() {
-            term(name, ("key", key), live.release, at, report);
+            term(name, ("key", key), effective.release, at, report);
             if !report.has_error_at(&at.path) {
-                formats::entry(name, key, value, live.release).unwrap_or_else(|invalid| {
+                formats::entry(name, key, value, effective.release).unwrap_or_else(|invalid| {
                     report.invalid(&format!("{name}.{key}"), at, invalid).about(name);
                 });
             }
         }
         let items = setting.value.as_array().map_or(std::slice::from_ref(&setting.value), Vec::as_slice);
         for word in items.iter().filter_map(Json::as_str) {
-            choice(name, word, live.release, &setting.at, report);
-            term(name, ("value", word), live.release, &setting.at, report);
+            choice(name, word, effective.release, &setting.at, report);
+            term(name, ("value", word), effective.release, &setting.at, report);
         }
         // A value of the wrong type has its finding already.
         if !report.has_error_at(&setting.at.path) {
             for fault in
-                items.iter().filter_map(|item| formats::value(name, item, setting.as_flag, live).err())
+                items.iter().filter_map(|item| formats::value(name, item, setting.as_flag, effective).err())
             {
                 report.invalid(name, &setting.at, fault);
             }
@@ -48,7 +48,8 @@ fn choice(name: &str, word: &str, release: Release, at: &Place, report: &mut Rep
     if !field.choices.contains(&word) {
         let elsewhere = rows(FIELDS, name).iter().filter(|row| row.choices.contains(&word));
         let help = suggest::among(word, field.choices.iter().copied());
-        let (what, presence) = (format!("{name} value"), Presence::among(elsewhere, release));
+        let what = format!("{name} value");
+        let presence = Presence::among(elsewhere, release);
         absent((&what, word), &presence, release, [Code::InvalidValue; 2], at, help, report).about(name);
     }
 }

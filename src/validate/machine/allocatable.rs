@@ -15,22 +15,25 @@ use crate::validate::validator::Validator;
 impl Allocatable {
     /// Huge pages are known only on the machine itself.
     pub fn of(worker: &Worker, observed: Option<&Observed>) -> Option<Self> {
-        let (live, facts) = (worker.effective(), &worker.facts);
-        let (cpus, memory) = (facts.cpus.as_ref()?.0.len() as f64, facts.memory?);
+        let effective = worker.effective();
+        let facts = &worker.facts;
+        let cpus = facts.cpus.as_ref()?.0.len() as f64;
+        let memory = facts.memory?;
         let huge_pages = match observed.map(|observed| hardware::huge_pages(&observed.files)) {
             Some(Seen::Present(amount)) => amount.0,
             _ => 0.0,
         };
-        let kept = live.reserved("memory") + huge_pages + threshold(live, "memory.available", memory);
+        let kept =
+            effective.reserved("memory") + huge_pages + threshold(effective, "memory.available", memory);
         Some(Self {
-            cpu: Quantity((cpus - live.reserved_cpu()).max(0.0)).as_cpu(),
+            cpu: Quantity((cpus - effective.reserved_cpu()).max(0.0)).as_cpu(),
             memory: Quantity((memory.0 - kept).max(0.0).floor()),
         })
     }
 }
 
 pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
-    let live = worker.effective();
+    let effective = worker.effective();
     let huge_pages = hardware::huge_pages(&observed.files).known()?.filter(|amount| amount.0 > 0.0);
     if let Some((huge_pages, memory)) = huge_pages.zip(worker.facts.memory)
         && Allocatable::of(worker, Some(observed)).is_some_and(|left| left.memory.0 == 0.0)
@@ -40,7 +43,7 @@ pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
             memory.as_memory(),
             huge_pages.as_memory()
         );
-        let at = live.place(if live.is_given(field::KUBE_RESERVED) {
+        let at = effective.place(if effective.is_given(field::KUBE_RESERVED) {
             field::KUBE_RESERVED
         } else {
             field::SYSTEM_RESERVED
@@ -52,12 +55,14 @@ pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
             "Reserve less memory, or set aside fewer huge pages.",
         );
     }
-    let folder =
-        Some(live.text(flag::ROOT_DIR)).filter(|folder| !folder.is_empty()).unwrap_or(KUBELET_FOLDER.into());
+    let folder = Some(effective.text(flag::ROOT_DIR))
+        .filter(|folder| !folder.is_empty())
+        .unwrap_or(KUBELET_FOLDER.into());
     let disk = observed.disks.get(&folder).map_or(Ok(None), |size| size.clone().known())?;
-    if let Some(size) = disk.filter(|_| live.boolean(field::LOCAL_STORAGE_CAPACITY_ISOLATION) != Some(false))
+    if let Some(size) =
+        disk.filter(|_| effective.boolean(field::LOCAL_STORAGE_CAPACITY_ISOLATION) != Some(false))
     {
-        capacity(&mut Validator::new(live, report), ("ephemeral-storage", "nodefs.available"), size);
+        capacity(&mut Validator::new(effective, report), ("ephemeral-storage", "nodefs.available"), size);
     }
     Ok(())
 }

@@ -17,18 +17,21 @@ const KEYS: [&str; 7] =
     ["name", "matchImages", "defaultCacheDuration", "apiVersion", "args", "env", "tokenAttributes"];
 
 pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
-    let (live, files) = (worker.effective(), &observed.files);
+    let effective = worker.effective();
+    let files = &observed.files;
     let [path, folder] = [flag::IMAGE_CREDENTIAL_PROVIDER_CONFIG, flag::IMAGE_CREDENTIAL_PROVIDER_BIN_DIR]
-        .map(|name| live.text(name));
+        .map(|name| effective.text(name));
     if !path.starts_with('/') || !files.exists(&path)? {
         return Ok(());
     }
-    let (configs, mut faults, mut seen) = (config_files(files, &path)?, Vec::new(), BTreeSet::new());
-    if files.is_folder(&path)? && !live.release.has(Behaviour::ProviderConfigMayBeFolder) {
+    let configs = config_files(files, &path)?;
+    let mut faults = Vec::new();
+    let mut seen = BTreeSet::new();
+    if files.is_folder(&path)? && !effective.release.has(Behaviour::ProviderConfigMayBeFolder) {
         faults.push(FileError::content(
             &path,
             1,
-            format!("the kubelet of {} takes a file here, not a folder", live.release),
+            format!("the kubelet of {} takes a file here, not a folder", effective.release),
         ));
     } else if configs.iter().all(|file| providers(file).is_empty() && matches!(file.fields, Seen::Present(_)))
     {
@@ -49,17 +52,17 @@ pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
                 ));
             }
             Seen::Present(fields) => {
-                let unknown = unknown_keys(fields, &["apiVersion", "kind", "providers"], live);
+                let unknown = unknown_keys(fields, &["apiVersion", "kind", "providers"], effective);
                 faults
                     .extend(unknown.map(|(key, value)| fault(value, format!("the config has no key {key}"))));
                 faults.extend(providers(file).iter().flat_map(|provider| {
-                    problems(provider, file, live).into_iter().map(|problem| fault(provider, problem))
+                    problems(provider, file, effective).into_iter().map(|problem| fault(provider, problem))
                 }));
             }
             Seen::Absent => {}
         }
         for (name, provider) in names(file) {
-            if !seen.insert(name) && live.release.has(Behaviour::ProviderNamesAreUnique) {
+            if !seen.insert(name) && effective.release.has(Behaviour::ProviderNamesAreUnique) {
                 faults.push(fault(provider, format!("there are two providers named {name}")));
             }
             let program = program(&folder, name);
@@ -78,7 +81,7 @@ pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
         }
     }
     for fault in faults {
-        let mut at = live.place(flag::IMAGE_CREDENTIAL_PROVIDER_CONFIG);
+        let mut at = effective.place(flag::IMAGE_CREDENTIAL_PROVIDER_CONFIG);
         at.source = fault.place().source.or(Some(Source::new(&path, 1)));
         report
             .warn(
@@ -102,7 +105,7 @@ fn is_of_group(value: &Value, group: &str) -> bool {
     version.is_some_and(|version| ["/v1", "/v1beta1", "/v1alpha1"].contains(&version))
 }
 
-fn problems(provider: &Value, file: &ConfigFile, live: Effective<'_>) -> Vec<String> {
+fn problems(provider: &Value, file: &ConfigFile, effective: Effective<'_>) -> Vec<String> {
     let duration =
         provider.get("defaultCacheDuration").and_then(|value| value.text()?.parse::<Duration>().ok());
     let has_images = provider
@@ -121,7 +124,7 @@ fn problems(provider: &Value, file: &ConfigFile, live: Effective<'_>) -> Vec<Str
         const GATE: &str = gate::KUBELET_SERVICE_ACCOUNT_TOKEN_FOR_CREDENTIAL_PROVIDERS;
         needs.extend([
             (
-                Gate::find(GATE, live.release).is_some() && live.gate(GATE),
+                Gate::find(GATE, effective.release).is_some() && effective.gate(GATE),
                 "the feature gate KubeletServiceAccountTokenForCredentialProviders for its tokenAttributes",
             ),
             (
@@ -137,7 +140,8 @@ fn problems(provider: &Value, file: &ConfigFile, live: Effective<'_>) -> Vec<Str
             ),
             (token.get("requireServiceAccount").is_some(), "tokenAttributes.requireServiceAccount"),
             (
-                token.get("cacheType").is_some() || !live.release.has(Behaviour::ProviderCacheTypeRequired),
+                token.get("cacheType").is_some()
+                    || !effective.release.has(Behaviour::ProviderCacheTypeRequired),
                 "tokenAttributes.cacheType",
             ),
         ]);
@@ -145,7 +149,9 @@ fn problems(provider: &Value, file: &ConfigFile, live: Effective<'_>) -> Vec<Str
     let missing =
         needs.into_iter().filter(|(holds, _)| !holds).map(|(_, what)| format!("a provider needs {what}"));
     missing
-        .chain(unknown_keys(provider, &KEYS, live).map(|(key, _)| format!("a provider has no key {key}")))
+        .chain(
+            unknown_keys(provider, &KEYS, effective).map(|(key, _)| format!("a provider has no key {key}")),
+        )
         .collect()
 }
 
@@ -153,8 +159,8 @@ fn problems(provider: &Value, file: &ConfigFile, live: Effective<'_>) -> Vec<Str
 fn unknown_keys<'a>(
     map: &'a Value,
     known: &'a [&str],
-    live: Effective<'_>,
+    effective: Effective<'_>,
 ) -> impl Iterator<Item = (&'a String, &'a Value)> + use<'a> {
-    let entries = map.entries().filter(|_| live.release.has(Behaviour::ProviderConfigIsStrict));
+    let entries = map.entries().filter(|_| effective.release.has(Behaviour::ProviderConfigIsStrict));
     entries.into_iter().flatten().filter(|(key, _)| !known.contains(&key.as_str()))
 }

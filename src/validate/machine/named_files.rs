@@ -22,20 +22,23 @@ const NEEDED: [&str; 6] = [
 
 /// On an image only what the request names is looked for.
 pub fn exist(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
-    let (live, is_running) = (worker.effective(), hardware::is_running(&observed.files)?);
+    let effective = worker.effective();
+    let is_running = hardware::is_running(&observed.files)?;
     // Only an in-tree cloud provider opens the cloud config.
     let is_opened = |name: &str| {
-        name != flag::CLOUD_CONFIG || !["", "external"].contains(&live.text(flag::CLOUD_PROVIDER).as_str())
+        name != flag::CLOUD_CONFIG
+            || !["", "external"].contains(&effective.text(flag::CLOUD_PROVIDER).as_str())
     };
     let moved_ca = worker.join.as_ref().and_then(|join| join.ca_cert_path.as_deref());
     let settings = NEEDED.into_iter().filter(|name| {
         worker.settings.contains_key(*name)
             || moved_ca.is_some() && *name == field::AUTHENTICATION_X509_CLIENT_CA_FILE
-            || is_running && live.is_given(name) && is_opened(name)
+            || is_running && effective.is_given(name) && is_opened(name)
     });
     let discovery = worker.join.as_ref().and_then(|join| join.trust.file.as_deref());
-    let of_kubelet = settings
-        .map(|name| (resolved(name, live), live.place(name), is_opened(name).then_some(Stops::Kubelet)));
+    let of_kubelet = settings.map(|name| {
+        (resolved(name, effective), effective.place(name), is_opened(name).then_some(Stops::Kubelet))
+    });
     for (path, at, stops) in of_kubelet
         .chain(discovery.map(|path| (path.to_owned(), Place::option("discovery_file"), Some(Stops::Join))))
     {
@@ -59,10 +62,12 @@ pub fn exist(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
 
 pub fn resolver(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
     const NAME: &str = field::RESOLV_CONF;
-    let (live, files) = (worker.effective(), &observed.files);
-    let (path, at) = (resolved(NAME, live), live.place(NAME));
+    let effective = worker.effective();
+    let files = &observed.files;
+    let path = resolved(NAME, effective);
+    let at = effective.place(NAME);
     // Before the join, kubeadm has yet to choose one that suits systemd-resolved.
-    if !path.starts_with('/') || !live.is_given(NAME) && !worker.is_joined() {
+    if !path.starts_with('/') || !effective.is_given(NAME) && !worker.is_joined() {
         return Ok(());
     }
     let Some(text) = files.lossy_text(&path).known()? else {
@@ -104,8 +109,8 @@ pub fn resolver(worker: &Worker, observed: &Observed, report: &mut Report) -> Re
 
 /// The kubelet raises logind's limit in 99-kubelet.conf, which a file that sorts later undoes.
 pub fn shutdown_delay(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
-    let live = worker.effective();
-    let by_priority = live.get(field::SHUTDOWN_GRACE_PERIOD_BY_POD_PRIORITY);
+    let effective = worker.effective();
+    let by_priority = effective.get(field::SHUTDOWN_GRACE_PERIOD_BY_POD_PRIORITY);
     let (name, seconds) = match by_priority.as_array().filter(|periods| !periods.is_empty()) {
         Some(periods) => (
             field::SHUTDOWN_GRACE_PERIOD_BY_POD_PRIORITY,
@@ -114,9 +119,10 @@ pub fn shutdown_delay(worker: &Worker, observed: &Observed, report: &mut Report)
                 .filter_map(|period| period["shutdownGracePeriodSeconds"].as_i64())
                 .fold(0, i64::saturating_add),
         ),
-        None => {
-            (field::SHUTDOWN_GRACE_PERIOD, live.duration(field::SHUTDOWN_GRACE_PERIOD).0 / Duration::SECOND.0)
-        }
+        None => (
+            field::SHUTDOWN_GRACE_PERIOD,
+            effective.duration(field::SHUTDOWN_GRACE_PERIOD).0 / Duration::SECOND.0,
+        ),
     };
     let lines = conf_lines(&observed.files, "systemd/logind.conf.d")?;
     let last = lines
@@ -133,7 +139,7 @@ pub fn shutdown_delay(worker: &Worker, observed: &Observed, report: &mut Report)
         let help = format!(
             "Set InhibitDelayMaxSec={seconds} in a file of /etc/systemd/logind.conf.d that has the same name or sorts later."
         );
-        report.warn(Code::Overridden, &live.place(name), message, help).about(name);
+        report.warn(Code::Overridden, &effective.place(name), message, help).about(name);
     }
     Ok(())
 }

@@ -21,7 +21,8 @@ pub fn forwarding(worker: &Worker, observed: &Observed, report: &mut Report) -> 
     if worker.configure_host.is_some() {
         return Ok(());
     }
-    let (at, saved) = (&Place::option("configure_host"), saved_by_others(observed)?);
+    let at = &Place::option("configure_host");
+    let saved = saved_by_others(observed)?;
     let mut checked = worker.forwarding_for_join();
     checked.retain(|key| {
         preflight_runs(worker, &format!("FileContent-{}", sysctl::path(key).replace('/', "-")))
@@ -66,8 +67,10 @@ pub fn protected(worker: &Worker, observed: &Observed, report: &mut Report) -> R
     if worker.configure_host.is_some() || !worker.protects_kernel_defaults() {
         return Ok(());
     }
-    let (saved, at) = (saved_by_others(observed)?, worker.effective().place(NAME));
-    let (mut now, mut at_boot) = (Vec::new(), Vec::new());
+    let saved = saved_by_others(observed)?;
+    let at = worker.effective().place(NAME);
+    let mut now = Vec::new();
+    let mut at_boot = Vec::new();
     for (key, wanted) in KUBELET_SYSCTLS {
         match (sysctl::live(&observed.files, key).known()?, saved.get(key)) {
             (Some(value), _) if value != wanted => now.push(format!("{key} is {value} and must be {wanted}")),
