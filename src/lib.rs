@@ -21,6 +21,7 @@ mod import;
 mod node;
 mod observe;
 mod plan;
+mod procedure;
 mod record;
 mod reference;
 mod render;

@@ -96,6 +96,10 @@ impl KubeletDefault {
 }
 
 impl KubeadmDefault {
+    pub fn all(release: Release) -> impl Iterator<Item = &'static Self> {
+        super::current(KUBEADM_DEFAULTS, release)
+    }
+
     pub fn find(field: &str, release: Release) -> Option<&'static Self> {
         find(KUBEADM_DEFAULTS, field, release)
     }

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value as Json;
 
+use crate::node::Moment;
 use crate::system::{Answer, ApiError, Call};
 use crate::system::{Connection, Host};
 
@@ -34,29 +35,38 @@ impl Answer {
 pub struct Client<'a> {
     pub host: &'a dyn Host,
     pub connection: &'a Connection,
+    /// No call goes on past this.
+    pub deadline: Option<&'a Moment>,
 }
 
-impl Client<'_> {
+impl<'a> Client<'a> {
+    pub fn new(host: &'a dyn Host, connection: &'a Connection) -> Self {
+        Self { host, connection, deadline: None }
+    }
+
+    fn send(&self, method: &'static str, path: &str, body: Option<&Json>) -> Result<Answer, ApiError> {
+        let time_limit = match self.deadline {
+            Some(deadline) => deadline.since(&self.host.now()).min(CALL_TIME_LIMIT),
+            None => CALL_TIME_LIMIT,
+        };
+        if time_limit.is_zero() {
+            return Err(ApiError::Unreachable("the time is up".into()));
+        }
+        self.host.api(&Call { connection: self.connection, method, path, body, time_limit })
+    }
+
     pub fn call_once(
         &self,
         method: &'static str,
         path: &str,
         body: Option<&Json>,
     ) -> Result<Answer, ApiError> {
-        self.host
-            .api(&Call { connection: self.connection, method, path, body, time_limit: CALL_TIME_LIMIT })?
-            .accepted()
+        self.send(method, path, body)?.accepted()
     }
 
     pub fn call(&self, method: &'static str, path: &str, body: Option<&Json>) -> Result<Answer, ApiError> {
         for attempt in 1..ATTEMPTS {
-            let answer = self.host.api(&Call {
-                connection: self.connection,
-                method,
-                path,
-                body,
-                time_limit: CALL_TIME_LIMIT,
-            })?;
+            let answer = self.send(method, path, body)?;
             if answer.status != 429 && answer.status < 500 {
                 return answer.accepted();
             }

@@ -52,13 +52,12 @@ fn by_file(host: &dyn Host, files: &dyn Files, file: &str) -> Result<Connection,
         return Ok(Connection::read(files, file)?);
     }
     let connection = Connection::anonymous(file.to_owned(), Authority::System);
-    let answer =
-        Client { host, connection: &connection }.call("GET", "", None).map_err(|error| Obstacle {
-            message: format!("The discovery file cannot be fetched from {}: {error}.", connection.host()),
-            option: "discovery_file",
-            help: "Check the URL, and that this machine trusts its certificate.",
-            ..Obstacle::of_call(&connection, &error)
-        })?;
+    let answer = Client::new(host, &connection).call("GET", "", None).map_err(|error| Obstacle {
+        message: format!("The discovery file cannot be fetched from {}: {error}.", connection.host()),
+        option: "discovery_file",
+        help: "Check the URL, and that this machine trusts its certificate.",
+        ..Obstacle::of_call(&connection, &error)
+    })?;
     from_text(&answer.body, files, "the discovery file")
 }
 
@@ -76,7 +75,7 @@ fn by_token(
 ) -> Result<Connection, Obstacle> {
     let fetch = |authority: Authority| {
         let connection = Connection::anonymous(server.to_owned(), authority);
-        let answer = Client { host, connection: &connection }.call("GET", CLUSTER_INFO, None);
+        let answer = Client::new(host, &connection).call("GET", CLUSTER_INFO, None);
         answer.and_then(|answer| Ok((answer.json()?["data"].take(), answer.date))).map_err(|error| {
             let obstacle = Obstacle { option: "controller_address", ..Obstacle::of_call(&connection, &error) };
             // `kubeadm init` publishes cluster-info last.
@@ -112,7 +111,7 @@ fn by_token(
         // Anyone can put the real CA in a bundle beside their own, so only a signature vouches for the rest.
         (None, hashes) => pinned(authority, hashes)?,
     };
-    check_clock(&authority, date.as_deref())?;
+    check_clock(host.time(), &authority, date.as_deref())?;
     let found = Connection::anonymous(found.server, Authority::Pem(authority));
     if !trust.hashes.is_empty() && fetch(found.authority.clone())?.0["kubeconfig"] != text {
         let message = "cluster-info differs once the server's certificate is checked.".into();
@@ -142,7 +141,7 @@ fn with_token(connection: Connection, token: &Token) -> Connection {
 fn is_accepted(host: &dyn Host, connection: &Connection) -> Result<bool, Obstacle> {
     for attempt in 0..TOKEN_ATTEMPTS {
         host.sleep(if attempt == 0 { Duration::ZERO } else { TOKEN_PAUSE });
-        match (Client { host, connection }).get("/version") {
+        match Client::new(host, connection).get("/version") {
             Err(ApiError::Refused(401, _)) => {}
             Ok(_) | Err(ApiError::Refused(403, _)) => return Ok(true),
             Err(error) => return Err(Obstacle::of_call(connection, &error)),
@@ -152,7 +151,7 @@ fn is_accepted(host: &dyn Host, connection: &Connection) -> Result<bool, Obstacl
 }
 
 /// A detached JSON Web Signature, as the cluster's bootstrap signer makes it.
-pub fn signature_of(kubeconfig: &str, id: &str, secret: &str) -> String {
+fn signature_of(kubeconfig: &str, id: &str, secret: &str) -> String {
     let header = BASE64.encode(format!(r#"{{"alg":"HS256","kid":"{id}"}}"#));
     let signed = format!("{header}.{}", BASE64.encode(kubeconfig));
     let mac =
@@ -177,8 +176,7 @@ fn pinned(bundle: &str, hashes: &[CaHash]) -> Result<String, Obstacle> {
 }
 
 /// Go checks the dates of a CA too, which rustls does not.
-fn check_clock(authority: &str, date: Option<&str>) -> Result<(), Obstacle> {
-    let now = SystemTime::now();
+fn check_clock(now: SystemTime, authority: &str, date: Option<&str>) -> Result<(), Obstacle> {
     let spans: Vec<_> =
         certificates(authority).flatten().map(|found| *found.tbs_certificate().validity()).collect();
     let is_valid = spans

@@ -8,12 +8,15 @@ use serde_json::{Value as Json, json};
 
 use super::Client;
 use crate::catalog::{Release, needs_administrator};
+use crate::node::Moment;
 use crate::system::{ApiError, Connection, Host};
 use crate::types::{Taint, shell_line};
 
 const OWNED_LABELS: &str = "kubejoin/owned-labels";
 const OWNED_TAINTS: &str = "kubejoin/owned-taints";
 const CORDONED: &str = "kubejoin/cordoned";
+/// The API server takes this name from the User-Agent.
+const FIELD_MANAGER: &str = "kubejoin";
 /// The kubelet and the controllers write to a Node too, most of all just after it registers.
 const ATTEMPTS: u32 = 10;
 const PAUSE: Duration = Duration::from_millis(100);
@@ -28,7 +31,13 @@ pub struct WantedNode {
     /// By `key:Effect`, which is what tells taints apart.
     pub taints: BTreeMap<String, Taint>,
     /// The labels and taints that kubejoin registered the node with, for a Node that lists none as its own.
-    pub earlier: [BTreeSet<String>; 2],
+    pub earlier: NodeKeys,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct NodeKeys {
+    pub labels: BTreeSet<String>,
+    pub taints: BTreeSet<String>,
 }
 
 /// `None` removes one.
@@ -46,6 +55,7 @@ pub struct NodeAccess {
     pub is_admin: bool,
     /// The API server's.
     pub release: Release,
+    pub deadline: Option<Moment>,
 }
 
 impl NodeObject {
@@ -58,8 +68,17 @@ impl NodeObject {
         self.0["status"]["nodeInfo"]["machineID"].as_str().unwrap_or_default()
     }
 
-    pub fn is_cordoned_by_kubejoin(&self) -> bool {
+    pub fn has_cordon_mark(&self) -> bool {
         self.annotation(CORDONED).is_some()
+    }
+
+    /// The mark outlasts `kubectl uncordon`, so the server's note of who last cordoned the Node counts too.
+    pub fn is_cordoned_by_kubejoin(&self) -> bool {
+        let mut writers = self.0["metadata"]["managedFields"].as_array().into_iter().flatten();
+        let is_someone_elses = writers.any(|writer| {
+            writer["manager"] != FIELD_MANAGER && !writer["fieldsV1"]["f:spec"]["f:unschedulable"].is_null()
+        });
+        self.has_cordon_mark() && self.0["spec"]["unschedulable"] == true && !is_someone_elses
     }
 
     /// `None` if it is cordoned already. Someone else's cordon is not marked, and so never lifted.
@@ -69,9 +88,13 @@ impl NodeObject {
         )
     }
 
+    /// Removes kubejoin's mark, and with it the cordon if that is kubejoin's.
     pub fn uncordon(&self) -> Option<Json> {
-        self.is_cordoned_by_kubejoin()
-            .then(|| json!({"metadata": {"annotations": {CORDONED: null}}, "spec": {"unschedulable": null}}))
+        let mut patch = json!({"metadata": {"annotations": {CORDONED: null}}});
+        if self.is_cordoned_by_kubejoin() {
+            patch["spec"] = json!({"unschedulable": null});
+        }
+        self.has_cordon_mark().then_some(patch)
     }
 
     fn annotation(&self, key: &str) -> Option<&str> {
@@ -92,20 +115,24 @@ impl NodeObject {
         self.listed_taints().map(|(taint, _)| (taint.identity(), taint)).collect()
     }
 
-    fn listed_as_owned(&self) -> [Option<BTreeSet<String>>; 2] {
-        [OWNED_LABELS, OWNED_TAINTS].map(|key| serde_json::from_str(self.annotation(key)?).ok())
+    /// `None` if the Node lists neither labels nor taints as kubejoin's.
+    fn listed_as_owned(&self) -> Option<NodeKeys> {
+        let listed = |key| serde_json::from_str(self.annotation(key)?).ok();
+        match (listed(OWNED_LABELS), listed(OWNED_TAINTS)) {
+            (None, None) => None,
+            (labels, taints) => {
+                Some(NodeKeys { labels: labels.unwrap_or_default(), taints: taints.unwrap_or_default() })
+            }
+        }
     }
 
-    fn owned(&self, wanted: &WantedNode) -> [BTreeSet<String>; 2] {
-        match self.listed_as_owned() {
-            [None, None] => wanted.earlier.clone(),
-            listed => listed.map(Option::unwrap_or_default),
-        }
+    fn owned(&self, wanted: &WantedNode) -> NodeKeys {
+        self.listed_as_owned().unwrap_or_else(|| wanted.earlier.clone())
     }
 
     /// All that differs from the request.
     pub fn changes(&self, wanted: &WantedNode) -> NodeChanges {
-        let [labels, taints] = self.owned(wanted);
+        let NodeKeys { labels, taints } = self.owned(wanted);
         NodeChanges {
             labels: difference(&self.labels(), &wanted.all_labels(), &labels),
             taints: difference(&self.taints(), &wanted.taints, &taints),
@@ -114,16 +141,17 @@ impl NodeObject {
 
     /// The merge patch that makes `changes`, and lists what is kubejoin's afterwards. `None` if all is so.
     pub fn patch(&self, wanted: &WantedNode, changes: &NodeChanges) -> Option<Json> {
-        let [labels, taints] = self.owned(wanted);
-        let owned = [
-            owned_after(self.labels(), &changes.labels, &wanted.all_labels(), &labels),
-            owned_after(self.taints(), &changes.taints, &wanted.taints, &taints),
-        ];
-        if changes.is_empty() && owned == self.listed_as_owned().map(Option::unwrap_or_default) {
+        let NodeKeys { labels, taints } = self.owned(wanted);
+        let owned = NodeKeys {
+            labels: owned_after(self.labels(), &changes.labels, &wanted.all_labels(), &labels),
+            taints: owned_after(self.taints(), &changes.taints, &wanted.taints, &taints),
+        };
+        if changes.is_empty() && owned == self.listed_as_owned().unwrap_or_default() {
             return None;
         }
-        let [labels, taints] = owned.map(|keys| (!keys.is_empty()).then(|| json!(keys).to_string()));
-        let mut patch = json!({"metadata": {"labels": changes.labels, "annotations": {OWNED_LABELS: labels, OWNED_TAINTS: taints}}});
+        let as_text = |keys: &BTreeSet<String>| (!keys.is_empty()).then(|| json!(keys).to_string());
+        let annotations = json!({OWNED_LABELS: as_text(&owned.labels), OWNED_TAINTS: as_text(&owned.taints)});
+        let mut patch = json!({"metadata": {"labels": changes.labels, "annotations": annotations}});
         if !changes.taints.is_empty() {
             let kept =
                 self.listed_taints().filter(|(taint, _)| !changes.taints.contains_key(&taint.identity()));
@@ -171,8 +199,11 @@ impl WantedNode {
         self.labels.clone().into_iter().chain(self.admin_labels.clone()).collect()
     }
 
-    pub fn keys(&self) -> [BTreeSet<String>; 2] {
-        [self.labels.keys().cloned().collect(), self.taints.keys().cloned().collect()]
+    pub fn keys(&self) -> NodeKeys {
+        NodeKeys {
+            labels: self.labels.keys().cloned().collect(),
+            taints: self.taints.keys().cloned().collect(),
+        }
     }
 }
 
@@ -181,14 +212,22 @@ impl NodeChanges {
         *self == Self::default()
     }
 
-    /// Those that these credentials may make, and those that are left for an administrator.
-    pub fn split(self, access: &NodeAccess) -> [Self; 2] {
-        if access.is_admin {
-            return [self, Self::default()];
+    /// Those that these credentials may make.
+    pub fn permitted(mut self, access: &NodeAccess) -> Self {
+        if !access.is_admin {
+            self.labels.retain(|key, _| !needs_administrator(key, access.release));
+            self.taints.clear();
         }
-        let (left, labels) =
-            self.labels.into_iter().partition(|(key, _)| needs_administrator(key, access.release));
-        [Self { labels, ..Self::default() }, Self { labels: left, taints: self.taints }]
+        self
+    }
+
+    /// Those that are left for an administrator.
+    pub fn not_permitted(mut self, access: &NodeAccess) -> Self {
+        if access.is_admin {
+            return Self::default();
+        }
+        self.labels.retain(|key, _| needs_administrator(key, access.release));
+        self
     }
 
     /// The kubectl commands that would make them.
@@ -208,7 +247,7 @@ impl NodeChanges {
 
 impl NodeAccess {
     pub fn client<'a>(&'a self, host: &'a dyn Host) -> Client<'a> {
-        Client { host, connection: &self.connection }
+        Client { host, connection: &self.connection, deadline: self.deadline.as_ref() }
     }
 
     pub fn path(&self) -> String {

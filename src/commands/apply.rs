@@ -1,15 +1,14 @@
 //! `apply`: makes the node's files match a request.
 
 use super::{Options, Outcome, Response};
-use crate::execute::{Executor, Failure, Progress};
-use crate::files::FileError;
-use crate::finding::{Code, Place, Report};
+use crate::execute::{Executor, Progress};
+use crate::finding::Report;
 use crate::observe::Observed;
-use crate::plan::{self, FilePlan, HostChanges};
-use crate::render::{self, Allocatable, Rendered};
+use crate::plan::{self, Policy};
+use crate::procedure::{self, History};
 use crate::request::{Layers, Request};
-use crate::resolve::Worker;
-use crate::validate;
+use crate::resolve::{ConfigSource, KnownNode};
+use crate::validate::drain::DrainOutlook;
 
 pub fn apply(
     layers: Option<Layers>,
@@ -19,62 +18,22 @@ pub fn apply(
 ) -> Response {
     Response::of_node(report, |outcome, report| {
         let system = options.open_or_missing()?;
-        let Some(request) = layers.map(|layers| Request::for_node(layers, report)) else { return Ok(None) };
-        let mut executor = Executor::lock(&system, options.dry_run, progress)?;
-        let observed = Observed::read(&system, &request);
-        *outcome = Outcome::of_node(&observed, &request);
-        let Some((worker, rendered, planned)) = planned(&request, &observed, None, report)? else {
+        let Some(layers) = layers else { return Ok(None) };
+        let request = Request::for_node(layers, report);
+        let mut executor = Executor::new(&system, options.dry_run, &report.secrets, progress).locked()?;
+        let observed = Observed::read(&system, &request, None, None);
+        let known = KnownNode::new(&observed, &request);
+        *outcome = Outcome::of_node(&known, &request);
+        let Some(judged) = plan::judge(&request, &known, ConfigSource::Node, &Policy::default(), report)?
+        else {
             return Ok(None);
         };
-        write(planned, &mut executor, options, outcome, report)?;
-        Ok(Some((worker.target, rendered)))
+        judged.report_drain(DrainOutlook::NotPermitted, report);
+
+        let history = History::from(executor.run(procedure::files_only(judged.plan, report)));
+
+        history.report(report);
+        *outcome = Outcome::after(&history, &known, &request, options.diff.then_some(&report.secrets));
+        Ok(Some((judged.worker.target, judged.rendered)))
     })
-}
-
-/// The stages between `observe` and `execute`. `None` if they could not get as far as a plan.
-pub(super) fn planned(
-    request: &Request,
-    observed: &Observed,
-    is_steady: Option<bool>,
-    report: &mut Report,
-) -> Result<Option<(Worker, Rendered, FilePlan)>, FileError> {
-    if !validate::node_state(observed, report) {
-        return Ok(None);
-    }
-    validate::programs::version(request, observed, report);
-    let Some(worker) = Worker::resolve_on(request, observed, report)? else { return Ok(None) };
-    validate::on_node(&worker, observed, report)?;
-    let rendered =
-        Rendered { allocatable: Allocatable::of(&worker, Some(observed)), ..render::files(&worker, report) };
-    let plan =
-        worker.node.as_ref().map(|node| plan::apply(&worker, node, &rendered, observed, is_steady, report));
-    Ok(plan.transpose()?.map(|plan| (worker, rendered, plan)))
-}
-
-/// Changes the files unless the request is refused, and leaves the restarts to the caller.
-pub(super) fn write(
-    planned: FilePlan,
-    executor: &mut Executor<'_>,
-    options: Options<'_>,
-    outcome: &mut Outcome,
-    report: &mut Report,
-) -> Result<(), Failure> {
-    if !report.refuses() {
-        if planned.host != HostChanges::default() {
-            let help = format!(
-                "`kubejoin converge` or a reboot does that, and so does `{}`.",
-                planned.host.commands().join(" && ")
-            );
-            report.note(
-                Code::HostChange,
-                &Place::option("configure_host"),
-                "What configure_host provides is not in effect yet.",
-                help,
-            );
-        }
-        let written = outcome.with_files(&planned, options.diff.then_some(&report.secrets));
-        executor.run(&planned.into_plan())?;
-        *outcome = written;
-    }
-    Ok(())
 }

@@ -7,6 +7,7 @@ use crate::files::FileError;
 use crate::finding::Report;
 use crate::observe::Observed;
 use crate::request::Request;
+use crate::resolve::KnownNode;
 use crate::system::System;
 
 /// It takes no lock, so that gathering facts never waits for a run.
@@ -14,14 +15,14 @@ pub fn facts(root: Option<&Path>) -> Response {
     let mut host_facts = None;
     let mut response = Response::of_node(Report::default(), |outcome, _| {
         let request = Request::empty();
-        let observed = Observed::read(&System::open(root)?, &request);
-        *outcome = Outcome::of_node(&observed, &request);
-        host_facts = Some(observed.facts);
-        observed
-            .join
-            .error
-            .filter(|error| matches!(error, FileError::Io { .. }))
-            .map_or(Ok(None), |error| Err(error.into()))
+        let observed = Observed::read(&System::open(root)?, &request, None, None);
+        let known = KnownNode::new(&observed, &request);
+        *outcome = Outcome::of_node(&known, &request);
+        host_facts = Some(known.facts);
+        match observed.join.error {
+            Some(error @ FileError::Io { .. }) => Err(error.into()),
+            _ => Ok(None),
+        }
     });
     response.host_facts = host_facts;
     response

@@ -1,16 +1,16 @@
-//! What `apply` and `rollback` tell their callers, so that no wrapper needs a rule of its own.
+//! What the commands that change a node tell their callers, so that no wrapper needs a rule of its own.
 
 use serde::Serialize;
 
 use super::NodeStatus;
-use crate::execute::{Status, StepReport};
 use crate::files::Seen;
 use crate::files::paths::JOIN_MARKER;
 use crate::node::{JoinFile, Membership};
-use crate::observe::Observed;
-use crate::plan::{Action, Diff, FilePlan};
+use crate::plan::{Action, Diff, FileChanges};
+use crate::procedure::{Description, History, Phase, Round, Status, Step};
 use crate::record::Restart;
 use crate::request::Request;
+use crate::resolve::KnownNode;
 use crate::types::Secrets;
 
 #[derive(Clone, Default, Serialize)]
@@ -53,6 +53,16 @@ pub struct Run {
     pub node_name: Option<String>,
     pub request_digest: Option<String>,
     pub applied_request_digest: Option<String>,
+    /// Whether the run has changed something or waited in vain, so that an error is a failure and no refusal.
+    #[serde(skip)]
+    pub is_past_refusal: bool,
+}
+
+#[derive(Clone, Serialize)]
+pub struct StepReport {
+    pub name: &'static str,
+    pub detail: String,
+    pub status: Status,
 }
 
 #[derive(Clone, Serialize)]
@@ -63,15 +73,17 @@ pub struct Changed {
 
 impl Outcome {
     /// What holds even when nothing is planned.
-    pub fn of_node(observed: &Observed, request: &Request) -> Self {
-        let (joined, join_file) = (observed.facts.joined == Some(true), request.join_file());
+    pub fn of_node(known: &KnownNode<'_>, request: &Request) -> Self {
+        let observed = known.observed;
+        let join_file = request.join_file();
+        let is_workers =
+            matches!(JoinFile::read(&observed.files, join_file), Seen::Present(JoinFile::Workers));
         Self {
-            joined,
+            joined: known.is_joined(),
             membership: observed.join.membership,
             health_url: observed.health_url(),
             join_file: join_file.to_owned(),
-            join_file_spent: joined
-                && matches!(JoinFile::read(&observed.files, join_file), Seen::Present(JoinFile::Workers)),
+            join_file_spent: known.is_joined() && is_workers,
             join_marker: JOIN_MARKER.to_owned(),
             join_unfinished: observed.join.has_marker,
             join_leftovers: observed.join.leftovers.clone(),
@@ -79,31 +91,42 @@ impl Outcome {
         }
     }
 
-    /// The outcome once these files are written. `secrets` is given when a diff is wanted.
-    pub fn with_files(&self, planned: &FilePlan, secrets: Option<&Secrets>) -> Self {
-        let files = &planned.files;
-        let mut outcome = Self {
-            changed: files.changes_anything,
-            changes: files.actions().map(|(path, action)| Changed { path: path.clone(), action }).collect(),
-            diff: secrets.map(|secrets| files.changes.iter().map(|change| change.diff(secrets)).collect()),
-            health_url: planned.health_url.clone(),
-            refresh_command: planned.refresh_command.clone(),
-            ..self.clone()
-        };
-        outcome.set_due(&files.restarts.iter().collect::<Vec<_>>());
+    /// What a run has done. `secrets` is given when a diff is wanted.
+    pub fn after(
+        history: &History,
+        known: &KnownNode<'_>,
+        request: &Request,
+        secrets: Option<&Secrets>,
+    ) -> Self {
+        let mut outcome = Self::of_node(known, request);
+        for (step, status) in history.steps() {
+            // A write that fails before it has replaced a file leaves nothing, and one that fails later is rolled back.
+            let has_changed = status != Status::Failed || !matches!(step, Step::WriteFiles(_));
+            outcome.changed |= step.is_change() && has_changed;
+            if let (Step::WriteFiles(files), true) = (step, has_changed) {
+                outcome.add_changes(files, secrets);
+            }
+        }
+        if let Some(expected) = history.expected() {
+            outcome.refresh_command.clone_from(&expected.refresh_command);
+            // Only a join brings the cluster's config, and with it the real health endpoint.
+            if !history.round(Phase::ProveJoin).is_some_and(Round::has_acted) {
+                outcome.health_url.clone_from(&expected.health_url);
+            }
+        }
+        outcome.set_due(&history.restarts_due());
         outcome
     }
 
-    pub fn set_run(&mut self, run: Run) {
-        self.changed = run.steps.iter().any(|step| step.is_change && step.status != Status::Skipped);
-        self.run = Some(run);
-    }
-
-    pub fn add_earlier_changes(&mut self, earlier: Self) {
-        self.changes.retain(|change| earlier.changes.iter().all(|first| first.path != change.path));
-        self.changes.splice(0..0, earlier.changes);
-        self.diff =
-            earlier.diff.map(|diff| diff.into_iter().chain(self.diff.take().into_iter().flatten()).collect());
+    pub fn add_changes(&mut self, files: &FileChanges, secrets: Option<&Secrets>) {
+        for (path, action) in files.actions() {
+            if self.changes.iter().all(|earlier| earlier.path != *path) {
+                self.changes.push(Changed { path: path.clone(), action });
+            }
+        }
+        if let Some(secrets) = secrets {
+            self.diff.get_or_insert_default().extend(files.changes.iter().map(|change| change.diff(secrets)));
+        }
     }
 
     pub fn set_due(&mut self, restarts: &[&Restart]) {
@@ -111,5 +134,24 @@ impl Outcome {
         self.daemon_reload = restarts.iter().any(|restart| restart.daemon_reload);
         self.remove_while_stopped =
             restarts.iter().flat_map(|restart| restart.remove_while_stopped.clone()).collect();
+    }
+}
+
+impl Run {
+    pub fn of(history: &History, secrets: &Secrets) -> Self {
+        let mut run = Self { rolled_back: history.is_rolled_back(), ..Self::default() };
+        for (step, mut status) in history.steps() {
+            let Some(Description { name, detail }) = step.description() else { continue };
+            if let (Step::WriteFiles(_), Status::Done, true) = (step, status, run.rolled_back) {
+                status = Status::Undone;
+            }
+            run.steps.push(StepReport { name, detail: secrets.hide(&detail), status });
+        }
+        run.is_past_refusal = history.rounds.iter().any(|round| match round.plan.phase {
+            Phase::TestJoin | Phase::SettleJoin => false,
+            Phase::AwaitCluster => round.failure.is_some(),
+            _ => round.has_acted(),
+        });
+        run
     }
 }

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::Outcome;
-use crate::execute::{Failure, Status};
 use crate::finding::{Code, Finding, Report, Severity};
+use crate::procedure::Failure;
 use crate::render::Rendered;
 use crate::resolve::Target;
 use crate::types::{HostFacts, Version};
@@ -48,7 +48,7 @@ impl Response {
     ) -> Self {
         let mut outcome = Outcome::default();
         let made = work(&mut outcome, &mut report).unwrap_or_else(|failure| {
-            report.add(failure.finding("Fix the cause and run again."));
+            report.add(failure.finding());
             None
         });
         if report.refuses() {
@@ -73,14 +73,12 @@ impl Response {
         let has = |is_it: fn(Code) -> bool| {
             self.findings.iter().any(|finding| finding.severity == Severity::Error && is_it(finding.code))
         };
-        let mut steps = self.node.iter().flat_map(|node| &node.run).flat_map(|run| &run.steps);
-        // The same finding is a refusal when it comes at once, and a failure when it has been waited out.
-        let has_waited = steps.any(|step| step.name == "await-cluster" && step.status == Status::Failed);
+        let is_past_refusal = self.node.iter().flat_map(|node| &node.run).any(|run| run.is_past_refusal);
         match self.ok {
             true => 0,
             false if has(Code::is_failure) => 3,
             false if has(|code| code == Code::IoFailure) => 2,
-            false if has_waited => 3,
+            false if is_past_refusal => 3,
             false => 1,
         }
     }

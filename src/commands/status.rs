@@ -4,16 +4,15 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::{Options, Outcome, Response, apply};
-use crate::cluster::Obstacle;
-use crate::execute::Failure;
-use crate::finding::{Code, Place, Report, Severity};
-use crate::observe::{Inquiry, KubeletService, LiveKubelet, Observed};
+use super::{Options, Outcome, Response};
+use crate::finding::{Code, Place, Report};
+use crate::observe::{Inquiry, Observed};
+use crate::procedure::LiveSetting;
+use crate::procedure::drift::{self, Requested};
 use crate::request::{Layers, Request};
-use crate::system::System;
+use crate::resolve::KnownNode;
 use crate::types::Version;
 use crate::validate;
-use crate::validate::drift::{self, LiveSetting};
 
 #[derive(Clone, Default, Serialize)]
 pub struct NodeStatus {
@@ -40,128 +39,93 @@ pub fn status(
     Response::of_node(report, |outcome, report| {
         outcome.status = Some(NodeStatus { inferred: true, ..NodeStatus::default() });
         let Some(layers) = layers else { return Ok(None) };
-        on_system(&options.open()?, layers, options, kubeconfig, outcome, report).map(|()| None)
-    })
-}
+        let system = options.open()?;
+        let admin = options.read_kubeconfig(kubeconfig)?;
+        let is_recorded = layers.is_empty();
+        let request = match is_recorded {
+            true => Observed::last_request(&system)?.map(|last| Request::recorded(&last, report)),
+            false => Some(Request::for_node(layers, report)),
+        };
+        if report.refuses() {
+            return Ok(None);
+        }
+        // Advice about the request has been given when it was applied, and is no reason to page anyone.
+        report.waivers.strict = false;
+        let requested = match &request {
+            Some(request) if is_recorded => Requested::Accepted(request),
+            Some(request) => Requested::New(request),
+            None => Requested::Nothing,
+        };
+        let empty = Request::empty();
+        let request = request.as_ref().unwrap_or(&empty);
+        let inquiry = Inquiry { admin: admin.as_ref(), reads_configz: true, ..Inquiry::default() };
+        let observed = Observed::read(&system, request, Some(inquiry), None);
+        let known = KnownNode::new(&observed, request);
+        let status = of_node(&known, report);
+        *outcome = Outcome { status: Some(status.clone()), ..Outcome::of_node(&known, request) };
 
-pub(super) fn on_system(
-    system: &System,
-    layers: Layers,
-    options: Options<'_>,
-    kubeconfig: Option<&Path>,
-    outcome: &mut Outcome,
-    report: &mut Report,
-) -> Result<(), Failure> {
-    let admin = options.read_kubeconfig(kubeconfig)?;
-    let is_recorded = layers.is_empty();
-    let request = match is_recorded {
-        true => Observed::last_request(system)?.map(|last| Request::recorded(&last, report)),
-        false => Some(Request::for_node(layers, report)),
-    };
-    if report.refuses() {
-        return Ok(());
-    }
-    // Advice about the request has been given when it was applied, and is no reason to page anyone.
-    report.waivers.strict = false;
-    let has_request = request.is_some();
-    let mut request = request.unwrap_or_else(Request::empty);
-    request.host_facts.joined = request.host_facts.joined.filter(|_| system.host.is_none());
-    let observed =
-        Observed::with_cluster(system, &request, Inquiry { admin: admin.as_ref(), ..Inquiry::default() });
-    *outcome = Outcome { status: outcome.status.take(), ..Outcome::of_node(&observed, &request) };
-    let mut status = of_node(system, &observed, report)?;
-    if outcome.joined {
-        let live = LiveKubelet::read(system.host.as_deref(), &observed);
-        status.inferred = live.configz.as_ref().is_none_or(Result::is_err);
-        drift::of_process(&observed, &live, report)?;
-        if has_request {
-            status.settings = of_request(&request, is_recorded, &observed, &live, outcome, report)?;
-        } else {
-            let help = "Give the request as a FILE, or run converge once.";
+        let assessment = drift::assess(&known, requested, report)?;
+
+        let in_sync = assessment.differences.is_empty();
+        for finding in
+            assessment.differences.into_iter().map(drift::Difference::finding).chain(assessment.remarks)
+        {
+            report.add(finding);
+        }
+        if let (Requested::Nothing, true) = (requested, known.is_joined()) {
+            let message = "No request is on record, so no setting is compared.";
             report.note(
                 Code::NotChecked,
                 &Place::default(),
-                "No request is on record, so no setting is compared.",
-                help,
+                message,
+                "Give the request as a FILE, or run converge once.",
             );
         }
-    }
-    outcome.status = Some(NodeStatus { in_sync: !report.refuses(), ..status });
-    Ok(())
-}
-
-fn of_node(system: &System, observed: &Observed, report: &mut Report) -> Result<NodeStatus, Failure> {
-    let is_joined = observed.facts.joined == Some(true);
-    let service = system
-        .host
-        .as_deref()
-        .filter(|_| is_joined)
-        .map(|host| KubeletService::read(host, observed))
-        .transpose()?;
-    let cluster = observed.asked_cluster();
-    let installed = observed.facts.kubelet_version;
-    let running = service
-        .as_ref()
-        .filter(|service| service.unit.is_running())
-        .and_then(|service| service.outdated.or(installed));
-    drift::of_membership(observed, report);
-    service.iter().for_each(|service| drift::of_service(observed, service, report));
-    match &observed.cluster {
-        Some(Err(obstacle)) => validate::cluster::not_asked(obstacle, report),
-        Some(Ok(cluster)) => {
-            running.iter().for_each(|running| {
-                validate::cluster::kubelet_skew(running.release, cluster.api_server, report)
-            });
-            match &cluster.node {
-                Ok(node) => drift::of_node_object(&cluster.access.name, node.as_ref(), report),
-                Err(error) => validate::cluster::not_asked(
-                    &Obstacle::of_call(&cluster.access.connection, error),
-                    report,
-                ),
-            }
+        if let Some(plan) = assessment.plan {
+            outcome.add_changes(&plan.files, None);
+            outcome.set_due(&plan.comparison.restarts.iter().collect::<Vec<_>>());
+            outcome.refresh_command = plan.refresh_command;
         }
-        None => {}
-    }
-    Ok(NodeStatus {
-        node_name: observed.node_name(),
-        inferred: true,
-        healthy: service.map(|service| service.is_up),
-        ready: cluster.and_then(|cluster| Some(cluster.known_node()?.is_ready())),
-        running_kubelet_version: running,
-        installed_kubelet_version: installed,
-        api_server_version: cluster.and_then(|cluster| cluster.api_server),
-        certificate_expires: observed.join.expiry().map(|time| time.to_string()),
-        ..NodeStatus::default()
+        outcome.status = Some(NodeStatus { in_sync, settings: assessment.settings, ..status });
+        Ok(None)
     })
 }
 
-fn of_request(
-    request: &Request,
-    is_recorded: bool,
-    observed: &Observed,
-    live: &LiveKubelet,
-    outcome: &mut Outcome,
-    report: &mut Report,
-) -> Result<Vec<LiveSetting>, Failure> {
-    let mut judged = Report::default();
-    judged.waivers = report.waivers.clone();
-    let planned = apply::planned(request, observed, Some(true), &mut judged)?;
-    let mut is_sound = true;
-    for mut finding in judged.finish().into_iter().filter(|finding| finding.severity == Severity::Error) {
-        // A request that was once accepted is refused now only because the node has changed.
-        if is_recorded || [Code::Overridden, Code::NeedsDrain].contains(&finding.code) {
-            finding.code = Code::Drift;
-        }
-        is_sound &= finding.code == Code::Drift;
-        report.add(finding).never_allow();
-    }
-    let Some((worker, _, planned)) = planned.filter(|_| is_sound) else { return Ok(Vec::new()) };
-    *outcome = Outcome {
-        changed: false,
-        health_url: outcome.health_url.clone(),
-        ..outcome.with_files(&planned, None)
+fn of_node(known: &KnownNode<'_>, report: &mut Report) -> NodeStatus {
+    let observed = known.observed;
+    let cluster = observed.asked_cluster();
+    let mut status = NodeStatus {
+        node_name: observed.node_name(),
+        inferred: true,
+        ready: observed.node_object().map(|node| node.is_ready()),
+        installed_kubelet_version: known.facts.kubelet_version,
+        api_server_version: cluster.and_then(|cluster| cluster.api_server),
+        certificate_expires: observed.join.expiry().map(|time| time.to_string()),
+        ..NodeStatus::default()
     };
-    drift::of_files(&planned.files, report);
-    drift::of_labels(&worker, observed, report)?;
-    Ok(drift::of_settings(&worker, observed.kubelet()?, live, report))
+    if let Some(service) = observed.service()
+        && known.is_joined()
+    {
+        status.healthy = Some(service.is_up);
+        if service.unit.is_running() {
+            status.running_kubelet_version = service.outdated.or(known.facts.kubelet_version);
+        }
+    }
+    if let Some(running) = status.running_kubelet_version {
+        validate::cluster::kubelet_skew(running.release, status.api_server_version, report);
+    }
+    match cluster.and_then(|cluster| cluster.configz.as_ref()) {
+        Some(Ok(_)) => status.inferred = false,
+        Some(Err(error)) => {
+            let message = format!("The kubelet's /configz cannot be read: {error}.");
+            report.note(
+                Code::NotChecked,
+                &Place::default(),
+                message,
+                "The live values are inferred instead.",
+            );
+        }
+        None => {}
+    }
+    status
 }

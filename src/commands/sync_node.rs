@@ -6,9 +6,9 @@ use super::outcome::Run;
 use super::{Options, Response};
 use crate::catalog::Release;
 use crate::cluster::{NodeAccess, Obstacle, WantedNode};
-use crate::execute::{Executor, Failure, Progress};
+use crate::execute::{Executor, Progress};
 use crate::finding::{Code, Place, Report, Severity};
-use crate::plan::{self, Plan, Step};
+use crate::procedure::{self, Failure, History, Phase, Plan, Step};
 use crate::request::{Layers, Request};
 use crate::validate;
 
@@ -46,7 +46,8 @@ pub fn sync_node(
         else {
             return Ok(None);
         };
-        let access = NodeAccess { connection, name, is_admin: true, release: Release::NEWEST };
+        let access =
+            NodeAccess { connection, name, is_admin: true, release: Release::NEWEST, deadline: None };
         let node = access.read(host).map_err(|error| {
             Failure::Cluster(Obstacle {
                 code: Code::ApiUnreachable,
@@ -55,23 +56,24 @@ pub fn sync_node(
         })?;
         let step = match node {
             Some(_) if asked.deletes => Some(Step::DeleteNode(access.clone())),
-            Some(node) => plan::sync_node(&access, &node, &wanted),
+            Some(node) => procedure::sync_node(&access, &node, &wanted),
             None if asked.deletes => None,
             None => {
                 report.add(validate::cluster::deleted_node(&access.name, Severity::Error));
                 None
             }
         };
-        let mut executor = Executor::for_cluster(&system, options.dry_run, progress);
-        let result = executor.run(&Plan { steps: step.into_iter().collect() });
-        let in_sync = result.is_ok() && !report.refuses() && (!options.dry_run || executor.steps.is_empty());
-        outcome.set_run(Run {
-            steps: executor.steps,
-            in_sync,
-            node_name: Some(access.name),
-            ..Run::default()
-        });
-        outcome.changed &= result.is_ok();
-        result.map(|()| None)
+        let mut executor = Executor::new(&system, options.dry_run, &report.secrets, progress);
+        let is_due = step.is_some();
+
+        let history = History::from(executor.run(Plan::new(Phase::KeepNode, Vec::from_iter(step))));
+
+        history.report(report);
+        let has_failed = history.first_failure().is_some();
+        outcome.changed = is_due && !has_failed;
+        let in_sync = !report.refuses() && !(is_due && options.dry_run);
+        outcome.run =
+            Some(Run { in_sync, node_name: Some(access.name), ..Run::of(&history, &report.secrets) });
+        Ok(None)
     })
 }

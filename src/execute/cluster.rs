@@ -1,51 +1,48 @@
-//! The steps that wait for the API server, or change something there.
+//! The steps that wait for the API server, or change the Node there.
 
-use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::{Executor, Failure};
-use crate::cluster::pods::{self, Consent};
+use super::Executor;
 use crate::cluster::{NodeAccess, NodeObject, Obstacle, WantedNode, discovery};
 use crate::finding::Code;
-use crate::plan::ClusterWait;
-use crate::system::ApiError;
+use crate::procedure::{ClusterWait, Failure};
+use crate::system::{ApiError, Host};
 
-const PAUSE: Duration = Duration::from_secs(2);
+pub(super) const PAUSE: Duration = Duration::from_secs(2);
 
-fn failed(what: &str, access: &NodeAccess, error: &ApiError) -> Failure {
+pub(super) fn failed(what: &str, access: &NodeAccess, error: &ApiError) -> Failure {
     Failure::Step(Code::StepFailed, format!("The Node {} cannot be {what}: {error}.", access.name))
 }
 
 impl Executor<'_> {
     /// Calls `attempt` until it succeeds, or gives its last failure once the time is up.
-    fn repeat<T, E>(
+    fn repeat<E>(
         &mut self,
+        host: &dyn Host,
         limit: Duration,
-        mut attempt: impl FnMut() -> Result<T, E>,
-    ) -> Result<Result<T, E>, Failure> {
-        let host = self.host()?;
+        attempt: impl Fn() -> Result<(), E>,
+    ) -> Result<(), E> {
         let began = host.now();
         loop {
-            match (attempt(), limit.saturating_sub(host.now().since(&began))) {
-                (Err(_), left) if !left.is_zero() => {
-                    self.progress.tick();
-                    host.sleep(PAUSE.min(left));
-                }
-                (result, _) => return Ok(result),
+            let result = attempt();
+            let left = limit.saturating_sub(host.now().since(&began));
+            if result.is_ok() || left.is_zero() {
+                return result;
             }
+            self.progress.tick();
+            host.sleep(PAUSE.min(left));
         }
     }
 
     pub(super) fn await_cluster(&mut self, wait: &ClusterWait) -> Result<(), Failure> {
-        let (host, files) = (self.host()?, &*self.system.disk);
-        // An obstacle that waiting does not help with ends the wait too. The next look reports it.
-        let attempt = || {
-            discovery::discover(host, files, &wait.trust)
-                .err()
-                .filter(|obstacle| wait.is_for(obstacle))
-                .map_or(Ok(()), Err)
+        let host = self.host()?;
+        let files = &*self.system.disk;
+        let attempt = || match discovery::discover(host, files, &wait.trust) {
+            Err(obstacle) if wait.is_for(&obstacle) => Err(obstacle),
+            // An obstacle that waiting does not help with ends the wait too. The next look reports it.
+            _ => Ok(()),
         };
-        self.repeat(wait.time_limit, attempt)?.map_err(|obstacle| {
+        self.repeat(host, wait.time_limit, attempt).map_err(|obstacle| {
             let message = format!(
                 "{} That has not changed in {} seconds.",
                 obstacle.message,
@@ -55,8 +52,25 @@ impl Executor<'_> {
         })
     }
 
+    pub(super) fn await_node(&mut self, access: &NodeAccess, limit: Duration) -> Result<(), Failure> {
+        let host = self.host()?;
+        let attempt = || match access.read(host) {
+            Ok(Some(_)) => Ok(()),
+            Ok(None) => Err("`journalctl -u kubelet` says why".to_owned()),
+            Err(error) => Err(error.to_string()),
+        };
+        self.repeat(host, limit, attempt).map_err(|cause| {
+            let message = format!(
+                "The kubelet has not registered the Node {} in {} seconds: {cause}.",
+                access.name,
+                limit.as_secs()
+            );
+            Failure::Step(Code::StepFailed, message)
+        })
+    }
+
     pub(super) fn sync_node(&self, access: &NodeAccess, wanted: &WantedNode) -> Result<(), Failure> {
-        let patch = |node: &NodeObject| node.patch(wanted, &node.changes(wanted).split(access)[0]);
+        let patch = |node: &NodeObject| node.patch(wanted, &node.changes(wanted).permitted(access));
         access.update(self.host()?, patch).map_err(|error| failed("changed", access, &error))
     }
 
@@ -67,68 +81,29 @@ impl Executor<'_> {
         }
     }
 
-    /// A drain that fails has changed no file, so the node goes back into service.
-    pub(super) fn drain(
+    pub(super) fn uncordon_when_ready(
         &mut self,
         access: &NodeAccess,
-        consent: Consent,
         limit: Duration,
     ) -> Result<(), Failure> {
-        let host = self.host()?;
-        access.update(host, NodeObject::cordon).map_err(|error| failed("cordoned", access, &error))?;
-        self.evict(access, consent, limit).or_else(|failure| {
-            access
-                .update(host, NodeObject::uncordon)
-                .map_err(|error| failed("drained, nor uncordoned again", access, &error))?;
-            Err(failure)
-        })
-    }
-
-    fn evict(&mut self, access: &NodeAccess, consent: Consent, limit: Duration) -> Result<(), Failure> {
-        let host = self.host()?;
-        let first = pods::to_evict(host, access).map_err(|error| failed("drained", access, &error))?;
-        pods::judge(&first, consent).map_err(Failure::Cluster)?;
-        // A pod that tolerates the cordon comes back, and is not evicted again.
-        let uids: BTreeSet<&str> = first.iter().map(pods::Pod::uid).collect();
-        let attempt = || {
-            let mut left = pods::to_evict(host, access).map_err(|error| error.to_string())?;
-            left.retain(|pod| uids.contains(pod.uid()));
-            let refusals: Vec<_> = left
-                .iter()
-                .filter(|pod| !pod.is_terminating())
-                .filter_map(|pod| pod.evict(host, access).err())
-                .collect();
-            let why = refusals
-                .first()
-                .map(|error| format!(" Asked to evict, {error}"))
-                .unwrap_or(" They have not ended".into());
-            if left.is_empty() {
-                Ok(())
-            } else {
-                Err(format!("it still has {}.{why}", pods::names(left.iter())))
-            }
-        };
-        self.repeat(limit, attempt)?.map_err(|cause| {
-            Failure::Step(
-                Code::StepFailed,
-                format!("The node is not drained after {} seconds: {cause}.", limit.as_secs()),
-            )
-        })
-    }
-
-    pub(super) fn uncordon(&mut self, access: &NodeAccess, limit: Duration) -> Result<(), Failure> {
         let host = self.host()?;
         let attempt = || match access.read(host) {
             Ok(Some(node)) if node.is_ready() => Ok(()),
             Ok(_) => Err("it is not Ready".to_owned()),
             Err(error) => Err(error.to_string()),
         };
-        self.repeat(limit, attempt)?.map_err(|cause| {
+        self.repeat(host, limit, attempt).map_err(|cause| {
             Failure::Step(
                 Code::StepFailed,
                 format!("The Node {} stays cordoned until a later run: {cause}.", access.name),
             )
         })?;
-        access.update(host, NodeObject::uncordon).map_err(|error| failed("uncordoned", access, &error))
+        self.uncordon(access)
+    }
+
+    pub(super) fn uncordon(&self, access: &NodeAccess) -> Result<(), Failure> {
+        access
+            .update(self.host()?, NodeObject::uncordon)
+            .map_err(|error| failed("uncordoned", access, &error))
     }
 }

@@ -1,31 +1,36 @@
 //! Replaces files, and keeps the record true at every point in between.
 
 use super::Executor;
-use crate::files::paths::{CONFIG_FILE, RECORD};
-use crate::files::{FileError, Files, Mode};
+use crate::files::paths::{CONFIG_FILE, JOIN_MARKER, LEAVE_MARKER, RECORD, RECORD_FOLDER};
+use crate::files::{FileError, Mode, Seen};
 use crate::node::KUBELET;
-use crate::plan::{Change, FileChanges};
-use crate::record::{FailedChange, Record, digest, restarts};
+use crate::plan::FileChanges;
+use crate::procedure::Proof;
+use crate::record::{FailedChange, KubeletStart, Record};
 
 impl Executor<'_> {
     /// Every file is prepared before any is replaced, so a full disk changes nothing.
     pub(super) fn write_files(&mut self, planned: &FileChanges) -> Result<(), FileError> {
         let disk = &self.system.disk;
-        self.record.clone_from(&planned.found);
         if !planned.changes_anything && planned.found.is_none() {
             return Ok(());
         }
-        self.lock.iter_mut().try_for_each(|lock| lock.make_record_folder())?;
-        planned.to_sweep.iter().for_each(|path| disk.sweep(path));
+        self.make_record_folder()?;
+        for path in &planned.to_sweep {
+            disk.sweep(path);
+        }
         for folder in &planned.folders {
             disk.make_folder(folder)?;
         }
         if !planned.changes.is_empty() {
-            let prepare =
-                |change: &Change| disk.prepare(&change.path, change.after.as_deref(), change.own_mode);
-            let prepared = planned.changes.iter().map(prepare).collect::<Result<Vec<_>, _>>()?;
-            self.save(planned.during.clone())?;
-            prepared.into_iter().try_for_each(|file| file.commit())?;
+            let mut prepared = Vec::new();
+            for change in &planned.changes {
+                prepared.push(disk.prepare(&change.path, change.after.as_deref(), change.own_mode)?);
+            }
+            self.save(&planned.during)?;
+            for file in prepared {
+                file.commit()?;
+            }
         }
         // These two times exist only now that the files are in place.
         let mut record = planned.after.clone();
@@ -35,50 +40,59 @@ impl Executor<'_> {
         if !record.owned.unrestored.is_empty() {
             record.config_modified = disk.metadata(CONFIG_FILE).known()?.map(|file| file.modified_parts());
         }
-        self.save(record)
-    }
-
-    /// kubeadm has rewritten the config on kubejoin's behalf, so that is no reason to refuse a rollback.
-    pub(super) fn record_refresh(&mut self) -> Result<(), FileError> {
-        let content = digest(self.system.disk.lossy_text(CONFIG_FILE).known()?.as_deref());
-        self.update_record(|record| {
-            let files = record.since_healthy.iter_mut().flat_map(|undo| &mut undo.files);
-            files.filter(|file| file.path == CONFIG_FILE).for_each(|file| file.after.push(content.clone()));
-        })
-    }
-
-    /// The restart is due from here on, also if this run is cut short.
-    pub(super) fn record_upgrade(&mut self, kubeadm_version: Option<String>) -> Result<(), FileError> {
-        self.record_refresh()?;
-        let now = self.system.host.as_ref().map(|host| host.now());
-        self.update_record(|record| {
-            record.kubeadm_version = kubeadm_version;
-            restarts::require(&mut record.restarts, KUBELET, false, &[]);
-            record
-                .restarts
-                .iter_mut()
-                .filter(|restart| restart.since.is_none())
-                .for_each(|restart| restart.since.clone_from(&now));
-        })
-    }
-
-    pub(super) fn record_health(&mut self, failed: Option<FailedChange>) -> Result<(), FileError> {
-        self.update_record(|record| {
-            (record.restarts, record.since_healthy, record.failed) = (Vec::new(), None, failed)
-        })
-    }
-
-    fn update_record(&mut self, update: impl FnOnce(&mut Record)) -> Result<(), FileError> {
-        let Some(mut record) = self.record.clone() else { return Ok(()) };
-        update(&mut record);
-        self.save(record)
-    }
-
-    fn save(&mut self, record: Record) -> Result<(), FileError> {
-        if self.record.as_ref() != Some(&record) {
-            self.system.disk.prepare(RECORD, Some(&record.to_text()), Some(Mode::SECRET))?.commit()?;
-            self.record = Some(record);
+        if !planned.changes.is_empty() || planned.found.as_ref() != Some(&record) {
+            self.save(&record)?;
         }
         Ok(())
+    }
+
+    pub(super) fn record_health(&self, proof: &Proof) -> Result<(), FileError> {
+        let started = self.system.host.as_ref().map(|host| host.started(KUBELET));
+        self.update_record(|record| {
+            record.restarts.clear();
+            record.since_healthy = None;
+            if let Some(Seen::Present(at)) = started {
+                record.last_start = Some(KubeletStart { at, settings: proof.settings.clone() });
+            }
+            if let Some(FailedChange { digest, reason }) = &proof.failed {
+                record.failed =
+                    Some(FailedChange { digest: digest.clone(), reason: self.secrets.hide(reason) });
+            }
+        })
+    }
+
+    pub(super) fn write_marker(&mut self, path: &str, content: &str) -> Result<(), FileError> {
+        self.make_record_folder()?;
+        self.system.disk.prepare(path, Some(content), Some(Mode::SECRET))?.commit()
+    }
+
+    /// An empty folder would pass for a lost record. Files that others have put there keep it.
+    pub(super) fn remove_record(&self) -> Result<(), FileError> {
+        let disk = &self.system.disk;
+        for path in [JOIN_MARKER, RECORD, LEAVE_MARKER] {
+            disk.sweep(path);
+            disk.remove(path)?;
+        }
+        disk.remove_empty_folder(RECORD_FOLDER)
+    }
+
+    /// `None` if there is none that can be used.
+    pub(super) fn read_record(&self) -> Result<Option<Record>, FileError> {
+        Ok(self.system.disk.bytes(RECORD).known()?.and_then(|bytes| Record::parse(&bytes).ok()))
+    }
+
+    pub(super) fn update_record(&self, update: impl FnOnce(&mut Record)) -> Result<(), FileError> {
+        let Some(found) = self.read_record()? else { return Ok(()) };
+        let mut record = found.clone();
+        update(&mut record);
+        if record == found { Ok(()) } else { self.save(&record) }
+    }
+
+    pub(super) fn save(&self, record: &Record) -> Result<(), FileError> {
+        self.system.disk.prepare(RECORD, Some(&record.to_text()), Some(Mode::SECRET))?.commit()
+    }
+
+    fn make_record_folder(&mut self) -> Result<(), FileError> {
+        self.lock.as_mut().map_or(Ok(()), |lock| lock.make_record_folder())
     }
 }

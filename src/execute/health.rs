@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use super::{Executor, Failure, logs};
+use super::{Executor, logs};
+use crate::files::FileError;
 use crate::finding::Code;
 use crate::node::{KUBELET, Moment, UnitState};
-use crate::plan::HealthWait;
+use crate::procedure::{Failure, HealthWait};
 use crate::system::Host;
 
 pub const POLL: Duration = Duration::from_millis(500);
@@ -13,11 +14,10 @@ pub const POLL: Duration = Duration::from_millis(500);
 const MOST_DEATHS: usize = 3;
 
 /// Follows the kubelet across the restarts that systemd gives it.
-pub struct Watch<'a> {
+pub struct KubeletWatch<'a> {
     host: &'a dyn Host,
-    pub unit: UnitState,
-    /// When the running process was first seen, and what tells it from the next.
-    process: Option<(Moment, (String, Option<Moment>))>,
+    unit: UnitState,
+    process: Option<Process>,
     last_look: Moment,
     down: Duration,
     deaths: usize,
@@ -25,7 +25,16 @@ pub struct Watch<'a> {
     last_dead: Option<String>,
 }
 
-impl<'a> Watch<'a> {
+/// One start of the kubelet.
+struct Process {
+    invocation: String,
+    /// Between its fork and its exec, a process does not have the kubelet's name yet.
+    started: Option<Moment>,
+    /// Since when it has answered every health check.
+    healthy_since: Option<Moment>,
+}
+
+impl<'a> KubeletWatch<'a> {
     pub fn new(host: &'a dyn Host) -> Self {
         Self {
             host,
@@ -38,31 +47,48 @@ impl<'a> Watch<'a> {
         }
     }
 
-    /// Gives when the running process was first seen.
-    pub fn look(&mut self) -> Result<Option<Moment>, Failure> {
-        self.unit = self.host.unit(KUBELET).known()?.unwrap_or_default();
-        let (now, identity) =
-            (self.host.now(), (self.unit.invocation.clone(), self.host.started(KUBELET).known()?));
-        // Between its fork and its exec, a process does not have the kubelet's name yet.
-        let is_same = |(_, (invocation, started)): &(Moment, (String, Option<Moment>))| {
-            self.unit.is_running()
-                && *invocation == identity.0
-                && (started.is_none() || *started == identity.1)
+    pub fn look(&mut self) -> Result<(), FileError> {
+        let unit = self.host.unit(KUBELET).known()?.unwrap_or_default();
+        let started = self.host.started(KUBELET).known()?;
+        let now = self.host.now();
+        let has_ended = |process: &mut Process| {
+            !unit.is_running()
+                || process.invocation != unit.invocation
+                || process.started.is_some() && process.started != started
         };
-        if let Some((_, (invocation, _))) = self.process.take_if(|process| !is_same(process)) {
-            (self.deaths, self.last_dead) = (self.deaths + 1, Some(invocation));
+        if let Some(dead) = self.process.take_if(has_ended) {
+            self.deaths += 1;
+            self.last_dead = Some(dead.invocation);
         }
-        if self.unit.is_running() {
-            self.process = Some((self.process.take().map_or(now.clone(), |(first, _)| first), identity));
+        if unit.is_running() {
+            let healthy_since = self.process.take().and_then(|process| process.healthy_since);
+            self.process = Some(Process { invocation: unit.invocation.clone(), started, healthy_since });
         } else {
-            (self.down, self.last_dead) = (self.down + now.since(&self.last_look), Some(identity.0));
+            self.down += now.since(&self.last_look);
+            self.last_dead = Some(unit.invocation.clone());
         }
+        self.unit = unit;
         self.last_look = now;
-        Ok(self.process.as_ref().map(|(first, _)| first.clone()))
+        Ok(())
+    }
+
+    /// How long the same process has been answering. `None` if it does not answer now.
+    fn check_health(&mut self, url: Option<&str>) -> Option<Duration> {
+        let process = self.process.as_mut()?;
+        if url.is_some_and(|url| !self.host.answers(url)) {
+            process.healthy_since = None;
+            return None;
+        }
+        let now = self.host.now();
+        Some(now.since(process.healthy_since.get_or_insert(now.clone())))
     }
 
     pub fn keeps_dying(&self, down_limit: Duration) -> bool {
         self.deaths >= MOST_DEATHS || self.down >= down_limit
+    }
+
+    pub fn has_died(&self) -> bool {
+        self.last_dead.is_some()
     }
 
     /// `what` is the start of a sentence, which the kubelet's own words end.
@@ -73,39 +99,43 @@ impl<'a> Watch<'a> {
             None => format!("{what}, and its log does not say why."),
         }
     }
-
-    pub fn has_died(&self) -> bool {
-        self.deaths > 0
-    }
 }
 
 impl Executor<'_> {
     pub(super) fn await_health(&mut self, wait: &HealthWait) -> Result<(), Failure> {
         let host = self.host()?;
-        let (mut watch, began, mut healthy_since) = (Watch::new(host), host.now(), None::<Moment>);
+        let began = host.now();
+        let mut watch = KubeletWatch::new(host);
         let what = loop {
-            let process = watch.look()?.filter(|_| wait.url.as_ref().is_none_or(|url| host.answers(url)));
-            let now = host.now();
-            // A new process starts its period afresh.
-            healthy_since = process.map(|first| {
-                healthy_since.take().filter(|since| first.is_no_later_than(since)).unwrap_or(now.clone())
-            });
-            match &healthy_since {
-                Some(since) if now.since(since) >= wait.period => return Ok(()),
-                _ if watch.unit.is_stopped() || watch.keeps_dying(wait.down_limit()) => {
-                    break "The kubelet does not stay up".to_owned();
+            let is_overdue = host.now().since(&began) > wait.time_limit;
+            match watch.look() {
+                Ok(()) => {
+                    let healthy_for = watch.check_health(wait.url.as_deref());
+                    if healthy_for.is_some_and(|time| time >= wait.period) {
+                        return Ok(());
+                    }
+                    if watch.unit.is_stopped()
+                        || watch.keeps_dying(wait.down_limit())
+                        || is_overdue && !watch.unit.is_running()
+                    {
+                        break "The kubelet does not stay up".to_owned();
+                    }
+                    if is_overdue && healthy_for.is_none() {
+                        break format!(
+                            "The kubelet did not become healthy in {} seconds",
+                            wait.time_limit.as_secs()
+                        );
+                    }
                 }
-                None if now.since(&began) > wait.time_limit && !watch.unit.is_running() => {
-                    break "The kubelet does not stay up".to_owned();
+                Err(error) if is_overdue => {
+                    return Err(Failure::Step(
+                        Code::StepFailed,
+                        format!("The kubelet's health is not known. {error}"),
+                    ));
                 }
-                None if now.since(&began) > wait.time_limit => {
-                    break format!(
-                        "The kubelet did not become healthy in {} seconds",
-                        wait.time_limit.as_secs()
-                    );
-                }
-                _ => host.sleep(POLL),
+                Err(_) => {}
             }
+            host.sleep(POLL);
             self.progress.tick();
         };
         Err(Failure::Step(Code::KubeletUnhealthy, watch.explain(&what, self.since)))

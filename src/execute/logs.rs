@@ -28,13 +28,15 @@ pub fn fatal_line(host: &dyn Host, service: &str, invocation: Option<&str>, sinc
     cause_in(&log)
 }
 
+/// klog begins a line with its severity and the date, and ends that header with `] `.
+fn klog_severity(line: &str) -> Option<char> {
+    let has_date = line.get(1..5)?.bytes().all(|byte| byte.is_ascii_digit());
+    if has_date { line.chars().next() } else { None }
+}
+
 fn cause_in(log: &str) -> Option<String> {
-    // klog begins a line with its severity and the date, and ends that header with `] `.
-    let severity = |line: &str| {
-        line.get(1..5).filter(|date| date.bytes().all(|byte| byte.is_ascii_digit())).and(line.chars().next())
-    };
     let is_fatal = |line: &&str| {
-        severity(line) == Some('F')
+        klog_severity(line) == Some('F')
             || ["panic:", "fatal error:", "Error:", "containerd:"].iter().any(|start| line.starts_with(start))
             || [
                 "command failed",
@@ -53,9 +55,9 @@ fn cause_in(log: &str) -> Option<String> {
     };
     let line = lines()
         .find(is_fatal)
-        .or_else(|| lines().find(|line| severity(line) == Some('E')))
+        .or_else(|| lines().find(|line| klog_severity(line) == Some('E')))
         .or_else(|| lines().next())?;
-    Some(shortened(severity(line).and(line.split_once("] ")).map_or(line, |(_, message)| message)))
+    Some(shortened(klog_severity(line).and(line.split_once("] ")).map_or(line, |(_, message)| message)))
 }
 
 /// kubeadm's error with its details, or else its last line.
@@ -74,6 +76,28 @@ pub fn kubeadms_reason(printed: &str) -> String {
     } else {
         shortened(lines[first..].join(" ").trim_start_matches("error: "))
     }
+}
+
+/// What kubeadm says has not worked, although it went on.
+pub fn kubeadms_warnings(printed: &str) -> Vec<String> {
+    const MOST: usize = 10;
+    const OF_FAILURE: [&str; 6] = ["fail", "could not", "couldn't", "unable to", "cannot", "error"];
+    let mut warnings = Vec::new();
+    for line in printed.lines().map(str::trim) {
+        let message = match line.split_once("] ") {
+            _ if line.starts_with("[WARNING") => line,
+            Some((_, message)) if klog_severity(line) == Some('W') => message,
+            _ if line.starts_with("[reset] ") => line,
+            _ => continue,
+        };
+        if line.starts_with("[WARNING")
+            || OF_FAILURE.iter().any(|words| message.to_lowercase().contains(words))
+        {
+            warnings.push(shortened(message));
+        }
+    }
+    warnings.truncate(MOST);
+    warnings
 }
 
 /// It ends at a blank, since half a token would no longer be recognised and hidden.
@@ -106,6 +130,17 @@ mod tests {
             assert_eq!(cause_in(log).as_deref(), Some(cause));
         }
         assert_eq!(cause_in("-- No entries --\n"), None);
+    }
+
+    #[test]
+    fn only_what_did_not_work_is_a_warning() {
+        let printed = "W0101 1 removeetcdmember.go:1] [reset] No kubeadm config, using etcd pod spec\n\
+            W0101 1 cleanupnode.go:1] [reset] Failed to remove containers: refused\n\
+            [reset] Deleting files\n\t[WARNING Swap]: it is on\n";
+        assert_eq!(
+            kubeadms_warnings(printed),
+            ["[reset] Failed to remove containers: refused", "[WARNING Swap]: it is on"]
+        );
     }
 
     #[test]

@@ -1,54 +1,25 @@
 //! The only writer. It carries out the steps of a plan, and decides nothing.
 
 mod cluster;
+mod drain;
 mod files;
 mod health;
-mod join;
+mod kubeadm;
 mod logs;
+mod programs;
 mod progress;
 
-use std::time::Duration;
+pub use progress::{Progress, Silent};
 
-pub use progress::{Progress, Silent, Status, StepReport};
-
-use crate::cluster::Obstacle;
 use crate::files::FileError;
-use crate::files::paths::{BOOTSTRAP_KUBECONFIG, JOIN_MARKER, RECORD, RECORD_FOLDER};
-use crate::finding::{Code, Finding, Place, Severity};
+use crate::files::paths::{BOOTSTRAP_KUBECONFIG, JOIN_MARKER, LEAVE_MARKER};
+use crate::finding::Code;
 use crate::node::{KUBELET, sysctl};
-use crate::plan::{HostChanges, Plan, Step};
-use crate::record::{Record, Restart};
+use crate::plan::HostChanges;
+use crate::procedure::{Description, Failure, Plan, Round, Status, Step};
+use crate::record::Restart;
 use crate::system::{Host, Lock, System};
-use crate::types::shell_line;
-
-/// systemd gives a service 90 seconds to stop, and as long to start.
-const COMMAND_TIME_LIMIT: Duration = Duration::from_secs(300);
-
-pub enum Failure {
-    File(FileError),
-    /// The cause, as one or more sentences.
-    Step(Code, String),
-    Cluster(Obstacle),
-}
-
-impl Failure {
-    /// `help` is for a failed step. A failure of I/O has its own.
-    pub fn finding(&self, help: &str) -> Finding {
-        match self {
-            Self::File(error) => error.finding(),
-            Self::Cluster(obstacle) => obstacle.finding(Severity::Error).never_allow().clone(),
-            Self::Step(code, cause) => {
-                Finding::new(Severity::Error, *code, &Place::default(), cause.clone(), help.to_owned())
-            }
-        }
-    }
-}
-
-impl From<FileError> for Failure {
-    fn from(error: FileError) -> Self {
-        Self::File(error)
-    }
-}
+use crate::types::Secrets;
 
 pub struct Executor<'a> {
     system: &'a System,
@@ -56,121 +27,148 @@ pub struct Executor<'a> {
     lock: Option<Box<dyn Lock>>,
     progress: &'a mut dyn Progress,
     is_dry_run: bool,
-    /// As this run last wrote it, or else as it was found.
-    record: Option<Record>,
-    /// When this run last asked for the kubelet to start, in seconds since 1970.
+    secrets: Secrets,
+    /// When this run last asked for a service to start, in seconds since 1970.
     since: u64,
-    pub steps: Vec<StepReport>,
+    /// Those of kubeadm in the plan that is being carried out.
+    warnings: Vec<String>,
 }
 
 impl<'a> Executor<'a> {
-    /// Waits for the lock, and holds it until it is dropped.
-    pub fn lock(
+    pub fn new(
         system: &'a System,
         is_dry_run: bool,
+        secrets: &Secrets,
         progress: &'a mut dyn Progress,
-    ) -> Result<Self, FileError> {
-        let lock = system.disk.lock(&mut |holder| progress.waiting_for(holder))?;
-        Ok(Self { lock: Some(lock), ..Self::for_cluster(system, is_dry_run, progress) })
+    ) -> Self {
+        Self {
+            system,
+            lock: None,
+            progress,
+            is_dry_run,
+            secrets: secrets.clone(),
+            since: logs::now(),
+            warnings: Vec::new(),
+        }
     }
 
-    pub fn for_cluster(system: &'a System, is_dry_run: bool, progress: &'a mut dyn Progress) -> Self {
-        Self { system, lock: None, progress, is_dry_run, record: None, since: logs::now(), steps: Vec::new() }
+    /// Waits for the node's lock, and holds it until the executor is dropped.
+    pub fn locked(mut self) -> Result<Self, FileError> {
+        self.lock = Some(self.system.disk.lock(&mut |holder| self.progress.waiting_for(holder))?);
+        Ok(self)
     }
 
     /// Stops at the first step that fails. A dry run only lists the steps.
-    pub fn run(&mut self, plan: &Plan) -> Result<(), Failure> {
-        for step in &plan.steps {
-            let planned = match step {
+    pub fn run(&mut self, plan: Plan) -> Round {
+        let mut round = Round::new(plan);
+        for step in &round.plan.steps {
+            let shown = step
+                .description()
+                .map(|Description { name, detail }| Description { name, detail: self.secrets.hide(&detail) });
+            let mut status = match step {
                 Step::Skipped(_) => Status::Skipped,
                 _ if self.is_dry_run => Status::Would,
                 _ => Status::Done,
             };
-            let mut report = step.description().map(|(name, detail)| StepReport {
-                name,
-                detail,
-                status: planned,
-                is_change: step.is_change(),
-            });
-            let mut result = Ok(());
-            if planned == Status::Done {
-                report.iter().for_each(|report| self.progress.begin(report));
-                result = self.carry_out(step);
+            if status == Status::Done
+                && let Err(failure) = self.announce_and_carry_out(step, shown.as_ref())
+            {
+                status = Status::Failed;
+                round.failure = Some(failure);
             }
-            if let Some(mut report) = report.take() {
-                report.status = if result.is_ok() { planned } else { Status::Failed };
-                self.progress.end(&report);
-                self.steps.push(report);
+            if let Some(shown) = shown {
+                self.progress.end(shown.name, &shown.detail, status);
             }
-            result?;
+            round.statuses.push(status);
+            if status == Status::Failed {
+                break;
+            }
         }
-        Ok(())
+        round.warnings = std::mem::take(&mut self.warnings);
+        round
+    }
+
+    /// A change goes to the journal before it is made, so that a run which is killed still shows there.
+    fn announce_and_carry_out(&mut self, step: &Step, shown: Option<&Description>) -> Result<(), Failure> {
+        let Some(Description { name, detail }) = shown else { return self.carry_out(step) };
+        self.progress.begin(step, name, detail);
+        if step.is_change() {
+            self.log(&format!("{name}: {detail}"));
+        }
+        self.carry_out(step)
+            .inspect_err(|failure| self.log(&format!("{name} failed: {}", failure.finding().message)))
     }
 
     fn carry_out(&mut self, step: &Step) -> Result<(), Failure> {
         match step {
-            Step::StartKubelet => self.systemctl("start", KUBELET),
+            Step::StartKubelet => self.start("start", KUBELET),
             Step::KeepJoin => self.remove([BOOTSTRAP_KUBECONFIG, JOIN_MARKER]),
             Step::CleanUp(files) => {
-                self.systemctl("stop", KUBELET)?;
+                self.command(&["systemctl", "stop", KUBELET])?;
                 self.remove(files.iter().map(String::as_str).chain([JOIN_MARKER]))
             }
+            Step::AwaitCluster { wait, .. } => self.await_cluster(wait),
+            Step::Drain(drain) => self.drain(drain),
             Step::WriteFiles(changes) | Step::RestoreFiles(changes) => Ok(self.write_files(changes)?),
-            Step::PrepareHost(HostChanges { module, sysctls, reloads_units }) => {
-                module.iter().try_for_each(|module| self.command(&["modprobe", module]))?;
-                sysctls.iter().try_for_each(|(key, value)| {
-                    self.system.disk.write_in_place(&sysctl::path(key), value)
-                })?;
-                if *reloads_units { self.carry_out(&Step::ReloadUnits) } else { Ok(()) }
-            }
-            Step::RefreshConfig(command) => {
-                self.kubeadm(command)?;
-                Ok(self.record_refresh()?)
-            }
-            Step::ReloadUnits => self.command(&["systemctl", "daemon-reload"]),
+            Step::PrepareHost(changes) => self.prepare_host(changes),
+            Step::FetchConfig(fetch) => self.fetch_config(fetch),
+            Step::ReloadUnits => self.reload_units(),
+            Step::EnableKubelet => self.command(&["systemctl", "enable", KUBELET]),
             Step::Restart(restart) => self.restart(restart),
-            Step::EnableKubelet => self.systemctl("enable", KUBELET),
             Step::Join { command, time_limit, down_limit } => self.join(command, *time_limit, *down_limit),
-            Step::AwaitHealth(wait) => self.await_health(wait),
-            Step::RecordHealth(failed) => {
-                self.record_health(failed.clone())?;
+            Step::AwaitHealth(wait) | Step::CheckHealth(wait) => self.await_health(wait),
+            Step::RecordHealth(proof) => {
+                self.record_health(proof)?;
                 self.remove([JOIN_MARKER])
             }
             Step::RemoveJoinFile(path) => self.remove([path.as_str()]),
-            Step::AwaitCluster(wait, _) => self.await_cluster(wait),
-            Step::Drain { access, policy, .. } => {
-                self.drain(access, policy.consent, policy.time_limit.unwrap_or(std::time::Duration::MAX))
-            }
-            Step::Uncordon(access, limit) => self.uncordon(access, *limit),
+            Step::AwaitNode { access, time_limit } => self.await_node(access, *time_limit),
             Step::SyncNode { access, wanted, .. } => self.sync_node(access, wanted),
-            Step::DeleteNode(access) => self.delete_node(access),
-            Step::UpgradeNode { command, kubeadm_version } => {
-                self.kubeadm(command)?;
-                Ok(self.record_upgrade(kubeadm_version.clone())?)
-            }
+            Step::Uncordon { access, time_limit } => self.uncordon_when_ready(access, *time_limit),
+            Step::ForgetCordon(access) => self.uncordon(access),
+            Step::MarkLeaving(name) => Ok(self.write_marker(LEAVE_MARKER, name)?),
             Step::Reset(command) => self.kubeadm(command),
+            Step::DeleteNode(access) => self.delete_node(access),
             Step::RemoveOwnFiles(files) => {
                 self.remove(files.iter().map(String::as_str))?;
-                self.system.disk.sweep(RECORD);
-                self.remove([RECORD])?;
-                Ok(self.system.disk.remove_empty_folder(RECORD_FOLDER)?)
+                Ok(self.remove_record()?)
             }
             Step::Skipped(_) => Ok(()),
         }
     }
 
+    fn prepare_host(&mut self, changes: &HostChanges) -> Result<(), Failure> {
+        if let Some(module) = changes.module {
+            self.command(&["modprobe", module])?;
+        }
+        for (key, value) in &changes.sysctls {
+            self.system.disk.write_in_place(&sysctl::path(key), value)?;
+        }
+        if changes.reloads_units {
+            self.reload_units()?;
+        }
+        Ok(())
+    }
+
+    fn reload_units(&mut self) -> Result<(), Failure> {
+        self.log("systemctl daemon-reload");
+        self.command(&["systemctl", "daemon-reload"])
+    }
+
     fn restart(&mut self, restart: &Restart) -> Result<(), Failure> {
         let service = &restart.service;
         if restart.daemon_reload {
-            self.carry_out(&Step::ReloadUnits)?;
+            self.reload_units().or_else(|_| self.reload_units())?;
         }
-        self.since = logs::now();
         if restart.remove_while_stopped.is_empty() {
-            return self.systemctl("restart", service);
+            return self.start("restart", service);
         }
-        self.systemctl("stop", service)?;
-        self.remove(restart.remove_while_stopped.iter().map(String::as_str))?;
-        self.systemctl("start", service)
+        let stop = ["systemctl", "stop", service];
+        self.command(&stop).or_else(|_| self.command(&stop))?;
+        // systemd leaves a stopped service down, so it is started whatever became of the files.
+        let removed = self.remove(restart.remove_while_stopped.iter().map(String::as_str));
+        let started = self.start("start", service);
+        removed.and(started)
     }
 
     fn host(&self) -> Result<&'a dyn Host, Failure> {
@@ -178,28 +176,10 @@ impl<'a> Executor<'a> {
         self.system.host.as_deref().ok_or_else(under_root)
     }
 
-    fn command(&self, command: &[&str]) -> Result<(), Failure> {
-        let failed =
-            |error| Failure::Step(Code::StepFailed, format!("`{}` failed: {error}.", shell_line(command)));
-        let host = self.host()?;
-        host.spawn(command).and_then(|child| host.wait(child, COMMAND_TIME_LIMIT)).map(drop).map_err(failed)
-    }
-
-    fn kubeadm(&self, command: &[String]) -> Result<(), Failure> {
-        self.command(&command.iter().map(String::as_str).collect::<Vec<_>>())
-    }
-
-    /// systemctl says only that a start failed, so the service's own last words come first.
-    fn systemctl(&self, verb: &str, service: &str) -> Result<(), Failure> {
-        self.command(&["systemctl", verb, service]).or_else(|failure| {
-            let Failure::Step(code, said) = failure else { return Err(failure) };
-            let cause =
-                logs::fatal_line(self.host()?, service, None, self.since).filter(|_| verb.ends_with("start"));
-            Err(Failure::Step(
-                code,
-                cause.map_or(said.clone(), |cause| format!("{service} did not start: {cause}. {said}")),
-            ))
-        })
+    fn log(&self, line: &str) {
+        if let Some(host) = &self.system.host {
+            host.log(&self.secrets.hide(line));
+        }
     }
 
     fn remove<'p>(&self, paths: impl IntoIterator<Item = &'p str>) -> Result<(), Failure> {

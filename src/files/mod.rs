@@ -3,10 +3,10 @@
 mod access;
 mod mode;
 pub mod paths;
+mod planned;
 mod seen;
-mod snapshot;
 
 pub use access::{FileKind, Files, Metadata};
 pub use mode::Mode;
+pub use planned::PlannedFiles;
 pub use seen::{FileError, Seen};
-pub use snapshot::{PlannedFiles, Snapshot};

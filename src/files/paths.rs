@@ -12,12 +12,14 @@ pub const WORKING_FOLDER: &str = "/";
 pub const CONFIG_FILE: &str = "/var/lib/kubelet/config.yaml";
 pub const FLAGS_FILE: &str = "/var/lib/kubelet/kubeadm-flags.env";
 pub const INSTANCE_CONFIG: &str = "/var/lib/kubelet/instance-config.yaml";
+pub const UNIT_DROP_INS: &str = "/etc/systemd/system/kubelet.service.d";
+/// The kubelet's `--cert-dir`, unless it is given another.
+pub const CERTIFICATE_FOLDER: &str = "/var/lib/kubelet/pki";
 /// Below the kubelet's `--root-dir`.
 pub const CPU_MANAGER_STATE: &str = "cpu_manager_state";
 pub const MEMORY_MANAGER_STATE: &str = "memory_manager_state";
 
 pub const KERNEL_RELEASE: &str = "/proc/sys/kernel/osrelease";
-pub const RESOLV_CONF: &str = "/etc/resolv.conf";
 /// Where systemd-resolved lists the servers behind its stub.
 pub const UPSTREAM_RESOLV_CONF: &str = "/run/systemd/resolve/resolv.conf";
 pub const MACHINE_ID: &str = "/etc/machine-id";
@@ -42,6 +44,8 @@ pub const RECORD_FOLDER: &str = "/var/lib/kubejoin";
 pub const RECORD: &str = "/var/lib/kubejoin/record.json";
 /// Exists from just before `kubeadm join` until the kubelet has been healthy after it.
 pub const JOIN_MARKER: &str = "/var/lib/kubejoin/join-started";
+/// Holds the Node's name while `leave` runs, since the reset deletes the certificate that has it.
+pub const LEAVE_MARKER: &str = "/var/lib/kubejoin/leaving";
 
 pub fn patch_in(folder: &str) -> String {
     format!("{folder}/kubeletconfiguration-kubejoin+merge.yaml")
@@ -63,14 +67,6 @@ pub fn file_name(path: &str) -> &str {
 
 pub fn parent(path: &str) -> &str {
     path.rsplit_once('/').map_or("", |(folder, _)| folder)
-}
-
-/// Each path that a setting's value can stand for, whichever way it reaches the kubelet.
-pub fn meanings(value: &str) -> Vec<String> {
-    match value.starts_with('/') {
-        true => vec![value.to_owned()],
-        false => [KUBELET_FOLDER, WORKING_FOLDER].map(|folder| absolute(value, folder)).into(),
-    }
 }
 
 /// As Go's `filepath.Clean` gives it, taken from `folder` if it is relative.

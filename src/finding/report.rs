@@ -18,8 +18,6 @@ pub struct Report {
 pub struct Waivers {
     pub allow: Vec<String>,
     pub strict: bool,
-    /// Whether this run drains the node before a restart that needs it.
-    pub drains: bool,
 }
 
 /// A method that adds a finding of one severity.
@@ -56,6 +54,12 @@ impl Report {
         let at = self.findings.len();
         self.findings.push(finding);
         &mut self.findings[at]
+    }
+
+    pub fn add_once(&mut self, finding: Finding) {
+        if !self.findings.contains(&finding) {
+            self.add(finding);
+        }
     }
 
     pub fn find(&mut self, code: Code) -> Option<&mut Finding> {
@@ -114,6 +118,17 @@ impl Report {
     pub fn refuses(&self) -> bool {
         self.is_full()
             || self.findings.iter().any(|finding| self.waivers.severity(finding) == Severity::Error)
+    }
+
+    /// The errors that are not waived.
+    pub fn into_errors(self) -> Vec<Finding> {
+        self.finish().into_iter().filter(|finding| finding.severity == Severity::Error).collect()
+    }
+
+    /// An empty report that waives the same errors, and takes no warning for one.
+    pub fn for_second_look(&self) -> Self {
+        let waivers = Waivers { allow: self.waivers.allow.clone(), strict: false };
+        Self { findings: Vec::new(), waivers, secrets: self.secrets.clone() }
     }
 
     /// The findings as users see them: errors first, with waivers applied and tokens hidden.

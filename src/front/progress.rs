@@ -4,7 +4,8 @@ use std::io::{self, IsTerminal, Write};
 use std::time::Instant;
 
 use super::text::printable;
-use crate::execute::{Progress, Status, StepReport};
+use crate::execute::Progress;
+use crate::procedure::{Status, Step};
 
 /// Nobody may be reading any more, as after a lost ssh session, and that must not stop a step.
 fn show(out: &mut dyn Write, text: &str) {
@@ -13,14 +14,15 @@ fn show(out: &mut dyn Write, text: &str) {
 
 pub struct Printer {
     shows_steps: bool,
+    is_verbose: bool,
     /// The step that has begun, and when.
     current: Option<(String, Instant)>,
 }
 
 impl Printer {
     /// Waiting for the lock is always shown, on standard error.
-    pub fn new(shows_steps: bool, _is_verbose: bool) -> Self {
-        Self { shows_steps, current: None }
+    pub fn new(shows_steps: bool, is_verbose: bool) -> Self {
+        Self { shows_steps, is_verbose, current: None }
     }
 }
 
@@ -29,11 +31,11 @@ impl Progress for Printer {
         show(&mut io::stderr(), &format!("Waiting for {holder}.\n"));
     }
 
-    fn begin(&mut self, step: &StepReport) {
-        self.current = Some((step.name.to_owned(), Instant::now()));
+    fn begin(&mut self, step: &Step, name: &str, detail: &str) {
+        self.current = Some((name.to_owned(), Instant::now()));
         // A log has no running clock, and must still show why nothing happens.
-        if step.name == "await-cluster" {
-            show(&mut io::stderr(), &format!("Going to {}\n", printable(&step.detail)));
+        if let Step::AwaitCluster { .. } = step {
+            show(&mut io::stderr(), &format!("Going to {}\n", printable(detail)));
         }
         self.tick();
     }
@@ -46,8 +48,15 @@ impl Progress for Printer {
         }
     }
 
-    fn end(&mut self, step: &StepReport) {
-        let status = match step.status {
+    fn output(&mut self, line: &str) {
+        if self.is_verbose {
+            let erase = if self.shows_steps && io::stderr().is_terminal() { "\r\x1b[K" } else { "" };
+            show(&mut io::stderr(), &format!("{erase}  | {}\n", printable(&line.replace('\t', "    "))));
+        }
+    }
+
+    fn end(&mut self, name: &str, detail: &str, status: Status) {
+        let status = match status {
             Status::Done => "done",
             Status::Would => "would",
             Status::Skipped => "skipped",
@@ -59,10 +68,7 @@ impl Progress for Printer {
         let waited = seconds.map(|seconds| format!(" ({seconds} s)")).unwrap_or_default();
         if self.shows_steps {
             let erase = if io::stdout().is_terminal() { "\r\x1b[K" } else { "" };
-            show(
-                &mut io::stdout(),
-                &format!("{erase}{status:8} {}: {}{waited}\n", step.name, printable(&step.detail)),
-            );
+            show(&mut io::stdout(), &format!("{erase}{status:8} {name}: {}{waited}\n", printable(detail)));
         }
     }
 }

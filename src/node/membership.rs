@@ -32,6 +32,8 @@ pub struct JoinState {
     pub has_marker: bool,
     /// What may be deleted so that a join can be tried again. Empty where nothing may be.
     pub leftovers: Vec<String>,
+    /// What the kubelet of an earlier join left, and the next one would take for its own.
+    pub kubelet_leftovers: Vec<String>,
 }
 
 #[derive(Clone)]

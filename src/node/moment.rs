@@ -15,9 +15,9 @@ impl Moment {
     /// The same on every architecture that kubejoin is built for.
     pub const TICKS_PER_SECOND: u64 = 100;
 
-    pub fn minus(&self, age: Duration) -> Self {
-        let ticks = (age.as_secs_f64() * Self::TICKS_PER_SECOND as f64) as u64;
-        Self { boot_id: self.boot_id.clone(), ticks: self.ticks.saturating_sub(ticks) }
+    pub fn plus(&self, time: Duration) -> Self {
+        let ticks = (time.as_secs_f64() * Self::TICKS_PER_SECOND as f64) as u64;
+        Self { boot_id: self.boot_id.clone(), ticks: self.ticks.saturating_add(ticks) }
     }
 
     pub fn since(&self, earlier: &Self) -> Duration {

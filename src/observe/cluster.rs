@@ -1,19 +1,19 @@
 //! What the API server says of the cluster and of this node.
 
-use super::HOST_NAME_FILES;
+use super::Observed;
 use crate::catalog::{Release, flag};
+use crate::cluster::pods::{self, Pod};
 use crate::cluster::{Client, NodeAccess, NodeObject, Obstacle, Trust, discovery};
 use crate::document::{Document, Value};
+use crate::files::Files;
 use crate::files::paths::{KUBECONFIG, MACHINE_ID};
-use crate::files::{Files, Seen};
 use crate::finding::{Code, Report};
-use crate::node::{JoinState, Kubelet};
 use crate::request::Request;
 use crate::settings::Settings;
 use crate::system::{ApiError, Connection, Host};
-use crate::types::{HostFacts, NodeName, Version};
+use crate::types::{NodeName, Version};
 
-/// How a command wants the cluster asked.
+/// What a command wants to know from the cluster.
 #[derive(Clone, Copy, Default)]
 pub struct Inquiry<'a> {
     /// Used in place of a joined node's own credentials.
@@ -22,6 +22,11 @@ pub struct Inquiry<'a> {
     pub joins: bool,
     /// Whether its credentials are those of a failed join.
     pub joins_again: bool,
+    pub lists_pods: bool,
+    /// Only an administrator may read the kubelet's /configz.
+    pub reads_configz: bool,
+    /// Only systemd and the kubelet are asked.
+    pub skips_cluster: bool,
 }
 
 pub struct Cluster {
@@ -31,114 +36,136 @@ pub struct Cluster {
     pub control_plane: Option<Version>,
     pub kubelet_config: Option<Value>,
     pub node: Result<Option<NodeObject>, ApiError>,
+    /// Those that a drain would evict. `None` unless they were asked for.
+    pub pods: Option<Result<Vec<Pod>, ApiError>>,
+    pub configz: Option<Result<Value, ApiError>>,
 }
 
-pub(super) struct Asker<'a> {
-    pub host: &'a dyn Host,
-    pub files: &'a dyn Files,
-    pub request: &'a Request,
-    pub facts: &'a HostFacts,
-    pub join: &'a JoinState,
-    pub kubelet: Option<&'a Kubelet>,
+/// `None` where there is nothing to ask with.
+pub(super) fn ask(
+    host: &dyn Host,
+    observed: &Observed,
+    request: &Request,
+    inquiry: Inquiry<'_>,
+) -> Option<Result<Cluster, Obstacle>> {
+    if inquiry.skips_cluster {
+        return None;
+    }
+    if observed.join.credentials.is_some() && !inquiry.joins_again {
+        return Some(as_member(host, observed, request, inquiry));
+    }
+    if inquiry.joins {
+        let trust = Trust::if_complete(&request.discovery)?;
+        return Some(as_newcomer(host, observed, request, &trust));
+    }
+    let admin = inquiry.admin?;
+    match observed.leaving_name().transpose()? {
+        Ok(name) => Some(as_administrator(host, observed, admin, Some(name))),
+        Err(error) => Some(Err(error.into())),
+    }
 }
 
-impl Asker<'_> {
-    /// `None` where there is nothing to ask with.
-    pub fn ask(&self, inquiry: Inquiry<'_>) -> Option<Result<Cluster, Obstacle>> {
-        if self.facts.joined == Some(true) && !inquiry.joins_again {
-            let connection =
-                inquiry.admin.cloned().map_or_else(|| Connection::read(self.files, KUBECONFIG), Ok);
-            let name = self.join.certified_name().or_else(|| self.requested_name());
-            return Some(
-                connection
-                    .map_err(Obstacle::from)
-                    .and_then(|connection| self.read(connection, name, inquiry.admin.is_some())),
-            );
+fn as_member(
+    host: &dyn Host,
+    observed: &Observed,
+    request: &Request,
+    inquiry: Inquiry<'_>,
+) -> Result<Cluster, Obstacle> {
+    let name = match observed.join.certified_name().or_else(|| requested_name(request)) {
+        Some(name) => Some(name),
+        None => observed.own_name()?,
+    };
+    let mut cluster = match inquiry.admin {
+        Some(admin) => as_administrator(host, observed, admin, name)?,
+        None => read(host, Connection::read(&observed.files, KUBECONFIG)?, name)?,
+    };
+    let access = &cluster.access;
+    if inquiry.lists_pods {
+        cluster.pods = Some(pods::to_evict(host, access));
+    }
+    if inquiry.reads_configz && access.is_admin {
+        let answer = access.client(host).get(&format!("{}/proxy/configz", access.path()));
+        cluster.configz = Some(answer.map(|answer| Value::from(&answer["kubeletconfig"])));
+    }
+    Ok(cluster)
+}
+
+fn as_newcomer(
+    host: &dyn Host,
+    observed: &Observed,
+    request: &Request,
+    trust: &Trust,
+) -> Result<Cluster, Obstacle> {
+    let connection = discovery::discover(host, &observed.files, trust)?;
+    let name = match requested_name(request) {
+        Some(name) => Some(name),
+        None => observed.host_name()?,
+    };
+    read(host, connection, name)
+}
+
+/// Clusters share node names, and the wrong kubeconfig must not drain or delete a namesake.
+fn as_administrator(
+    host: &dyn Host,
+    observed: &Observed,
+    admin: &Connection,
+    name: Option<String>,
+) -> Result<Cluster, Obstacle> {
+    let mut cluster = read(host, admin.clone(), name)?;
+    cluster.access.is_admin = true;
+    let own_id = observed.files.lossy_text(MACHINE_ID).known()?.unwrap_or_default();
+    if let Ok(Some(node)) = &cluster.node
+        && ![own_id.trim(), ""].contains(&node.machine_id())
+        && !own_id.trim().is_empty()
+    {
+        let message = format!(
+            "The Node {} that this kubeconfig reaches has another machine ID than this machine.",
+            cluster.access.name
+        );
+        return Err(Obstacle::new(
+            Code::NodeIdentity,
+            "",
+            message,
+            "Give a kubeconfig of this node's own cluster.",
+        ));
+    }
+    Ok(cluster)
+}
+
+fn requested_name(request: &Request) -> Option<String> {
+    if let Some(name) = &request.node_name {
+        return Some(name.value.to_string());
+    }
+    let settings = Settings::of_request(request, Release::NEWEST, &mut Report::default());
+    settings.get(flag::HOSTNAME_OVERRIDE)?.value.as_str().map(str::to_owned)
+}
+
+fn read(host: &dyn Host, connection: Connection, name: Option<String>) -> Result<Cluster, Obstacle> {
+    let Some(name) = name.and_then(|name| name.trim().parse::<NodeName>().ok()) else {
+        return Err(Obstacle::unknown("The node's name is not known, so the cluster is not asked.".into()));
+    };
+    let client = Client::new(host, &connection);
+    let failed = |error| Obstacle::of_call(&connection, &error);
+    let api_server = match client.get("/version") {
+        Err(ApiError::Refused(403, _)) => None,
+        answer => {
+            answer.map_err(failed)?["gitVersion"].as_str().and_then(|text| text.parse::<Version>().ok())
         }
-        let trust = Trust::if_complete(&self.request.discovery).filter(|_| inquiry.joins)?;
-        Some(
-            discovery::discover(self.host, self.files, &trust)
-                .and_then(|connection| self.read(connection, self.requested_name(), false)),
-        )
-    }
-
-    fn requested_name(&self) -> Option<String> {
-        let asked = Settings::of_request(self.request, Release::NEWEST, &mut Report::default());
-        let flag = asked.get(flag::HOSTNAME_OVERRIDE).and_then(|flag| flag.value.as_str());
-        let on_node = self
-            .kubelet
-            .and_then(|kubelet| kubelet.flag(flag::HOSTNAME_OVERRIDE))
-            .filter(|_| self.facts.joined == Some(true));
-        let given = self
-            .request
-            .node_name
-            .as_ref()
-            .map(|name| &*name.value)
-            .or(flag)
-            .or(on_node.map(|flag| flag.value.as_str()));
-        let of_host =
-            |path| if let Seen::Present(name) = self.files.lossy_text(path) { Some(name) } else { None };
-        given.map(str::to_owned).or_else(|| HOST_NAME_FILES.into_iter().find_map(of_host))
-    }
-
-    /// Clusters share node names, and the wrong kubeconfig must not drain or delete a namesake.
-    fn is_another_machine(&self, node: &NodeObject) -> bool {
-        let (Seen::Present(own), theirs) = (self.files.lossy_text(MACHINE_ID), node.machine_id()) else {
-            return false;
-        };
-        !own.trim().is_empty() && !theirs.is_empty() && own.trim() != theirs
-    }
-
-    fn read(
-        &self,
-        connection: Connection,
-        name: Option<String>,
-        is_admin: bool,
-    ) -> Result<Cluster, Obstacle> {
-        let name = name.and_then(|name| name.trim().parse::<NodeName>().ok());
-        let name = name.ok_or_else(|| {
-            Obstacle::unknown("The node's name is not known, so the cluster is not asked.".into())
-        })?;
-        let client = Client { host: self.host, connection: &connection };
-        let failed = |error| Obstacle::of_call(&connection, &error);
-        let api_server = match client.get("/version") {
-            Err(ApiError::Refused(403, _)) => None,
-            answer => {
-                answer.map_err(failed)?["gitVersion"].as_str().and_then(|text| text.parse::<Version>().ok())
-            }
-        };
-        let config = |name: &str, key| {
-            let text = client.config(name, key).map_err(failed)?;
-            Ok::<_, Obstacle>(text.and_then(|text| {
-                Document { name: None, bytes: text.as_bytes() }.parse_as_go().ok()?.into_iter().next()
-            }))
-        };
-        let control_plane = config("kubeadm-config", "ClusterConfiguration")?
-            .and_then(|config| config.get("kubernetesVersion")?.text()?.parse::<Version>().ok());
-        let kubelet_config = match (config("kubelet-config", "kubelet")?, control_plane) {
-            (None, Some(version)) => config(&format!("kubelet-config-{}", version.release), "kubelet")?,
-            (found, _) => found,
-        };
-        let release = api_server.or(control_plane).map_or(Release::NEWEST, |version| version.release);
-        let access = NodeAccess { connection, name: name.to_string(), is_admin, release };
-        let node = access.read(self.host);
-        if is_admin && node.iter().flatten().any(|node| self.is_another_machine(node)) {
-            let message = format!(
-                "The Node {name} that this kubeconfig reaches has another machine ID than this machine."
-            );
-            return Err(Obstacle::new(
-                Code::NodeIdentity,
-                "",
-                message,
-                "Give a kubeconfig of this node's own cluster.",
-            ));
-        }
-        Ok(Cluster { node, access, api_server, control_plane, kubelet_config })
-    }
-}
-
-impl Cluster {
-    pub fn known_node(&self) -> Option<&NodeObject> {
-        self.node.as_ref().ok()?.as_ref()
-    }
+    };
+    let config = |name: &str, key| {
+        let text = client.config(name, key).map_err(failed)?;
+        Ok::<_, Obstacle>(text.and_then(|text| {
+            Document { name: None, bytes: text.as_bytes() }.parse_as_go().ok()?.into_iter().next()
+        }))
+    };
+    let control_plane = config("kubeadm-config", "ClusterConfiguration")?
+        .and_then(|config| config.get("kubernetesVersion")?.text()?.parse::<Version>().ok());
+    let kubelet_config = match (config("kubelet-config", "kubelet")?, control_plane) {
+        (None, Some(version)) => config(&format!("kubelet-config-{}", version.release), "kubelet")?,
+        (found, _) => found,
+    };
+    let release = api_server.or(control_plane).map_or(Release::NEWEST, |version| version.release);
+    let access = NodeAccess { connection, name: name.to_string(), is_admin: false, release, deadline: None };
+    let node = access.read(host);
+    Ok(Cluster { access, api_server, control_plane, kubelet_config, node, pods: None, configz: None })
 }

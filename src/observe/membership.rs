@@ -2,35 +2,65 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+use crate::catalog::flag;
 use crate::files::paths::{
     self, BOOTSTRAP_KUBECONFIG, CA_CERTIFICATE, CA_KEY, JOIN_MARKER, KUBECONFIG, STATIC_PODS,
 };
+use crate::files::paths::{CERTIFICATE_FOLDER, CPU_MANAGER_STATE, KUBELET_FOLDER, MEMORY_MANAGER_STATE};
 use crate::files::{FileError, Files};
+use crate::node::Kubelet;
 use crate::node::{Credentials, JoinState, Kubeconfig, Membership};
 use crate::request::Request;
 
 const CONTROL_PLANE_PODS: [&str; 4] = ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd"];
 
-pub fn read(files: &dyn Files, request: &Request) -> JoinState {
+pub fn read(files: &dyn Files, request: &Request, kubelet: Option<&Kubelet>) -> JoinState {
     let ca_certificate = request.ca_cert_path.as_ref().map_or(CA_CERTIFICATE, |path| &path.value);
-    known(files, ca_certificate)
+    known(files, ca_certificate, kubelet)
         .unwrap_or_else(|error| JoinState { error: Some(error), ..JoinState::default() })
 }
 
-fn known(files: &dyn Files, ca_certificate: &str) -> Result<JoinState, FileError> {
-    let (credentials, has_marker) = (credentials(files)?, files.exists(JOIN_MARKER)?);
-    let of_join = [KUBECONFIG, BOOTSTRAP_KUBECONFIG, ca_certificate];
-    let (found, of_control_plane) = (existing(files, &of_join)?, control_plane(files, ca_certificate)?);
-    let (membership, evidence) = match credentials {
-        _ if !of_control_plane.is_empty() => (Membership::ControlPlane, of_control_plane),
-        Some(_) if !has_marker => (Membership::Worker, Vec::new()),
-        _ if has_marker || !found.is_empty() => (Membership::Interrupted, found),
-        _ => (Membership::Bare, Vec::new()),
+fn known(files: &dyn Files, ca_certificate: &str, kubelet: Option<&Kubelet>) -> Result<JoinState, FileError> {
+    let mut join = JoinState {
+        credentials: credentials(files)?,
+        has_marker: files.exists(JOIN_MARKER)?,
+        evidence: control_plane(files, ca_certificate)?,
+        ..JoinState::default()
     };
+    if !join.evidence.is_empty() {
+        return Ok(JoinState { membership: Membership::ControlPlane, ..join });
+    }
+    if join.credentials.is_some() && !join.has_marker {
+        return Ok(JoinState { membership: Membership::Worker, ..join });
+    }
+    let of_join = [KUBECONFIG, BOOTSTRAP_KUBECONFIG, ca_certificate];
+    join.evidence = existing(files, &of_join)?;
+    join.membership =
+        if join.has_marker || !join.evidence.is_empty() { Membership::Interrupted } else { Membership::Bare };
+    join.kubelet_leftovers = kubelet_leftovers(files, kubelet)?;
     // A bare node has none of them yet, but its caller needs the list if the join then fails.
-    let may_delete = matches!(membership, Membership::Bare | Membership::Interrupted);
-    let leftovers = if may_delete { of_join.map(str::to_owned).into() } else { Vec::new() };
-    Ok(JoinState { membership, credentials, evidence, error: None, has_marker, leftovers })
+    join.leftovers = of_join.map(str::to_owned).into();
+    join.leftovers.extend_from_slice(&join.kubelet_leftovers);
+    Ok(join)
+}
+
+/// A kubelet keeps any valid client certificate, whoever it was issued to, and dies of another policy's state.
+fn kubelet_leftovers(files: &dyn Files, kubelet: Option<&Kubelet>) -> Result<Vec<String>, FileError> {
+    let folder = |name: &str, usual: &str| match kubelet.and_then(|kubelet| kubelet.flag(name)) {
+        Some(flag) if !flag.value.is_empty() => paths::absolute(&flag.value, paths::WORKING_FOLDER),
+        _ => usual.to_owned(),
+    };
+    let mut found = files.list(&folder(flag::CERT_DIR, CERTIFICATE_FOLDER))?;
+    found.retain(|path| paths::file_name(path).starts_with("kubelet-client-") && path.ends_with(".pem"));
+    let root_dir = folder(flag::ROOT_DIR, KUBELET_FOLDER);
+    found.extend(existing(
+        files,
+        &[
+            &paths::state_file(&root_dir, CPU_MANAGER_STATE),
+            &paths::state_file(&root_dir, MEMORY_MANAGER_STATE),
+        ],
+    )?);
+    Ok(found)
 }
 
 fn existing(files: &dyn Files, paths: &[&str]) -> Result<Vec<String>, FileError> {

@@ -1,141 +1,91 @@
-//! The only reader of the node. It looks once, and every later stage works from the `Observed` value.
+//! The only reader of the node. It keeps what was seen, and lays nothing of a request over that.
 
+mod cached_files;
 mod cluster;
-mod facts;
-mod live_kubelet;
-mod machine;
 mod membership;
-mod named_files;
-mod reader;
+mod processes;
 mod service;
 mod versions;
 
-use std::collections::BTreeMap;
-use std::time::{Duration, SystemTime};
+use std::rc::Rc;
+use std::time::SystemTime;
 
+use cached_files::CachedFiles;
 pub use cluster::{Cluster, Inquiry};
-pub use live_kubelet::LiveKubelet;
-pub use named_files::HOST_NAME_FILES;
+pub use processes::Processes;
 pub use service::KubeletService;
 pub use versions::Versions;
 
-use crate::catalog::Release;
-use crate::cluster::Obstacle;
-use crate::document::Value;
-use crate::files::paths::{CONFIG_FILE, RECORD, RECORD_FOLDER};
-use crate::files::{FileError, Files, Seen, Snapshot};
-use crate::node::{JoinState, KUBELET, Kubelet, Moment};
-use crate::record::{Record, Restart, Unusable};
+use crate::catalog::{Release, flag};
+use crate::cluster::{NodeObject, Obstacle};
+use crate::files::paths::{CONFIG_FILE, LEAVE_MARKER, RECORD};
+use crate::files::{FileError, Files, Seen};
+use crate::node::{JoinState, Kubelet, hardware};
+use crate::record::{Record, Unusable};
 use crate::request::Request;
-use crate::runtime::RuntimeFiles;
 use crate::settings::Base;
-use crate::system::System;
-use crate::types::{HostFacts, Quantity};
+use crate::system::{Host, System};
+use crate::types::{Quantity, Runtime, RuntimeVersion};
 
+/// One look at the node. Once a step has changed the node, the run takes a new one.
 pub struct Observed {
-    /// What the request's `host_facts` give, and for the rest what was found.
-    pub facts: HostFacts,
-    /// Why some facts are missing.
-    pub unread: Vec<FileError>,
-    pub versions: Versions,
+    pub files: CachedFiles,
+    pub versions: Rc<Versions>,
     pub join: JoinState,
     pub kubelet: Result<Kubelet, FileError>,
     pub record: Seen<Result<Record, Unusable>>,
     /// `None` under `--root`.
-    pub running: Option<Running>,
-    /// `None` where it was not asked.
+    pub processes: Option<Processes>,
+    /// `None` without an inquiry, or under `--root`.
+    pub service: Option<Result<KubeletService, FileError>>,
+    /// `None` also where there is nothing to ask it with.
     pub cluster: Option<Result<Cluster, Obstacle>>,
     pub time: SystemTime,
-    /// The size of the file system under each folder that could be the kubelet's `--root-dir`.
-    pub disks: BTreeMap<String, Seen<Quantity>>,
-    /// Every file that was looked at, and each that the request could change.
-    pub files: Snapshot,
-}
-
-/// What only a running machine has.
-pub struct Running {
-    pub now: Moment,
-    /// When the kubelet started, and each service that the record has a restart for.
-    pub started: BTreeMap<String, Seen<Moment>>,
+    host: Option<Rc<dyn Host>>,
 }
 
 impl Observed {
     /// The request says only where to look. To change the node afterwards, hold the lock first.
-    pub fn read(system: &System, request: &Request) -> Self {
-        Self::look(system, request, None)
-    }
-
-    /// Also asks the API server, except under `--root`.
-    pub fn with_cluster(system: &System, request: &Request, inquiry: Inquiry<'_>) -> Self {
-        Self::look(system, request, Some(inquiry))
+    ///
+    /// Only an `inquiry` opens connections. Programs are slow to tell their versions, so an `earlier` look lends them.
+    pub fn read(
+        system: &System,
+        request: &Request,
+        inquiry: Option<Inquiry<'_>>,
+        earlier: Option<&Self>,
+    ) -> Self {
+        let files = CachedFiles::new(system.disk.clone());
+        let host = system.host.as_deref();
+        let versions = match earlier {
+            Some(earlier) if earlier.versions.are_known() => earlier.versions.clone(),
+            _ => Rc::new(Versions::read(&files, host)),
+        };
+        let kubelet = Kubelet::read(&files);
+        let mut observed = Self {
+            join: membership::read(&files, request, kubelet.as_ref().ok()),
+            record: files.bytes(RECORD).map(|bytes| Record::parse(&bytes)),
+            files,
+            versions,
+            kubelet,
+            processes: None,
+            service: None,
+            cluster: None,
+            time: SystemTime::now(),
+            host: system.host.clone(),
+        };
+        let Some(host) = host else { return observed };
+        if let Some(inquiry) = inquiry {
+            observed.cluster = cluster::ask(host, &observed, request, inquiry);
+            observed.service = Some(KubeletService::read(host, &observed));
+        }
+        observed.processes = Some(Processes::read(host, observed.record().ok().flatten()));
+        observed.time = host.time();
+        observed
     }
 
     /// The options of the last request that was applied, if the record has them.
     pub fn last_request(system: &System) -> Result<Option<serde_json::Value>, FileError> {
         Ok(system.disk.bytes(RECORD).known()?.and_then(|bytes| Record::parse(&bytes).ok()?.owned.request))
-    }
-
-    fn look(system: &System, request: &Request, inquiry: Option<Inquiry<'_>>) -> Self {
-        let (files, host) = (reader::Reader::new(&*system.disk), system.host.as_deref());
-        let versions = Versions::read(&files, host, &request.host_facts);
-        let join = membership::read(&files, request);
-        let kubelet = Kubelet::read(&files);
-        let runtimes = RuntimeFiles { files: &files, is_live: host.is_some(), versions: &versions.runtimes };
-        let (facts, unread) = facts::read(request, &runtimes, &versions, &join, kubelet.as_ref().ok(), host);
-        let record = files.bytes(RECORD).map(|bytes| Record::parse(&bytes));
-        let usable = match &record {
-            Seen::Present(Ok(record)) => Some(record),
-            _ => None,
-        };
-        files.metadata(RECORD_FOLDER);
-        runtimes.read_all();
-        let cluster = host.zip(inquiry).and_then(|(host, inquiry)| {
-            cluster::Asker {
-                host,
-                files: &files,
-                request,
-                facts: &facts,
-                join: &join,
-                kubelet: kubelet.as_ref().ok(),
-            }
-            .ask(inquiry)
-        });
-        let cluster_config = cluster.iter().flatten().find_map(|cluster| cluster.kubelet_config.as_ref());
-        let settings = named_files::read(&files, request, &facts, usable, cluster_config);
-        let disks = machine::read(&files, &settings, facts.cgroup_version, host);
-        let running = host.map(|host| {
-            let due =
-                usable.iter().flat_map(|record| &record.restarts).map(|restart| restart.service.as_str());
-            let started = due.chain([KUBELET]).map(|service| (service.to_owned(), host.started(service)));
-            Running { now: host.now(), started: started.collect() }
-        });
-        let files = files.into_snapshot();
-        Self {
-            facts,
-            unread,
-            versions,
-            join,
-            kubelet,
-            record,
-            running,
-            cluster,
-            time: host.map_or_else(SystemTime::now, |host| host.time()),
-            disks,
-            files,
-        }
-    }
-
-    /// `None` unless the cluster was asked and has answered.
-    pub fn asked_cluster(&self) -> Option<&Cluster> {
-        self.cluster.as_ref()?.as_ref().ok()
-    }
-
-    pub fn cluster_config(&self) -> Option<&Value> {
-        self.asked_cluster()?.kubelet_config.as_ref()
-    }
-
-    pub fn node_name(&self) -> Option<String> {
-        self.asked_cluster().map(|cluster| cluster.access.name.clone()).or_else(|| self.join.certified_name())
     }
 
     pub fn kubelet(&self) -> Result<&Kubelet, FileError> {
@@ -147,62 +97,77 @@ impl Observed {
         Ok(self.record.as_ref().known()?.and_then(|record| record.as_ref().ok()))
     }
 
-    /// Whether a service has yet to start with files that an earlier run wrote.
-    pub fn has_restart_due(&self) -> Result<bool, FileError> {
-        let Some((running, record)) = self.running.as_ref().zip(self.record()?) else { return Ok(false) };
-        Ok(record.unfinished || record.restarts.iter().any(|restart| running.is_due(restart)))
+    /// `None` unless systemd was asked and has answered.
+    pub fn service(&self) -> Option<&KubeletService> {
+        self.service.as_ref()?.as_ref().ok()
     }
 
-    /// The kubelet's release, or where that is unknown the newest.
-    pub fn release(&self) -> Release {
-        self.facts.kubelet_version.map_or(Release::NEWEST, |version| version.release)
+    /// `None` unless the cluster was asked and has answered.
+    pub fn asked_cluster(&self) -> Option<&Cluster> {
+        self.cluster.as_ref()?.as_ref().ok()
+    }
+
+    pub fn node_object(&self) -> Option<&NodeObject> {
+        self.asked_cluster()?.node.as_ref().ok()?.as_ref()
+    }
+
+    /// The name of the Node that the cluster was asked about, or else the one that is known for certain.
+    pub fn node_name(&self) -> Option<String> {
+        match self.asked_cluster() {
+            Some(cluster) => Some(cluster.access.name.clone()),
+            None => self.join.certified_name().or_else(|| self.leaving_name().ok()?),
+        }
+    }
+
+    /// The name that a joined node goes by, whatever a request says.
+    pub fn own_name(&self) -> Result<Option<String>, FileError> {
+        if let Some(name) = self.join.certified_name() {
+            return Ok(Some(name));
+        }
+        let flag = self.kubelet()?.flag(flag::HOSTNAME_OVERRIDE).filter(|flag| !flag.value.is_empty());
+        let recorded = self.record()?.and_then(|record| record.owned.node_name.clone());
+        match flag.map(|flag| flag.value.trim().to_lowercase()).or(recorded) {
+            Some(name) => Ok(Some(name)),
+            None => self.host_name(),
+        }
+    }
+
+    /// The Node of a `leave` that was cut short.
+    pub fn leaving_name(&self) -> Result<Option<String>, FileError> {
+        hardware::one_line(&self.files, LEAVE_MARKER).known()
+    }
+
+    fn host_name(&self) -> Result<Option<String>, FileError> {
+        let name = match hardware::one_line(&self.files, hardware::HOST_NAME).known()? {
+            Some(name) => Some(name),
+            None => hardware::one_line(&self.files, "/etc/hostname").known()?,
+        };
+        Ok(name.map(|name| name.to_lowercase()).filter(|name| !name.is_empty()))
     }
 
     /// Where a kubelet that is started with the node's files answers health checks.
     pub fn health_url(&self) -> Option<String> {
-        Base::of_kubelet(self.kubelet.as_ref().ok()?, self.release()).effective(self.release()).health_url()
+        let release = match &self.versions.kubelet {
+            Seen::Present(version) => version.release,
+            _ => Release::NEWEST,
+        };
+        Base::of_kubelet(self.kubelet.as_ref().ok()?, release).effective(release).health_url()
     }
 
-    /// The node as it will be once a failed join has been cleaned up.
-    pub fn into_not_joined(mut self) -> Self {
-        self.facts.joined = Some(false);
-        self
+    pub fn runtime_version(&self, runtime: Runtime) -> Seen<RuntimeVersion> {
+        versions::of_runtime(runtime, &self.versions, &self.files, self.host.as_deref())
     }
 
-    pub fn runtimes(&self) -> RuntimeFiles<'_> {
-        RuntimeFiles {
-            files: &self.files,
-            is_live: self.running.is_some(),
-            versions: &self.versions.runtimes,
-        }
+    /// The size of the file system that holds a folder. Absent under `--root`.
+    pub fn disk_size(&self, folder: &str) -> Seen<Quantity> {
+        self.host.as_ref().map_or(Seen::Absent, |host| host.disk_size(folder))
     }
 
-    /// How long ago kubeadm wrote the kubelet's config, if it has done so since a refresh became due.
-    pub fn refreshed(&self) -> Result<Option<Duration>, FileError> {
-        let Some(written) = self.record()?.and_then(|record| record.config_modified) else { return Ok(None) };
-        Ok(match self.files.metadata(CONFIG_FILE).known()? {
-            Some(file) if file.modified_parts() == written => None,
-            Some(file) => Some(self.time.duration_since(file.modified).unwrap_or_default()),
-            None => Some(Duration::ZERO),
-        })
-    }
-}
-
-impl Running {
-    /// Whether the service is known to be running, and to have started at or after `moment`.
-    pub fn has_started_since(&self, service: &str, moment: &Moment) -> bool {
-        self.uptime_since(service, moment).is_some()
-    }
-
-    /// How long a service has been running, if it started at or after `moment`.
-    pub fn uptime_since(&self, service: &str, moment: &Moment) -> Option<Duration> {
-        match self.started.get(service) {
-            Some(Seen::Present(started)) if moment.is_no_later_than(started) => Some(self.now.since(started)),
-            _ => None,
-        }
-    }
-
-    pub fn is_due(&self, restart: &Restart) -> bool {
-        restart.since.as_ref().is_none_or(|since| !self.has_started_since(&restart.service, since))
+    /// Whether kubeadm has written the kubelet's config since a refresh became due.
+    pub fn is_refreshed(&self) -> Result<bool, FileError> {
+        let Some(written) = self.record()?.and_then(|record| record.config_modified) else {
+            return Ok(false);
+        };
+        Ok(self.files.metadata(CONFIG_FILE).known()?.is_none_or(|file| file.modified_parts() != written))
     }
 }

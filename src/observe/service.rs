@@ -23,7 +23,7 @@ pub struct KubeletService {
 }
 
 impl KubeletService {
-    pub fn read(host: &dyn Host, observed: &Observed) -> Result<Self, FileError> {
+    pub(super) fn read(host: &dyn Host, observed: &Observed) -> Result<Self, FileError> {
         let missing = || FileError::to("run", "systemctl")(std::io::Error::other("it is not installed"));
         let unit = host.unit(KUBELET).known()?.ok_or_else(missing)?;
         let answers = |url: String| {
@@ -42,13 +42,19 @@ impl KubeletService {
             Some(Seen::Present(text)) => text.trim().parse::<Version>().ok(),
             _ => None,
         };
-        let outdated = running
-            .filter(|running| observed.facts.kubelet_version.is_some_and(|installed| installed != *running));
+        let installed = observed.versions.kubelet.clone().known().ok().flatten();
+        let outdated = running.filter(|running| installed.is_some_and(|installed| installed != *running));
         Ok(Self { unit, is_up, uptime, outdated })
     }
 
     /// Whether it has been up for so long that no waiting is needed.
     pub fn is_steady(&self, period: Duration) -> bool {
         self.is_up && self.uptime >= period
+    }
+
+    /// A kubelet that has only just started may answer yet, so it is not down.
+    pub fn is_down(&self, period: Duration) -> bool {
+        let is_starting = self.unit.is_running() && self.uptime < period;
+        !self.is_up && !is_starting
     }
 }

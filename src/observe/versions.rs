@@ -6,7 +6,7 @@ use crate::node::KUBELET;
 use crate::runtime::RuntimeVersions;
 use crate::system::Host;
 use crate::systemd::Service;
-use crate::types::{HostFacts, Runtime, RuntimeVersion, Version};
+use crate::types::{Runtime, RuntimeVersion, Version};
 
 pub struct Versions {
     pub kubeadm: Seen<Version>,
@@ -15,30 +15,26 @@ pub struct Versions {
 }
 
 impl Versions {
-    /// A version that is `given` is not asked for.
-    pub fn read(files: &dyn Files, host: Option<&dyn Host>, given: &HostFacts) -> Self {
+    pub(super) fn read(files: &dyn Files, host: Option<&dyn Host>) -> Self {
         let [kubeadm, kubelet, containerd] = match host {
-            Some(host) => ask_programs(files, host, given),
+            Some(host) => ask_programs(files, host),
             None => [&["kubeadm"][..], &[KUBELET], Runtime::Containerd.descriptor().packages]
                 .map(|names| packaged(files, names)),
         };
-        let kubernetes = |name: &str, given: Option<Version>, text: Seen<String>| match given {
-            Some(version) => Seen::Present(version),
-            None => text.parsed(|text| text.trim().parse().map_err(|_| no_version(name))),
-        };
         Self {
-            kubeadm: kubernetes("kubeadm", given.kubernetes_version, kubeadm),
-            kubelet: kubernetes(KUBELET, given.kubelet_version, kubelet),
+            kubeadm: kubeadm.parsed(|text| text.trim().parse().map_err(|_| no_version("kubeadm"))),
+            kubelet: kubelet.parsed(|text| text.trim().parse().map_err(|_| no_version(KUBELET))),
             runtimes: RuntimeVersions {
-                containerd: match given
-                    .runtime_version
-                    .filter(|_| given.container_runtime.is_none_or(|runtime| runtime == Runtime::Containerd))
-                {
-                    Some(version) => Seen::Present(version),
-                    None => containerd.parsed(|text| text.parse().map_err(|_| no_version("containerd"))),
-                },
+                containerd: containerd.parsed(|text| text.parse().map_err(|_| no_version("containerd"))),
             },
         }
+    }
+
+    /// Whether each program has answered, or is not installed.
+    pub(super) fn are_known(&self) -> bool {
+        self.kubeadm.as_ref().known().is_ok()
+            && self.kubelet.as_ref().known().is_ok()
+            && self.runtimes.containerd.as_ref().known().is_ok()
     }
 }
 
@@ -81,8 +77,7 @@ fn no_version(program: &str) -> FileError {
     FileError::to("read the version of", program)(std::io::Error::other("it is in no known form"))
 }
 
-fn ask_programs(files: &dyn Files, host: &dyn Host, given: &HostFacts) -> [Seen<String>; 3] {
-    let _ = given;
+fn ask_programs(files: &dyn Files, host: &dyn Host) -> [Seen<String>; 3] {
     let kubelet = program_of(files, KUBELET);
     let containerd = program_of(files, "containerd");
     let questions: [&[&str]; 3] =

@@ -1,94 +1,170 @@
-//! Plans the changes that make a node match a request.
+//! Judges a request on a node, and plans the changes that make its files match.
 
-use super::change::Change;
-use super::files::{Wanted, has_run};
-use super::{FilePlan, host, kubeadm_flags, kubelet_config, order, runtime, summary};
+use super::digest::outcome_digest;
+use super::files::Wanted;
+use super::{Change, FilePlan, Policy, host, kubeadm_flags, kubelet_config, order, runtime};
 use crate::catalog::{field, flag};
 use crate::document::yaml_edit;
 use crate::files::paths::{
     CGROUPS_FILE, CONFIG_FILE, FLAGS_FILE, INSTANCE_CONFIG, MODULES_FILE, SYSCTL_FILE,
 };
-use crate::files::{FileError, Files, Mode, PlannedFiles};
+use crate::files::{FileError, Files, Mode};
 use crate::finding::{Code, Place, Report, listed};
-use crate::node::{ConfigFile, KUBELET, Kubelet, is_written_by_kubejoin};
-use crate::observe::Observed;
+use crate::node::{KUBELET, is_written_by_kubejoin};
 use crate::record::{Keys, Owned};
-use crate::render::{Rendered, Role};
-use crate::resolve::{KubeadmFlags, KubeletConfig, OnNode, Worker};
-use crate::settings::{Base, Settings};
+use crate::render::{self, Allocatable, Rendered, Role};
+use crate::request::Request;
+use crate::resolve::{ConfigSource, KnownNode, KubeadmFlags, KubeletConfig, OnNode, SharedFiles, Worker};
+use crate::settings::Settings;
 use crate::types::Socket;
-use crate::validate::drain::Drain;
-use crate::validate::node_object;
+use crate::validate::drain::DrainOutlook;
+use crate::validate::{self, node_object};
 
-/// A change can be unsafe where the state after it is not, so planning adds findings too.
-///
-/// `is_steady` is given by a caller that has checked the kubelet's health, and that restarts it only where that has an effect.
-pub fn apply(
-    worker: &Worker,
-    node: &OnNode,
-    rendered: &Rendered,
-    observed: &Observed,
-    is_steady: Option<bool>,
-    report: &mut Report,
-) -> Result<FilePlan, FileError> {
-    let planner = Planner { worker, node, observed };
-    let own_files = rendered.files.iter().rev().filter(|file| file.role != Role::JoinConfiguration);
-    let after = Owned {
-        files: own_files.map(|file| file.path.clone()).collect(),
-        allow: report.waivers.allow.clone(),
-        request_digest: worker.request_digest.clone(),
-        request: worker.request_for_record.clone(),
-        ..Owned::default()
-    };
-    let mut wanted = Wanted {
-        changes: [runtime::changes(observed, worker, report)?, planner.own_files(rendered, &after.files)?]
-            .concat(),
-        owned: [node.owned.clone(), after],
-        folders: Vec::new(),
-        state_files: Vec::new(),
-        renews_record: node.is_record_lost,
-        restarts_kubelet: true,
-        is_healthy: is_steady
-            .map_or_else(|| has_run(observed), |is_steady| Ok(is_steady && !observed.has_restart_due()?))?,
-        kubelet_release: Some(worker.target.kubelet.to_string()),
-    };
-    host::refuse_foreign(&wanted.changes, node, report);
-    match &node.shared {
-        Some((flags, config)) => planner.joined(flags, config, &mut wanted, report)?,
-        None => planner.before_join(&mut wanted)?,
-    }
-    let refresh_command = refresh_command(&wanted.owned, worker, report);
-    // The command that refreshes the config fails without its folder.
-    let for_refresh = (refresh_command.is_some() && !worker.uses_patches()).then_some(&worker.paths.patches);
-    for folder in rendered.directories.iter().map(|folder| &folder.path).chain(for_refresh) {
-        wanted.folders.extend((!observed.files.is_folder(folder)?).then(|| folder.clone()));
-    }
-    let [before, after] = [observed.kubelet()?, &planner.kubelet_after(&wanted.changes)?]
-        .map(|kubelet| summary::at_restart(kubelet, worker.target.kubelet, !planner.keeps_node()));
-    wanted.restarts_kubelet = is_steady.is_none()
-        || before != after
-        || wanted.changes.iter().any(|change| change.path == CGROUPS_FILE);
-    let outcome_digest = summary::outcome_digest(&after, worker, &observed.files)?;
-    let undo = wanted.undo(observed.record()?).filter(|_| worker.is_joined());
-    let files = wanted.planned([undo.clone(), undo], observed)?;
-    Ok(FilePlan {
-        host: host::changes(worker, &files, observed)?,
-        files,
-        health_url: worker.effective().health_url(),
-        refresh_command,
-        outcome_digest,
-    })
+/// A request, with all that follows from it on one node.
+pub struct Judged {
+    pub worker: Worker,
+    pub rendered: Rendered,
+    pub plan: FilePlan,
 }
 
-struct Planner<'a> {
+/// `None` if the stages could not get as far as a plan, which `report` then says.
+pub fn judge(
+    request: &Request,
+    known: &KnownNode<'_>,
+    source: ConfigSource<'_>,
+    policy: &Policy,
+    report: &mut Report,
+) -> Result<Option<Judged>, FileError> {
+    let Some((worker, rendered, wanted)) = wanted(request, known, source, report)? else { return Ok(None) };
+    let observed = known.observed;
+    let refresh_command = refresh_command(&wanted, &worker, report);
+    let counts_labels = wanted.counts_labels;
+    let mut plan = wanted.into_plan(known, policy, report)?;
+    let digest = outcome_digest(&plan.comparison.next, counts_labels, &worker, &observed.files)?;
+    // Once a failed change is tried again, a run that is cut short must leave the next one free to finish it.
+    if plan.comparison.restarts_kubelet() || !plan.files.changes.is_empty() {
+        for record in [&mut plan.files.during, &mut plan.files.after] {
+            record.failed.take_if(|failed| failed.digest == digest);
+        }
+    }
+    plan.host = host::changes(&worker, &plan.files, observed)?;
+    plan.refresh_command = refresh_command;
+    plan.outcome_digest = Some(digest);
+    let judged = Judged { worker, rendered, plan };
+    judged.check_transition(known, !counts_labels, report)?;
+    Ok(Some(judged))
+}
+
+/// The stages from `resolve` up to the changes, before those are compared with the running node.
+pub(super) fn wanted(
+    request: &Request,
+    known: &KnownNode<'_>,
+    source: ConfigSource<'_>,
+    report: &mut Report,
+) -> Result<Option<(Worker, Rendered, Wanted)>, FileError> {
+    if !validate::node_state(known, report) {
+        return Ok(None);
+    }
+    validate::programs::version(request, known, report);
+    let Some(worker) = Worker::resolve_on(request, known, source, report)? else { return Ok(None) };
+    validate::on_node(&worker, known, report)?;
+    let allocatable = Allocatable::of(&worker, Some(known.observed));
+    let rendered = Rendered { allocatable, ..render::files(&worker, report) };
+    let Some(node) = &worker.node else { return Ok(None) };
+    let wanted = FilePlanner { worker: &worker, node, known }.wanted(&rendered, report)?;
+    Ok(Some((worker, rendered, wanted)))
+}
+
+impl Judged {
+    /// Says why the restart needs a drain, if it does, and what this run does about that.
+    pub fn report_drain(&self, outlook: DrainOutlook, report: &mut Report) {
+        for reason in &self.plan.comparison.drain {
+            report.add(reason.finding(&self.worker.settings, outlook));
+        }
+    }
+
+    /// A change can be unsafe where the state after it is not.
+    fn check_transition(
+        &self,
+        known: &KnownNode<'_>,
+        keeps_node: bool,
+        report: &mut Report,
+    ) -> Result<(), FileError> {
+        let Self { worker, plan, .. } = self;
+        let Some(shared) = worker.node.as_ref().and_then(|node| node.shared.as_ref()) else { return Ok(()) };
+        let transition = plan.comparison.transition();
+        if let Some(online) = &worker.facts.cpus {
+            transition.resized(&known.observed.files, online, &plan.comparison.state_files(), report);
+        }
+        if shared.config.unrestored.iter().any(|path| path == &[field::CGROUP_DRIVER])
+            && let Some(reason) = transition.driver_given_up()
+        {
+            // That restart is a later run's, so this run's drain is no answer to it.
+            report.add(reason.finding(&worker.settings, DrainOutlook::NotPermitted));
+        }
+        let on_disk = plan.comparison.running.on_disk.base(worker.target.kubelet);
+        let before = on_disk.effective(worker.target.kubelet);
+        node_object::check(
+            known.observed.own_name()?.as_deref(),
+            before,
+            transition.after,
+            worker,
+            keeps_node,
+            report,
+        );
+        Ok(())
+    }
+}
+
+struct FilePlanner<'a> {
     worker: &'a Worker,
     node: &'a OnNode,
-    observed: &'a Observed,
+    known: &'a KnownNode<'a>,
 }
 
-impl Planner<'_> {
+impl FilePlanner<'_> {
+    fn wanted(&self, rendered: &Rendered, report: &mut Report) -> Result<Wanted, FileError> {
+        let Self { worker, node, known } = *self;
+        let own_files = rendered.files.iter().rev().filter(|file| file.role != Role::JoinConfiguration);
+        let after = Owned {
+            files: own_files.map(|file| file.path.clone()).collect(),
+            allow: report.waivers.allow.clone(),
+            request_digest: worker.request_digest.clone(),
+            request: worker.request_for_record.clone(),
+            ..Owned::default()
+        };
+        let mut changes = runtime::changes(known, worker, report)?;
+        changes.extend(self.own_files(rendered, &after.files)?);
+        host::refuse_foreign(&changes, node, report);
+        let mut wanted = Wanted {
+            before: node.owned.clone(),
+            after,
+            folders: Vec::new(),
+            changes,
+            renews_record: node.is_record_lost,
+            release: worker.target.kubelet,
+            counts_labels: worker.configure_node.is_none() || known.observed.node_object().is_none(),
+            patch_file: Some(worker.paths.patch_file()),
+        };
+        match &node.shared {
+            Some(shared) => self.joined(shared, &mut wanted, report)?,
+            None => self.before_join(&mut wanted)?,
+        }
+        let mut folders: Vec<&String> = rendered.directories.iter().map(|folder| &folder.path).collect();
+        // The command that refreshes the config fails without its folder.
+        if !wanted.after.unrestored.is_empty() && !worker.uses_patches() {
+            folders.push(&worker.paths.patches);
+        }
+        for folder in folders {
+            if !known.observed.files.is_folder(folder)? {
+                wanted.folders.push(folder.clone());
+            }
+        }
+        Ok(wanted)
+    }
+
     fn own_files(&self, rendered: &Rendered, kept: &[String]) -> Result<Vec<Change>, FileError> {
-        let files = &self.observed.files;
+        let files = &self.known.observed.files;
         let reader = |path: &str| {
             let is_kubelets = path.ends_with(".conf") && ![SYSCTL_FILE, MODULES_FILE].contains(&path);
             (is_kubelets && self.worker.is_joined()).then_some(KUBELET)
@@ -112,10 +188,14 @@ impl Planner<'_> {
     }
 
     fn before_join(&self, wanted: &mut Wanted) -> Result<(), FileError> {
-        let (worker, files, [before, after]) = (self.worker, &self.observed.files, &mut wanted.owned);
-        let moved = before.join_file.as_deref().filter(|old| *old != worker.paths.join_file);
-        if let Some(old) = moved.filter(|old| is_written_by_kubejoin(files, old)) {
-            wanted.changes.extend(Change::to(files, old, None, Some(Mode::SECRET), None)?);
+        let worker = self.worker;
+        let files = &self.known.observed.files;
+        let Wanted { before, after, changes, .. } = wanted;
+        if let Some(old) = &before.join_file
+            && *old != worker.paths.join_file
+            && is_written_by_kubejoin(files, old)
+        {
+            changes.extend(Change::to(files, old, None, Some(Mode::SECRET), None)?);
         }
         after.flags =
             KubeadmFlags::claims_before_join(&kubeadm_flags::asked_as_flags(worker), worker.target.kubelet);
@@ -127,72 +207,66 @@ impl Planner<'_> {
 
     fn joined(
         &self,
-        flags: &KubeadmFlags,
-        config: &KubeletConfig,
+        shared: &SharedFiles,
         wanted: &mut Wanted,
         report: &mut Report,
     ) -> Result<(), FileError> {
-        let (worker, files, [before, after]) = (self.worker, &self.observed.files, &mut wanted.owned);
-        let moved = self.moved_socket()?;
+        let worker = self.worker;
+        let files = &self.known.observed.files;
+        let SharedFiles { flags, config } = shared;
+        let Wanted { before, after, changes, .. } = wanted;
         let (flags_text, flag_claims) =
-            kubeadm_flags::plan(flags, worker, moved.as_ref().map(|[_, new]| new), self.lost_name(), report);
+            kubeadm_flags::plan(flags, worker, self.new_socket()?, self.lost_name(), report);
         let mut read_by_kubelet: Vec<Change> =
-            wanted.changes.extract_if(.., |change| change.service.as_deref() == Some(KUBELET)).collect();
+            changes.extract_if(.., |change| change.service.as_deref() == Some(KUBELET)).collect();
         if let Some((text, claims)) = kubelet_config::plan(config, worker, before) {
             read_by_kubelet.extend(Change::to(files, CONFIG_FILE, Some(&text), None, Some(KUBELET))?);
-            after.original_config = config.without_kubejoin.clone().filter(|_| !claims.is_empty());
+            if !claims.is_empty() {
+                after.original_config.clone_from(&config.without_kubejoin);
+            }
             after.fields = claims;
         }
         read_by_kubelet.extend(Change::to(files, FLAGS_FILE, flags_text.as_deref(), None, Some(KUBELET))?);
         // Where the order makes no other difference, removals come last.
         read_by_kubelet.sort_by_key(|change| change.after.is_none());
-        wanted.changes.extend(order::safest(read_by_kubelet, files, worker)?);
+        changes.extend(order::safest(read_by_kubelet, files, worker)?);
         // Last, since a run that is cut short must still find the old socket here if the flag lacks the new one.
-        wanted.changes.extend(self.instance_config()?);
+        changes.extend(self.instance_config()?);
 
         let is_unclaimed = |path: &&Keys| !after.fields.iter().any(|claim| claim.path == **path);
         after.unrestored =
             before.unrestored.iter().filter(is_unclaimed).chain(&config.unrestored).cloned().collect();
-        (after.flags, after.join_file, after.node_name) =
-            (flag_claims, before.join_file.clone(), before.node_name.clone());
-        wanted.state_files = self.check_transition(&wanted.changes, moved, config, report)?;
+        after.flags = flag_claims;
+        after.join_file.clone_from(&before.join_file);
+        after.node_name.clone_from(&before.node_name);
         Ok(())
-    }
-
-    fn keeps_node(&self) -> bool {
-        self.worker.configure_node.is_some()
-            && self.observed.asked_cluster().is_some_and(|cluster| cluster.known_node().is_some())
-    }
-
-    fn kubelet_after(&self, changes: &[Change]) -> Result<Kubelet, FileError> {
-        let found = PlannedFiles::over(&self.observed.files);
-        Kubelet::read(
-            &changes.iter().fold(found, |files, change| files.with(&change.path, change.after.as_deref())),
-        )
     }
 
     /// The node's name, if the request gives it and the host no longer goes by it.
     fn lost_name(&self) -> Option<&str> {
-        let (worker, name) = (self.worker, &*self.worker.registration.name.as_ref()?.value);
+        let worker = self.worker;
+        let name = &*worker.registration.name.as_ref()?.value;
         let flag = worker.base.flags.get(flag::HOSTNAME_OVERRIDE).and_then(|flag| flag.value.as_str());
         let used = flag.or(worker.facts.hostname.as_deref())?;
-        (!used.eq_ignore_ascii_case(name) && self.observed.join.certified_name()? == name).then_some(name)
+        (!used.eq_ignore_ascii_case(name) && self.known.observed.join.certified_name()? == name)
+            .then_some(name)
     }
 
-    /// The old and the new socket, if the node moves to another runtime.
-    fn moved_socket(&self) -> Result<Option<[Socket; 2]>, FileError> {
+    /// The requested socket, if the node moves to it from another.
+    fn new_socket(&self) -> Result<Option<&Socket>, FileError> {
         let Some(new) = &self.worker.registration.socket else { return Ok(None) };
-        let old = match self.observed.kubelet()?.runtime_endpoint(&self.observed.files) {
+        let observed = self.known.observed;
+        let old = match observed.kubelet()?.runtime_endpoint(&observed.files) {
             // A config that cannot be parsed has its own finding.
             Err(FileError::Content { .. }) => None,
             endpoint => endpoint?.and_then(|endpoint| endpoint.parse::<Socket>().ok()),
         };
-        Ok(old.filter(|old| !old.is_same(&new.value)).map(|old| [old, new.value.clone()]))
+        Ok(old.is_some_and(|old| !old.is_same(&new.value)).then_some(&new.value))
     }
 
     /// kubeadm takes the node's socket from this file when it upgrades or resets the node.
     fn instance_config(&self) -> Result<Option<Change>, FileError> {
-        let files = &self.observed.files;
+        let files = &self.known.observed.files;
         let Some(new) = &self.worker.registration.socket else { return Ok(None) };
         let Some(text) = files.lossy_text(INSTANCE_CONFIG).known()? else { return Ok(None) };
         let Some(mut fields) = yaml_edit::fields(&text) else { return Ok(None) };
@@ -204,55 +278,11 @@ impl Planner<'_> {
         fields[field::CONTAINER_RUNTIME_ENDPOINT] = new.value.address().into();
         Change::to(files, INSTANCE_CONFIG, Some(&yaml_edit::rewritten(&text, &fields)), None, None)
     }
-
-    /// Reports what a restart does not carry over, and gives the state files that become stale.
-    fn check_transition(
-        &self,
-        changes: &[Change],
-        moved: Option<[Socket; 2]>,
-        config: &KubeletConfig,
-        report: &mut Report,
-    ) -> Result<Vec<String>, FileError> {
-        let (worker, files, release) = (self.worker, &self.observed.files, self.worker.target.kubelet);
-        let bases = [self.as_last_asked()?, Base::of_kubelet(&self.kubelet_after(changes)?, release)];
-        let [before, after] = bases.each_ref().map(|base| base.effective(release));
-        let drain = Drain { before, after, request: &worker.settings };
-        let state_files = drain.check(files, report)?;
-        worker.facts.cpus.iter().for_each(|online| drain.resized(files, online, &state_files, report));
-        if let Some([old, new]) = moved {
-            drain.socket_moved(&old, &new, report);
-        } else if let Some((old, new)) = worker.facts.runtime_cgroup_driver.zip(worker.cgroup_driver())
-            && old != new
-            && worker.configure_runtime.is_some()
-        {
-            drain.runtime_driver_changed([old, new], report);
-        }
-        if config.unrestored.iter().any(|path| path == &[field::CGROUP_DRIVER]) {
-            drain.driver_given_up(report);
-        }
-        let name = node_object::name(self.observed, before, &self.node.owned)?;
-        node_object::check(name.as_deref(), [before, after], worker, self.keeps_node(), report);
-        Ok(state_files)
-    }
-
-    /// The node's settings with kubejoin's last patch laid over them, in case an upgrade has wiped it.
-    fn as_last_asked(&self) -> Result<Base, FileError> {
-        let release = self.worker.target.kubelet;
-        let mut base = Base::of_kubelet(self.observed.kubelet()?, release);
-        let patch = ConfigFile::read(&self.observed.files, &self.worker.paths.patch_file());
-        if let Some((config, patch)) = base.config.as_mut().zip(Settings::of_file(&patch, release)) {
-            config.overlay(patch);
-        }
-        Ok(base)
-    }
 }
 
 /// It stays in the response until kubeadm has written the config again.
-fn refresh_command(
-    [before, after]: &[Owned; 2],
-    worker: &Worker,
-    report: &mut Report,
-) -> Option<Vec<String>> {
+fn refresh_command(wanted: &Wanted, worker: &Worker, report: &mut Report) -> Option<Vec<String>> {
+    let Wanted { before, after, .. } = wanted;
     let earlier = after.unrestored.iter().filter(|path| before.unrestored.contains(path));
     let earlier = listed(earlier.map(|path| path.join(".")), "and");
     if !earlier.is_empty() {

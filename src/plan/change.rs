@@ -64,6 +64,11 @@ impl Change {
         Ok(Some(Self { path, action, before, after, own_mode, service, daemon_reload: false }))
     }
 
+    /// Whether the container runtime reads the file.
+    pub fn is_runtimes(&self) -> bool {
+        self.service.as_ref().is_some_and(|service| service != KUBELET)
+    }
+
     pub fn diff(&self, secrets: &Secrets) -> Diff {
         let mut sides = [&self.before, &self.after].map(|side| side.clone().unwrap_or_default());
         if self.own_mode == Some(Mode::SECRET) {

@@ -1,64 +1,88 @@
-//! Plans putting back what the last changing `apply` replaced.
+//! The ways back to an earlier state of the node.
 
-use super::change::Change;
-use super::files::{Wanted, add_missing, has_run};
-use super::{FilePlan, HostChanges};
+use serde_json::{Value as Json, json};
+
+use super::files::Wanted;
+use super::{Change, FilePlan, Policy, apply};
 use crate::catalog::Release;
-use crate::files::{FileError, Mode, PlannedFiles};
-use crate::finding::{Code, Place, Report};
+use crate::files::{FileError, Mode};
+use crate::finding::{Code, Finding, Place, Report};
 use crate::node::Kubelet;
 use crate::observe::Observed;
-use crate::record::{Record, Undo};
-use crate::settings::Base;
+use crate::record::{Owned, Record, ReplacedFile, Undo};
+use crate::request::Request;
+use crate::resolve::{ConfigSource, KnownNode};
 use crate::types::Version;
-use crate::validate::{self, drain};
+use crate::validate;
 
-/// `None` if there is nothing to roll back.
-pub fn rollback(observed: &Observed, report: &mut Report) -> Result<Option<FilePlan>, FileError> {
-    let is_joined = observed.facts.joined == Some(true);
-    let Some((record, undo)) =
-        observed.record()?.and_then(|record| Some((record, record.undo.as_ref()?))).filter(|_| is_joined)
-    else {
-        if !report.refuses() {
-            let why = if is_joined { "no change is on record" } else { "the node has not joined" };
-            let help = "Only the last change to a joined node is kept. Apply an earlier request instead.";
-            report.warn(
-                Code::NothingToRollBack,
-                &Place::default(),
-                format!("There is nothing to roll back: {why}."),
-                help,
-            );
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fallback {
+    /// The earlier files, byte for byte.
+    Files,
+    /// The earlier request, laid over the node as it is now, by the route of the installed release.
+    Request,
+    /// The same, over the config that the node had before kubeadm fetched the cluster's.
+    RequestAndConfig,
+}
+
+impl Fallback {
+    /// Those that can undo a change, the best first.
+    pub fn of(undo: &Undo) -> Vec<Self> {
+        let owned = &undo.owned;
+        let has_request = owned.request.is_some()
+            || owned.flags.is_empty() && owned.fields.is_empty() && owned.files.is_empty();
+        match &undo.fetch {
+            _ if !has_request => vec![Self::Files],
+            Some(fetch) if fetch.before.is_object() => vec![Self::Request, Self::RequestAndConfig],
+            Some(_) => vec![Self::Request],
+            None => vec![Self::Files, Self::Request],
         }
-        return Ok(None);
-    };
-    restore(record, undo, observed, report).map(Some)
+    }
+
+    /// `None` if the stages could not get as far as a plan. `report` says what speaks against it.
+    pub fn plan(
+        self,
+        undo: &Undo,
+        observed: &Observed,
+        policy: &Policy,
+        report: &mut Report,
+    ) -> Result<Option<FilePlan>, FileError> {
+        let Some(record) = observed.record()? else { return Ok(None) };
+        let mut plan = match (self, &undo.fetch) {
+            (Self::Files, _) => Some(earlier_files(record, undo, observed, policy, report)?),
+            (Self::RequestAndConfig, Some(fetch)) => {
+                let mut plan =
+                    earlier_request(undo, ConfigSource::BeforeFetch(fetch), observed, policy, report)?;
+                // Without the cluster's config, the upgrade is still to be done.
+                if let Some(plan) = &mut plan {
+                    plan.files.during.kubeadm_version.clone_from(&fetch.kubeadm_version);
+                    plan.files.after.kubeadm_version.clone_from(&fetch.kubeadm_version);
+                }
+                plan
+            }
+            _ => earlier_request(undo, ConfigSource::Node, observed, policy, report)?,
+        };
+        if let Some(plan) = &mut plan {
+            plan.files.changes_anything = true;
+            plan.files.during.undo = Some(undo.clone());
+            plan.files.after.undo = None;
+        }
+        Ok(plan)
+    }
 }
 
-/// Goes back to the last state that was seen healthy. `None` if the files are in that state.
-pub fn rollback_to_healthy(observed: &Observed, report: &mut Report) -> Result<Option<FilePlan>, FileError> {
-    let Some((record, undo)) =
-        observed.record()?.and_then(|record| Some((record, record.since_healthy.as_ref()?)))
-    else {
-        return Ok(None);
-    };
-    Ok(Some(restore(record, undo, observed, report)?).filter(|plan| !plan.files.changes.is_empty()))
-}
-
-fn restore(
+fn earlier_files(
     record: &Record,
     undo: &Undo,
     observed: &Observed,
+    policy: &Policy,
     report: &mut Report,
 ) -> Result<FilePlan, FileError> {
-    let (mut changes, mut files) = (Vec::new(), PlannedFiles::over(&observed.files));
+    let known = KnownNode::new(observed, &Request::empty());
+    let mut changes = Vec::new();
     // Backwards, the node passes through the same states that were judged safe on the way here.
     for file in undo.files.iter().rev() {
-        let (before, own_mode) = (file.before.as_deref(), file.is_own.then_some(Mode::FILE));
-        let Some(change) =
-            Change::to(&observed.files, &file.path, before, own_mode, file.service.as_deref())?
-        else {
-            continue;
-        };
+        let Some(change) = restoring(file, observed)? else { continue };
         if !file.is_as_left(change.before.as_deref()) {
             let message = format!(
                 "{} has changed since the last apply, and a rollback would undo that too.",
@@ -71,17 +95,25 @@ fn restore(
                 "Apply the earlier request instead.",
             );
         }
-        files = files.with(&file.path, before);
-        changes.push(Change { daemon_reload: file.daemon_reload, ..change });
+        changes.push(change);
     }
-
-    let restored = Kubelet::read(&files)?;
     let recorded = || record.kubelet_release.as_ref()?.parse::<Version>().ok();
-    let release = observed.facts.kubelet_version.or_else(recorded).map(|version| version.release);
+    let release = known.facts.kubelet_version.or_else(recorded).map(|version| version.release);
+    let wanted = Wanted {
+        before: record.owned.clone(),
+        after: undo.owned.clone(),
+        folders: Vec::new(),
+        changes,
+        renews_record: true,
+        release: release.unwrap_or(Release::NEWEST),
+        counts_labels: true,
+        patch_file: None,
+    };
     report.waivers.allow.clone_from(&undo.owned.allow);
     match release {
         Some(release) => {
-            validate::rollback::check([observed.kubelet()?, &restored], release, &observed.facts, report)?
+            let restored = Kubelet::read(&wanted.files_over(&observed.files))?;
+            validate::rollback::check(observed.kubelet()?, &restored, release, &known.facts, report)?;
         }
         None => {
             let message =
@@ -94,26 +126,75 @@ fn restore(
             );
         }
     }
-    let release = release.unwrap_or(Release::NEWEST);
-    let base = Base::of_kubelet(&restored, release);
-    let mut state_files = drain::stale_state(&observed.files, base.effective(release), report)?;
-    add_missing(&mut state_files, &undo.state_files);
-    let wanted = Wanted {
-        owned: [record.owned.clone(), undo.owned.clone()],
-        folders: Vec::new(),
-        changes,
-        state_files,
-        renews_record: true,
-        restarts_kubelet: true,
-        is_healthy: has_run(observed)?,
-        kubelet_release: record.kubelet_release.clone(),
-    };
-    let files = wanted.planned([Some(undo.clone()), None], observed)?;
-    Ok(FilePlan {
-        files,
-        host: HostChanges::default(),
-        health_url: base.effective(release).health_url(),
-        refresh_command: None,
-        outcome_digest: String::new(),
+    wanted.into_plan(&known, policy, report)
+}
+
+/// `None` if the file is as it was.
+fn restoring(file: &ReplacedFile, observed: &Observed) -> Result<Option<Change>, FileError> {
+    let own_mode = file.is_own.then_some(Mode::FILE);
+    let change =
+        Change::to(&observed.files, &file.path, file.before.as_deref(), own_mode, file.service.as_deref())?;
+    Ok(change.map(|change| Change { daemon_reload: file.daemon_reload, ..change }))
+}
+
+fn earlier_request(
+    undo: &Undo,
+    source: ConfigSource<'_>,
+    observed: &Observed,
+    policy: &Policy,
+    report: &mut Report,
+) -> Result<Option<FilePlan>, FileError> {
+    let request = for_installed_release(&undo.owned, source, observed, report)?;
+    let known = KnownNode::new(observed, &request);
+    let Some((_, _, mut wanted)) = apply::wanted(&request, &known, source, report)? else { return Ok(None) };
+    // No request takes back an edit of the runtime's files, so those come back as they were.
+    for file in &undo.files {
+        if let Some(change) = restoring(file, observed)?
+            && change.is_runtimes()
+            && file.is_as_left(change.before.as_deref())
+        {
+            wanted.changes.retain(|other| other.path != change.path);
+            wanted.changes.insert(0, change);
+        }
+    }
+    wanted.into_plan(&known, policy, report).map(Some)
+}
+
+/// The recorded request, without its versions and without the settings that the installed kubelet no longer has.
+fn for_installed_release(
+    owned: &Owned,
+    source: ConfigSource<'_>,
+    observed: &Observed,
+    report: &mut Report,
+) -> Result<Request, FileError> {
+    let mut options = owned.request.clone().unwrap_or_else(|| json!({}));
+    for path in ["kubernetes_version", "host_facts.kubernetes_version", "host_facts.kubelet_version"] {
+        remove(&mut options, path);
+    }
+    let mut judged = Report::default();
+    let request = Request::recorded(&options, &mut judged);
+    apply::wanted(&request, &KnownNode::new(observed, &request), source, &mut judged)?;
+    let is_gone = |error: &Finding| error.code.is_about_existence() || error.code == Code::LockedGate;
+    for error in judged.into_errors().into_iter().filter(is_gone) {
+        if remove(&mut options, &error.path) {
+            let help = "The earlier request is put back without it.";
+            report.warn(error.code, &Place::option(&error.path), error.message, help);
+        }
+    }
+    let request = Request::recorded(&options, report);
+    report.waivers.strict = false;
+    Ok(Request { digest: owned.request_digest.clone(), for_record: Some(options), ..request })
+}
+
+/// Whether there was anything at a finding's `path`, whose keys can have dots of their own.
+fn remove(options: &mut Json, path: &str) -> bool {
+    let Some(entries) = options.as_object_mut() else { return false };
+    if entries.remove(path).is_some() {
+        return true;
+    }
+    entries.iter_mut().any(|(key, below)| {
+        path.strip_prefix(key.as_str())
+            .and_then(|rest| rest.strip_prefix('.'))
+            .is_some_and(|rest| remove(below, rest))
     })
 }

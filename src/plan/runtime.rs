@@ -4,15 +4,18 @@ use super::change::Change;
 use crate::files::{FileError, Files, PlannedFiles};
 use crate::finding::{Code, Place, Report, listed};
 use crate::node::KUBELET;
-use crate::observe::Observed;
-use crate::resolve::Worker;
+use crate::resolve::{KnownNode, Worker};
 use crate::runtime::{RuntimeFiles, dependent_service};
 
-pub fn changes(observed: &Observed, worker: &Worker, report: &mut Report) -> Result<Vec<Change>, FileError> {
+pub fn changes(
+    known: &KnownNode<'_>,
+    worker: &Worker,
+    report: &mut Report,
+) -> Result<Vec<Change>, FileError> {
     const HELP: &str = "Name it as container_runtime.";
     let registration = &worker.registration;
     if !worker.is_joined() && registration.socket.is_none() {
-        let installed = observed.runtimes().installed()?;
+        let installed = known.runtimes().installed()?;
         if installed.len() > 1 {
             let message = format!(
                 "The node has several container runtimes, {}, and kubeadm will not choose.",
@@ -34,7 +37,7 @@ pub fn changes(observed: &Observed, worker: &Worker, report: &mut Report) -> Res
     };
     let image = worker.runtime_pause_image().map(|image| &*image.value);
     let version = worker.cri_server().map(|(_, version)| version);
-    let edits = observed.runtimes().edits(runtime, version, worker.cgroup_driver(), image);
+    let edits = known.runtimes().edits(runtime, version, worker.cgroup_driver(), image);
     let edits = edits.unwrap_or_else(|invalid| {
         report.error(Code::UnreadableNodeFile, at, invalid.problem, invalid.remedy);
         Vec::new()
@@ -42,27 +45,30 @@ pub fn changes(observed: &Observed, worker: &Worker, report: &mut Report) -> Res
     let mut changes = Vec::new();
     for edit in edits {
         // An edit must not mangle a comment in another encoding.
-        observed.files.text(&edit.path).known()?;
-        let change = Change::to(&observed.files, &edit.path, Some(&edit.content), None, Some(edit.service))?;
+        known.observed.files.text(&edit.path).known()?;
+        let change =
+            Change::to(&known.observed.files, &edit.path, Some(&edit.content), None, Some(edit.service))?;
         changes.extend(change.map(|change| Change { daemon_reload: edit.daemon_reload, ..change }));
     }
     Ok(changes)
 }
 
 /// The services that read none of the changed files, but learnt the cgroup driver from one that does.
-pub fn dependent_services(observed: &Observed, changes: &[Change]) -> Result<Vec<&'static str>, FileError> {
-    let (mut services, mut files) = (Vec::new(), None);
-    for change in changes {
-        if let Some(service) = change.service.as_ref().filter(|service| *service != KUBELET) {
-            services.extend(dependent_service(&observed.files, service)?);
-            let planned = files.unwrap_or_else(|| PlannedFiles::over(&observed.files));
-            files = Some(planned.with(&change.path, change.after.as_deref()));
-        }
+pub fn dependent_services(known: &KnownNode<'_>, changes: &[Change]) -> Result<Vec<&'static str>, FileError> {
+    let mut services = Vec::new();
+    let mut files = PlannedFiles::over(&known.observed.files);
+    for change in changes.iter().filter(|change| change.is_runtimes()) {
+        services
+            .extend(dependent_service(&known.observed.files, change.service.as_deref().unwrap_or_default())?);
+        files = files.with(&change.path, change.after.as_deref());
     }
-    if let Some((runtime, files)) = observed.facts.container_runtime.zip(files) {
-        let (before, after) = (observed.runtimes(), RuntimeFiles { files: &files, ..observed.runtimes() });
-        let has_new_driver = before.config(runtime).cgroup_driver != after.config(runtime).cgroup_driver;
-        services.extend(has_new_driver.then_some(KUBELET));
+    if let Some(runtime) = known.facts.container_runtime
+        && changes.iter().any(Change::is_runtimes)
+    {
+        let after = RuntimeFiles { files: &files, ..known.runtimes() };
+        if known.runtimes().config(runtime).cgroup_driver != after.config(runtime).cgroup_driver {
+            services.push(KUBELET);
+        }
     }
     Ok(services)
 }

@@ -1,13 +1,17 @@
 //! What kubejoin keeps on a node. docs/record.md describes the format, which every later release must read.
 
 pub mod claims;
+mod fetch;
 pub mod restarts;
+mod start_settings;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 pub use claims::{Claim, Keys, Replaced};
+pub use fetch::Fetch;
 pub use restarts::Restart;
+pub use start_settings::{KubeletStart, StartSettings};
 
 use crate::types::sha256;
 
@@ -30,6 +34,9 @@ pub struct Record {
     pub failed: Option<FailedChange>,
     /// Of the kubeadm that last joined or upgraded the node.
     pub kubeadm_version: Option<String>,
+    /// The last start of the kubelet whose settings were known.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_start: Option<KubeletStart>,
 }
 
 /// A change that the kubelet did not survive, and whose rollback repaired the node.
@@ -78,6 +85,9 @@ pub struct Undo {
     /// In the order that they were replaced.
     pub files: Vec<ReplacedFile>,
     pub state_files: Vec<String>,
+    /// Set if kubeadm fetched the cluster's config as a part of it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fetch: Option<Fetch>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -90,6 +100,9 @@ pub struct ReplacedFile {
     pub is_own: bool,
     pub service: Option<String>,
     pub daemon_reload: bool,
+    /// Whether someone else changed it between two writes of kubejoin's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_others_edit: bool,
 }
 
 impl Record {
@@ -117,7 +130,7 @@ impl Record {
 impl ReplacedFile {
     /// Whether `content` is what kubejoin found there or left there, and so nobody else's work.
     pub fn is_as_left(&self, content: Option<&str>) -> bool {
-        self.before.as_deref() == content || self.after.contains(&digest(content))
+        self.before.as_deref() == content || !self.has_others_edit && self.after.contains(&digest(content))
     }
 }
 

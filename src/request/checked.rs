@@ -88,7 +88,7 @@ impl Request {
             );
             allow.clear();
         }
-        read.report.waivers = Waivers { allow, strict: read.switch("strict").is_some(), drains: false };
+        read.report.waivers = Waivers { allow, strict: read.switch("strict").is_some() };
         let api = read.with("api_version", api_name);
         let (taints, startup_taints) = node_object::all_taints(read);
         Self {

@@ -2,6 +2,7 @@
 
 mod host_needs;
 mod join;
+mod known_node;
 mod node;
 mod registration;
 mod routing;
@@ -12,17 +13,17 @@ mod wanted_node;
 
 pub use host_needs::NeededCgroup;
 pub use join::{Join, ignored_checks};
-pub use node::{KubeadmFlags, KubeletConfig, OnNode, is_kubeadms_flag};
+pub use known_node::KnownNode;
+pub use node::{ConfigSource, KubeadmFlags, KubeletConfig, OnNode, SharedFiles, is_kubeadms_flag};
 pub use registration::Registration;
 pub use target::Target;
 
-use crate::catalog::flag;
+use crate::catalog::{field, flag};
 use crate::cluster::Trust;
 use crate::cluster::WantedNode;
 use crate::document::Value;
 use crate::files::FileError;
 use crate::finding::{Given, Place, Report};
-use crate::observe::Observed;
 use crate::request::Request;
 use crate::settings::{Base, Effective, Settings};
 use crate::types::{HostFacts, Image};
@@ -65,16 +66,18 @@ impl Worker {
     /// Like `resolve`, but over what others have configured on the node.
     pub fn resolve_on(
         request: &Request,
-        observed: &Observed,
+        known: &KnownNode<'_>,
+        source: ConfigSource<'_>,
         report: &mut Report,
     ) -> Result<Option<Self>, FileError> {
+        let observed = known.observed;
+        let cluster_config = observed.asked_cluster().and_then(|cluster| cluster.kubelet_config.as_ref());
         let node_ip = observed.kubelet()?.flag(flag::NODE_IP).map_or("", |flag| &flag.value);
-        let Some((worker, rest)) =
-            Self::as_asked(request, &observed.facts, node_ip, observed.cluster_config(), report)
+        let Some((worker, rest)) = Self::as_asked(request, &known.facts, node_ip, cluster_config, report)
         else {
             return Ok(None);
         };
-        Ok(Some(worker.on_node(observed, report)?.finished(request, rest, report)))
+        Ok(Some(worker.on_node(observed, source, report)?.finished(request, rest, report)))
     }
 
     fn finished(self, request: &Request, rest: AwaitsBase, report: &mut Report) -> Self {
@@ -135,6 +138,10 @@ impl Worker {
     /// The pause image, where the runtime rather than the kubelet chooses it.
     pub fn runtime_pause_image(&self) -> Option<&Given<Image>> {
         self.pause_image.as_ref().filter(|_| !self.registration.uses_dockershim(&self.target))
+    }
+
+    pub fn registers_node(&self) -> bool {
+        self.effective().boolean(field::REGISTER_NODE) != Some(false)
     }
 
     pub fn is_joined(&self) -> bool {

@@ -70,7 +70,7 @@ impl WantedNode {
             self.earlier = Self::of(&Request::recorded(last, unheard), unheard).keys();
         }
         let claims = owned.iter().flat_map(|owned| &owned.flags);
-        self.earlier[0].extend(claims.filter_map(|claim| match claim.path.as_slice() {
+        self.earlier.labels.extend(claims.filter_map(|claim| match claim.path.as_slice() {
             [name, key] if name == flag::bare(flag::NODE_LABELS) => Some(key.clone()),
             _ => None,
         }));

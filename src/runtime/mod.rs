@@ -121,19 +121,6 @@ impl RuntimeFiles<'_> {
         }
     }
 
-    /// Looks at every file that `config` or `edits` may need, for any runtime.
-    pub fn read_all(&self) {
-        drop(self.installed());
-        self.files.bytes(read_only::MOUNTS);
-        for runtime in Runtime::ALL {
-            drop(self.has(runtime));
-            drop((runtime.descriptor().read)(self));
-            for daemon in runtime.descriptor().daemons() {
-                self.files.bytes(&service_flag::drop_in_of(daemon.unit));
-            }
-        }
-    }
-
     /// The files that must change for the runtime to have these values.
     ///
     /// Under dockershim the pause image is the kubelet's own setting, so do not ask for it here.

@@ -30,6 +30,14 @@ impl Output {
     pub fn both(&self) -> String {
         format!("{}\n{}", self.stdout, self.stderr)
     }
+
+    /// The last line that is no mere pointer to a log or a stack trace.
+    pub fn last_words(&self) -> String {
+        let is_pointer = |line: &str| line.starts_with("To see the stack trace") || line.starts_with("See ");
+        let printed = self.both();
+        let last = printed.lines().rfind(|line| !line.trim().is_empty() && !is_pointer(line));
+        last.unwrap_or("it failed").trim_end_matches('.').to_owned()
+    }
 }
 
 pub trait Host {
@@ -71,42 +79,54 @@ pub trait Host {
 
     /// What the program that was started as `command` prints to standard output.
     fn answer(&self, command: &[&str], child: io::Result<Box<dyn Child + '_>>) -> Seen<String> {
-        let answer = child.and_then(|child| self.wait(child, ANSWER_TIME_LIMIT));
+        let answer = child.and_then(|mut child| {
+            if self.wait(&mut *child, ANSWER_TIME_LIMIT, &mut |_| {})? {
+                Ok(child.output().stdout)
+            } else {
+                Err(io::Error::other(child.output().last_words()))
+            }
+        });
         super::unless_missing(answer)
             .map_err(FileError::to("run", &format!("`{}`", command.join(" "))))
             .into()
     }
 
-    fn wait(&self, mut child: Box<dyn Child + '_>, limit: Duration) -> io::Result<String> {
-        let (began, mut pause) = (self.now(), Duration::from_millis(1));
+    /// Whether the program succeeded. `meanwhile` is called for as long as it runs.
+    fn wait(
+        &self,
+        child: &mut dyn Child,
+        limit: Duration,
+        meanwhile: &mut dyn FnMut(&dyn Child),
+    ) -> io::Result<bool> {
+        let began = self.now();
+        let mut pause = Duration::from_millis(1);
         loop {
-            match child.poll()?.map(|succeeded| (succeeded, child.output())) {
-                Some((true, printed)) => return Ok(printed.stdout),
-                Some((false, printed)) => {
-                    let printed = printed.both();
-                    let mut lines = printed.lines().rev().filter(|line| !line.trim().is_empty());
-                    let last = lines.find(|line| {
-                        !line.starts_with("To see the stack trace") && !line.starts_with("See ")
-                    });
-                    return Err(io::Error::other(
-                        last.unwrap_or("it failed").trim_end_matches('.').to_owned(),
-                    ));
-                }
-                None if self.now().since(&began) > limit => {
-                    return Err(io::Error::new(
-                        ErrorKind::TimedOut,
-                        format!("no answer in {} seconds", limit.as_secs()),
-                    ));
-                }
-                None => self.sleep(pause),
+            if let Some(succeeded) = child.poll()? {
+                return Ok(succeeded);
             }
+            if self.now().since(&began) > limit {
+                return Err(io::Error::new(
+                    ErrorKind::TimedOut,
+                    format!("no answer in {} seconds", limit.as_secs()),
+                ));
+            }
+            meanwhile(child);
+            self.sleep(pause);
             pause = (pause * 9 / 8).min(Duration::from_millis(100));
         }
     }
 
-    /// Absent where there is no systemctl.
+    /// Absent where there is no systemctl. systemd can miss a question while it reloads, so it is asked again.
     fn unit(&self, service: &str) -> Seen<UnitState> {
-        self.ask(&["systemctl", "show", &format!("--property={UNIT_PROPERTIES}"), service])
-            .map(|text| UnitState::parse(&text))
+        const ATTEMPTS: usize = 3;
+        let command = ["systemctl", "show", &format!("--property={UNIT_PROPERTIES}"), service];
+        let mut answer = self.ask(&command);
+        for _ in 1..ATTEMPTS {
+            if let Seen::Unreadable(_) = answer {
+                self.sleep(Duration::from_millis(500));
+                answer = self.ask(&command);
+            }
+        }
+        answer.map(|text| UnitState::parse(&text))
     }
 }

@@ -80,9 +80,9 @@ pub fn kubelet_skew(kubelet: Release, api_server: Option<Version>, report: &mut 
 }
 
 /// A joined node keeps its files without the cluster.
-pub fn not_asked(obstacle: &Obstacle, report: &mut Report) {
+pub fn not_asked(obstacle: &Obstacle) -> Finding {
     let help = format!("The Node and the cluster's kubelet config are not checked. {}", obstacle.help);
-    report.note(Code::ApiUnreachable, &Place::default(), obstacle.message.clone(), help);
+    Finding::new(Severity::Note, Code::ApiUnreachable, &Place::default(), obstacle.message.clone(), help)
 }
 
 pub fn deleted_node(name: &str, severity: Severity) -> Finding {

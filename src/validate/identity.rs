@@ -10,7 +10,7 @@ use crate::observe::Observed;
 use crate::resolve::Worker;
 use crate::types::{LONGEST_WORD, NodeName};
 
-pub(super) const NEW_CERTIFICATE: &str = "Check the clock. If it is right, drain the node with kubectl, run `kubejoin leave --yes --no-drain`, and join again.";
+pub const NEW_CERTIFICATE: &str = "Check the clock. If it is right, drain the node with kubectl, run `kubejoin leave --yes --no-drain`, and join again.";
 
 pub fn check(worker: &Worker, report: &mut Report) {
     let effective = worker.effective();

@@ -15,7 +15,7 @@ pub fn may_leave(observed: &Observed, report: &mut Report) -> bool {
         }
         Membership::Unknown => observed.join.error.iter().for_each(|error| _ = report.add(error.finding())),
         Membership::Bare => {}
-        _ if observed.running.is_none() => {
+        _ if observed.processes.is_none() => {
             let message = "Under --root no program is run, and this node needs `kubeadm reset`.";
             report.error(Code::MissingProgram, at, message, "Run leave on the node itself.");
         }

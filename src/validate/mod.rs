@@ -5,13 +5,12 @@ mod cloud_provider;
 pub mod cluster;
 mod delivery;
 pub mod drain;
-pub mod drift;
 mod eviction;
 mod formats;
 mod gates;
 mod go_types;
 mod hardware;
-mod identity;
+pub mod identity;
 mod images;
 mod join;
 mod join_file;
@@ -43,12 +42,11 @@ mod user_namespaces;
 mod validator;
 mod values;
 
-pub use node_state::node_state;
+pub use node_state::{node_state, usable_record};
 
 use crate::files::FileError;
 use crate::finding::{Code, Place, Report};
-use crate::observe::Observed;
-use crate::resolve::Worker;
+use crate::resolve::{KnownNode, Worker};
 use crate::runtime::RuntimeConfig;
 use crate::settings::Effective;
 use crate::types::HostFacts;
@@ -73,11 +71,12 @@ pub fn worker(worker: &Worker, runtime: Option<&RuntimeConfig>, report: &mut Rep
 }
 
 /// Every rule of `worker`, and those that need the node's own files.
-pub fn on_node(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
-    let config = worker.registration.runtime.map(|runtime| observed.runtimes().config(runtime));
+pub fn on_node(worker: &Worker, known: &KnownNode<'_>, report: &mut Report) -> Result<(), FileError> {
+    let observed = known.observed;
+    let config = worker.registration.runtime.map(|runtime| known.runtimes().config(runtime));
     self::worker(worker, config.as_ref(), report);
     let unread = config.and_then(|config| config.problem).filter(|_| worker.configure_runtime.is_none());
-    for problem in observed.unread.iter().map(FileError::to_string).chain(unread) {
+    for problem in known.unread.iter().map(FileError::to_string).chain(unread) {
         let help = "The checks that need it are left out. Fix it, or give the fact in host_facts.";
         report.note(Code::NotChecked, &Place::option("host_facts"), problem, help);
     }

@@ -6,30 +6,16 @@ use serde::Deserialize;
 use serde_json::Value as Json;
 
 use crate::catalog::{field, flag};
-use crate::files::{FileError, Files};
 use crate::finding::{Code, Place, Report};
-use crate::observe::{HOST_NAME_FILES, Observed};
-use crate::record::Owned;
 use crate::resolve::Worker;
 use crate::settings::{Effective, text_of};
 use crate::types::{Taint, shell_line};
 
-/// The node's name, from its certificate, else the flag, the record or the host name.
-pub fn name(observed: &Observed, before: Effective<'_>, owned: &Owned) -> Result<Option<String>, FileError> {
-    let flag = || Some(before.text(flag::HOSTNAME_OVERRIDE)).filter(|name| !name.is_empty());
-    let mut name = observed.join.certified_name().or_else(flag).or_else(|| owned.node_name.clone());
-    for path in HOST_NAME_FILES {
-        if name.is_none() {
-            name = observed.files.lossy_text(path).known()?;
-        }
-    }
-    Ok(name.map(|name| name.trim().to_lowercase()).filter(|name| !name.is_empty()))
-}
-
 /// `is_kept` says that this run goes on to change the Node itself.
 pub fn check(
     name: Option<&str>,
-    [before, after]: [Effective<'_>; 2],
+    before: Effective<'_>,
+    after: Effective<'_>,
     worker: &Worker,
     is_kept: bool,
     report: &mut Report,

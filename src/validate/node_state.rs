@@ -6,14 +6,15 @@ use crate::finding::{Code, Place, Report, listed};
 use crate::node::Membership;
 use crate::observe::Observed;
 use crate::record::{self, Unusable};
+use crate::resolve::KnownNode;
 
 /// False where nothing more can be judged.
-pub fn node_state(observed: &Observed, report: &mut Report) -> bool {
-    let (join, nowhere) = (&observed.join, &Place::default());
-    let (evidence, is_joined) = (listed(&join.evidence, "and"), observed.facts.joined == Some(true));
-    if let Seen::Present(Err(unusable)) = &observed.record {
-        unusable_record(*unusable, report);
-    }
+pub fn node_state(known: &KnownNode<'_>, report: &mut Report) -> bool {
+    let join = &known.observed.join;
+    let nowhere = &Place::default();
+    let evidence = listed(&join.evidence, "and");
+    let is_joined = known.is_joined();
+    usable_record(known.observed, report);
     if let Some(error) = &join.error {
         let finding = report.add(error.finding());
         if matches!(error, FileError::Content { .. }) {
@@ -56,7 +57,8 @@ pub fn node_state(observed: &Observed, report: &mut Report) -> bool {
     true
 }
 
-fn unusable_record(unusable: Unusable, report: &mut Report) {
+pub fn usable_record(observed: &Observed, report: &mut Report) {
+    let Seen::Present(Err(unusable)) = observed.record else { return };
     let (code, message, help) = match unusable {
         Unusable::Newer(format) => (
             Code::NewerRecord,

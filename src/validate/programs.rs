@@ -4,12 +4,14 @@ use crate::files::Seen;
 use crate::finding::{Code, Finding, Place, Report, Severity};
 use crate::observe::{KubeletService, Observed};
 use crate::request::Request;
+use crate::resolve::KnownNode;
 
 /// A kubeadm that is slow or broken is not a missing one.
-pub fn version(request: &Request, observed: &Observed, report: &mut Report) {
-    if let Seen::Unreadable(error) = &observed.versions.kubeadm
+pub fn version(request: &Request, known: &KnownNode<'_>, report: &mut Report) {
+    if let Seen::Unreadable(error) = &known.observed.versions.kubeadm
         && request.kubernetes_version.is_none()
-        && observed.facts.kubelet_version.is_none()
+        && known.facts.kubernetes_version.is_none()
+        && known.facts.kubelet_version.is_none()
     {
         let help = "Run again when the machine is less busy, or give kubernetes_version.";
         report.error(Code::MissingProgram, &Place::option("kubernetes_version"), error.to_string(), help);
@@ -38,33 +40,5 @@ pub fn for_join(observed: &Observed, service: &KubeletService, is_dry_run: bool,
     ];
     for (_, code, message, help) in faults.into_iter().filter(|(holds, ..)| *holds) {
         report.add(Finding::new(severity, code, &Place::default(), message.into(), help.into()));
-    }
-}
-
-pub fn running_kubelet(
-    observed: &Observed,
-    service: &KubeletService,
-    was_restarted: bool,
-    report: &mut Report,
-) {
-    if service.unit.is_masked {
-        let message = "kubelet.service is masked, so kubejoin neither starts nor restarts it.";
-        report.warn(
-            Code::KubeletUnhealthy,
-            &Place::default(),
-            message,
-            "Run `systemctl unmask kubelet` when it should run again.",
-        );
-    }
-    if let Some((running, installed)) =
-        service.outdated.zip(observed.facts.kubelet_version).filter(|_| !was_restarted)
-    {
-        let message = format!("The running kubelet is {running}, and the installed one is {installed}.");
-        report.warn(
-            Code::KubeletOutdated,
-            &Place::default(),
-            message,
-            "Finish the upgrade with `systemctl restart kubelet`.",
-        );
     }
 }

@@ -10,7 +10,8 @@ use crate::types::HostFacts;
 
 /// A fault that the node has either way is no reason to refuse.
 pub fn check(
-    [now, restored]: [&Kubelet; 2],
+    now: &Kubelet,
+    restored: &Kubelet,
     release: Release,
     facts: &HostFacts,
     report: &mut Report,
@@ -18,9 +19,12 @@ pub fn check(
     let faults = |kubelet: &Kubelet| {
         let mut report = Report::default();
         start_up(Base::of_kubelet(kubelet, release).effective(release), facts, &mut report);
-        Ok([other_settings::faults(kubelet, &Settings::new(), release)?, report.finish()].concat())
+        Ok::<_, FileError>(
+            [other_settings::faults(kubelet, &Settings::new(), release)?, report.finish()].concat(),
+        )
     };
-    let [known, found]: [Vec<Finding>; 2] = [faults(now)?, faults(restored)?];
+    let known = faults(now)?;
+    let found = faults(restored)?;
     let is_new = |new: &Finding| !known.iter().any(|old| (old.code, &old.path) == (new.code, &new.path));
     for mut finding in found.into_iter().filter(is_new) {
         finding.message = format!("After a rollback: {}", finding.message);

@@ -3,14 +3,26 @@
 use serde_json::Value as Json;
 
 use crate::catalog::KubeadmDefault;
+use crate::document::write_yaml;
 use crate::document::{same_value, yaml_edit};
 use crate::files::paths::CONFIG_FILE;
 use crate::files::{FileError, Files, Seen};
 use crate::finding::{Code, Place, Report};
 use crate::node::ConfigFile;
+use crate::record::Fetch;
 use crate::record::{Claim, Keys, Owned, Replaced, claims};
 use crate::resolve::Worker;
 use crate::settings::{Settings, is_empty};
+
+/// Which config the request is laid over.
+#[derive(Clone, Copy)]
+pub enum ConfigSource<'a> {
+    Node,
+    /// The one that kubeadm is about to fetch from the cluster.
+    Fetched(&'a Json),
+    /// The node's, as it was before that.
+    BeforeFetch(&'a Fetch),
+}
 
 #[derive(Default)]
 pub struct KubeletConfig {
@@ -36,8 +48,18 @@ impl KubeletConfig {
         files: &dyn Files,
         worker: &Worker,
         owned: &Owned,
+        source: ConfigSource<'_>,
         report: &mut Report,
     ) -> Result<Self, FileError> {
+        if let ConfigSource::Fetched(fields) = source {
+            let text = write_yaml::block(fields, 0);
+            return Ok(Self {
+                without_kubejoin: Some(text.clone()),
+                text,
+                others: fields.clone(),
+                ..Self::default()
+            });
+        }
         let wanted = Settings::nested(worker.patched());
         let (text, found) = match ConfigFile::read(files, CONFIG_FILE).fields {
             Seen::Present(fields) => (files.text(CONFIG_FILE).known()?.unwrap_or_default(), fields.to_json()),
@@ -61,6 +83,9 @@ impl KubeletConfig {
                 give_up(&claim.path, &mut config.others, worker, report);
                 config.unrestored.push(claim.path.clone());
             }
+        }
+        if let ConfigSource::BeforeFetch(fetch) = source {
+            fetch.undo(&mut config.others);
         }
         let original = owned.original_config.as_deref();
         if let Some(original) = original.and_then(yaml_edit::fields) {

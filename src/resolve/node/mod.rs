@@ -6,7 +6,7 @@ mod kubelet_config;
 mod ownership;
 
 pub use kubeadm_flags::{KubeadmFlags, is_kubeadms_flag};
-pub use kubelet_config::KubeletConfig;
+pub use kubelet_config::{ConfigSource, KubeletConfig};
 
 use super::Worker;
 use crate::catalog::kernel::{IPV4_FORWARDING, IPV6_FORWARDING};
@@ -26,8 +26,8 @@ pub struct OnNode {
     pub is_record_lost: bool,
     /// Where kubejoin's own files are, or were.
     pub own_files: Vec<String>,
-    /// The two files that a joined node shares between kubeadm and kubejoin.
-    pub shared: Option<(KubeadmFlags, KubeletConfig)>,
+    /// `None` before the join.
+    pub shared: Option<SharedFiles>,
     /// The kubelet with nothing of kubejoin's.
     pub others: Kubelet,
     /// Those of others that the kubelet or kubeadm reads once the request is applied.
@@ -37,11 +37,25 @@ pub struct OnNode {
     pub forwarding: Vec<&'static str>,
 }
 
+/// The two files that a joined node shares between kubeadm and kubejoin.
+pub struct SharedFiles {
+    pub flags: KubeadmFlags,
+    pub config: KubeletConfig,
+}
+
 impl Worker {
     /// `self.base` is the cluster's config so far, and becomes the node's own.
-    pub(super) fn on_node(self, observed: &Observed, report: &mut Report) -> Result<Self, FileError> {
+    pub(super) fn on_node(
+        self,
+        observed: &Observed,
+        source: ConfigSource<'_>,
+        report: &mut Report,
+    ) -> Result<Self, FileError> {
         let release = self.target.kubelet;
-        let (owned, is_record_lost) = ownership::owned(observed, &self, report)?;
+        let (mut owned, is_record_lost) = ownership::owned(observed, &self, report)?;
+        if let ConfigSource::Fetched(_) = source {
+            owned.unrestored.clear();
+        }
         let flags = self
             .is_joined()
             .then(|| KubeadmFlags::read(&observed.files, &owned.flags, release))
@@ -51,8 +65,10 @@ impl Worker {
         let files = PlannedFiles::over(&observed.files).with(FLAGS_FILE, others_flags.as_deref());
         let worker = drop_in_folder::adopt(self, &files, &owned.flags, report)?;
 
-        let config =
-            worker.is_joined().then(|| KubeletConfig::read(&files, &worker, &owned, report)).transpose()?;
+        let config = worker
+            .is_joined()
+            .then(|| KubeletConfig::read(&files, &worker, &owned, source, report))
+            .transpose()?;
         let files =
             files.with(CONFIG_FILE, config.as_ref().and_then(|config| config.without_kubejoin.as_deref()));
         let mut own_files =
@@ -89,7 +105,7 @@ impl Worker {
             owned,
             is_record_lost,
             own_files,
-            shared: flags.zip(config),
+            shared: flags.zip(config).map(|(flags, config)| SharedFiles { flags, config }),
             others,
             drop_ins,
             patches,

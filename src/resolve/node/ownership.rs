@@ -15,7 +15,7 @@ use crate::settings::flag_shapes;
 pub fn owned(observed: &Observed, worker: &Worker, report: &mut Report) -> Result<(Owned, bool), FileError> {
     if let Some(record) = observed.record()? {
         let mut owned = record.owned.clone();
-        if observed.refreshed()?.is_some() {
+        if observed.is_refreshed()? {
             owned.unrestored.clear();
         }
         return Ok((owned, false));

@@ -1,39 +1,10 @@
-//! The files that were observed, and the same files as a plan would leave them.
+//! A node's files as a plan would leave them.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use super::{FileError, FileKind, Files, Metadata, Seen, paths};
-
-/// What was never looked at is unreadable here, not absent.
-#[derive(Clone, Default)]
-pub struct Snapshot {
-    pub metadata: BTreeMap<String, Seen<Metadata>>,
-    pub bytes: BTreeMap<String, Seen<Arc<[u8]>>>,
-    pub entries: BTreeMap<String, Seen<Vec<String>>>,
-}
-
-fn look_up<T: Clone>(seen: &BTreeMap<String, Seen<T>>, path: &str) -> Seen<T> {
-    seen.get(path).cloned().unwrap_or_else(|| {
-        Seen::Unreadable(FileError::to("read", path)(io::Error::other("kubejoin did not observe it")))
-    })
-}
-
-impl Files for Snapshot {
-    fn metadata(&self, path: &str) -> Seen<Metadata> {
-        look_up(&self.metadata, path)
-    }
-
-    fn bytes(&self, path: &str) -> Seen<Arc<[u8]>> {
-        look_up(&self.bytes, path)
-    }
-
-    fn entries(&self, folder: &str) -> Seen<Vec<String>> {
-        look_up(&self.entries, folder)
-    }
-}
+use super::{FileKind, Files, Metadata, Seen, paths};
 
 #[derive(Clone)]
 pub struct PlannedFiles<'a> {

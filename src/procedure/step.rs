@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
-use super::{Action, ClusterWait, DrainPolicy, FileChanges, HostChanges};
+use super::{ClusterWait, Drain, FetchConfig};
 use crate::cluster::{NodeAccess, WantedNode};
 use crate::files::paths::RECORD_FOLDER;
 use crate::node::KUBELET;
-use crate::record::{FailedChange, Restart};
+use crate::plan::{Action, FileChanges, HostChanges};
+use crate::record::{FailedChange, Restart, StartSettings};
 use crate::types::shell_line;
 
 pub enum Step {
@@ -16,51 +17,57 @@ pub enum Step {
     KeepJoin,
     /// Stops the kubelet, and removes these files of a failed join and its marker.
     CleanUp(Vec<String>),
+    AwaitCluster {
+        wait: ClusterWait,
+        reason: String,
+    },
+    Drain(Drain),
     /// One step, since the files and the record change together.
     WriteFiles(Box<FileChanges>),
     /// The same, for a rollback by `converge`.
     RestoreFiles(Box<FileChanges>),
     PrepareHost(HostChanges),
-    RefreshConfig(Vec<String>),
+    FetchConfig(FetchConfig),
     ReloadUnits,
-    Restart(Restart),
     EnableKubelet,
+    Restart(Restart),
     Join {
         command: Vec<String>,
         time_limit: Duration,
         down_limit: Duration,
     },
     AwaitHealth(HealthWait),
+    /// Waits in the same way, but an unhealthy kubelet is only an answer.
+    CheckHealth(HealthWait),
     /// Notes in the record that the files are known to work, and removes the marker of a join.
-    RecordHealth(Option<FailedChange>),
+    RecordHealth(Box<Proof>),
     RemoveJoinFile(String),
-    /// With the reason to wait.
-    AwaitCluster(ClusterWait, String),
-    Drain {
+    AwaitNode {
         access: NodeAccess,
-        policy: DrainPolicy,
-        pods: usize,
+        time_limit: Duration,
     },
-    /// Waits this long for the Node to be Ready.
-    Uncordon(NodeAccess, Duration),
     SyncNode {
         access: NodeAccess,
         wanted: WantedNode,
         detail: String,
     },
-    DeleteNode(NodeAccess),
-    UpgradeNode {
-        command: Vec<String>,
-        kubeadm_version: Option<String>,
+    /// Waits this long for the Node to be Ready.
+    Uncordon {
+        access: NodeAccess,
+        time_limit: Duration,
     },
+    /// Removes kubejoin's mark from a Node whose cordon is gone, or is someone else's by now.
+    ForgetCordon(NodeAccess),
+    /// Keeps the Node's name for a `leave` that is cut short.
+    MarkLeaving(String),
     Reset(Vec<String>),
+    DeleteNode(NodeAccess),
     /// These, and then the record with its folder.
     RemoveOwnFiles(Vec<String>),
     /// One that is due, and that the caller has switched off.
     Skipped(Box<Step>),
 }
 
-#[derive(Clone)]
 pub struct HealthWait {
     /// Without one, running counts as healthy.
     pub url: Option<String>,
@@ -68,17 +75,32 @@ pub struct HealthWait {
     pub period: Duration,
 }
 
+/// What a healthy kubelet has shown.
+pub struct Proof {
+    pub settings: StartSettings,
+    /// The change whose rollback made it healthy again.
+    pub failed: Option<FailedChange>,
+}
+
+/// A step as the user sees it.
+pub struct Description {
+    pub name: &'static str,
+    pub detail: String,
+}
+
 impl HealthWait {
     /// systemd starts a dead kubelet again every 10 seconds, so by now it has died three times.
+    pub const DOWN_LIMIT: Duration = Duration::from_secs(25);
+
     pub fn down_limit(&self) -> Duration {
-        self.time_limit.min(Duration::from_secs(25))
+        self.time_limit.min(Self::DOWN_LIMIT)
     }
 }
 
 impl Step {
-    /// Its name in a response, and what it does. `None` for one that only keeps a record, or prepares the next.
-    pub fn description(&self) -> Option<(&'static str, String)> {
-        Some(match self {
+    /// `None` for one that only keeps a record, or prepares the next.
+    pub fn description(&self) -> Option<Description> {
+        let (name, detail) = match self {
             Self::StartKubelet => {
                 ("settle-join", "start the kubelet, and join again unless it stays healthy".into())
             }
@@ -90,48 +112,78 @@ impl Step {
                 "clean-up",
                 format!("stop the kubelet and remove what a failed join left: {}", files.join(", ")),
             ),
+            Self::AwaitCluster { wait, reason } => {
+                ("await-cluster", format!("wait up to {} s. {reason}", wait.time_limit.as_secs()))
+            }
+            Self::Drain(drain) => ("drain", drain.detail()),
             Self::WriteFiles(files) => ("write-files", changed_files(files)?),
             Self::RestoreFiles(files) => {
-                ("roll-back", format!("go back to the last healthy files: {}", changed_files(files)?))
+                ("roll-back", format!("go back to the last healthy settings: {}", changed_files(files)?))
             }
-            Self::PrepareHost(changes) => {
-                ("prepare-host", Some(changes.commands().join(", ")).filter(|detail| !detail.is_empty())?)
+            Self::PrepareHost(changes) if changes.commands().is_empty() => return None,
+            Self::PrepareHost(changes) => ("prepare-host", changes.commands().join(", ")),
+            Self::FetchConfig(fetch) if fetch.upgrades_to.is_some() => {
+                ("upgrade-node", shell_line(&fetch.command))
             }
-            Self::RefreshConfig(command) => ("refresh-config", shell_line(command)),
+            Self::FetchConfig(fetch) => ("refresh-config", shell_line(&fetch.command)),
+            Self::EnableKubelet => ("enable-kubelet", "enable kubelet".into()),
             Self::Restart(Restart { service, remove_while_stopped, .. }) => {
                 let removed = remove_while_stopped.iter().map(|path| format!(", without {path}"));
                 let name = if service == KUBELET { "restart-kubelet" } else { "restart-runtime" };
                 (name, format!("restart {service}{}", removed.collect::<String>()))
             }
-            Self::EnableKubelet => ("enable-kubelet", "enable kubelet".into()),
             Self::Join { command, .. } => ("join", shell_line(command)),
-            Self::AwaitHealth(wait) => {
+            Self::AwaitHealth(wait) | Self::CheckHealth(wait) => {
                 ("await-health", format!("see the kubelet stay healthy for {} s", wait.period.as_secs()))
             }
-            Self::RecordHealth(_) | Self::ReloadUnits => return None,
             Self::RemoveJoinFile(path) => ("remove-join-file", format!("remove {path}")),
-            Self::AwaitCluster(wait, reason) => {
-                ("await-cluster", format!("wait up to {} s. {reason}", wait.time_limit.as_secs()))
+            Self::AwaitNode { access, .. } => {
+                ("await-node", format!("see the kubelet register {}", access.name))
             }
-            Self::Drain { access, pods, .. } => {
-                ("drain", format!("cordon {} and evict {pods} of its pods", access.name))
-            }
-            Self::Uncordon(access, _) => ("uncordon", format!("uncordon {} once it is Ready", access.name)),
             Self::SyncNode { detail, .. } => ("sync-node", detail.clone()),
-            Self::DeleteNode(access) => ("delete-node", format!("delete the Node {}", access.name)),
-            Self::UpgradeNode { command, .. } => ("upgrade-node", shell_line(command)),
+            Self::Uncordon { access, .. } => {
+                ("uncordon", format!("uncordon {} once it is Ready", access.name))
+            }
+            Self::ForgetCordon(access) => {
+                ("sync-node", format!("remove the mark of an earlier drain from {}", access.name))
+            }
             Self::Reset(command) => ("reset", shell_line(command)),
+            Self::DeleteNode(access) => ("delete-node", format!("delete the Node {}", access.name)),
             Self::RemoveOwnFiles(files) => (
                 "remove-files",
                 format!("remove {}", [files.as_slice(), &[RECORD_FOLDER.to_owned()]].concat().join(", ")),
             ),
-            Self::Skipped(step) => step.description()?,
-        })
+            Self::RecordHealth(_) | Self::ReloadUnits | Self::MarkLeaving(_) => return None,
+            Self::Skipped(step) => return step.description(),
+        };
+        Some(Description { name, detail })
     }
 
     pub fn is_change(&self) -> bool {
-        !matches!(self, Self::AwaitHealth(_) | Self::AwaitCluster(..) | Self::Skipped(_))
-            && self.description().is_some()
+        let only_waits = matches!(
+            self,
+            Self::AwaitHealth(_) | Self::CheckHealth(_) | Self::AwaitCluster { .. } | Self::AwaitNode { .. }
+        );
+        !only_waits && !matches!(self, Self::Skipped(_)) && self.description().is_some()
+    }
+
+    pub fn restarts_kubelet(&self) -> bool {
+        matches!(self, Self::Restart(restart) if restart.service == KUBELET)
+    }
+
+    pub fn file_changes(&self) -> Option<&FileChanges> {
+        match self {
+            Self::WriteFiles(files) | Self::RestoreFiles(files) => Some(files),
+            _ => None,
+        }
+    }
+
+    pub fn skipped_unless(self, is_permitted: bool) -> Self {
+        if is_permitted { self } else { Self::Skipped(self.into()) }
+    }
+
+    pub fn unskipped(&self) -> &Self {
+        if let Self::Skipped(step) = self { step } else { self }
     }
 }
 

@@ -1,0 +1,221 @@
+//! The one comparison of the node as it runs with the node as it would be. It decides on every restart and drain.
+//!
+//! It does not ask where a difference comes from, so it holds for a request, a package, the cluster's config, a
+//! hand edit and a rollback alike.
+
+use super::files::Wanted;
+use super::runtime::dependent_services;
+use super::{Certainty, Policy, RunningKubelet};
+use crate::catalog::Release;
+use crate::files::paths::CGROUPS_FILE;
+use crate::files::{FileError, Files};
+use crate::finding::Report;
+use crate::node::{ConfigFile, KUBELET};
+use crate::record::{Record, Restart, StartSettings, restarts};
+use crate::resolve::KnownNode;
+use crate::runtime::RuntimeFiles;
+use crate::settings::{Base, Settings};
+use crate::types::Socket;
+use crate::validate::drain::{DrainReason, Transition};
+
+pub struct Comparison {
+    pub running: RunningKubelet,
+    /// What the kubelet gets at its next start, once the files are written.
+    pub next: StartSettings,
+    /// Whether the running kubelet has other settings than those, or may have.
+    pub differs: bool,
+    /// In the order of restarting.
+    pub restarts: Vec<Restart>,
+    /// Why the pods would not survive those restarts.
+    pub drain: Vec<DrainReason>,
+    /// Whether the restart finishes an upgrade or a refresh.
+    pub follows_upgrade: bool,
+    /// Whether the files as they are now are known to work.
+    pub is_healthy: bool,
+    release: Release,
+    before: Base,
+    after: Base,
+}
+
+pub(super) fn compare(
+    known: &KnownNode<'_>,
+    wanted: &Wanted,
+    policy: &Policy,
+    report: &mut Report,
+) -> Result<Comparison, FileError> {
+    let observed = known.observed;
+    let record = observed.record()?;
+    let release = wanted.release;
+    let running = RunningKubelet::of(known, policy)?;
+    let files = wanted.files_over(&observed.files);
+    let next = StartSettings::read(&files, next_runtime_driver(known, wanted, &files))?;
+    let runs_with = |settings: &StartSettings| {
+        running.certainty != Certainty::Unknown
+            && running.settings.at_restart(release, wanted.counts_labels)
+                == settings.at_restart(release, wanted.counts_labels)
+    };
+    let pending = pending_restarts(known, record);
+    let is_unfinished = record.is_some_and(|record| record.unfinished);
+    let is_outdated = observed.service().is_some_and(|service| service.outdated.is_some());
+    let mut comparison = Comparison {
+        differs: known.is_joined() && !runs_with(&next),
+        is_healthy: running.is_steady && runs_with(&running.on_disk) && pending.is_empty() && !is_unfinished,
+        follows_upgrade: policy.upgrade && is_outdated || has_unproven_fetch(record) && !pending.is_empty(),
+        before: settings_before(&running, wanted, &observed.files),
+        after: next.base(release),
+        restarts: Vec::new(),
+        drain: Vec::new(),
+        running,
+        next,
+        release,
+    };
+    if known.is_joined() {
+        comparison.drain = comparison.drain_reasons(known, policy, report)?;
+    }
+    comparison.restarts = comparison.restarts_due(known, wanted, policy, pending)?;
+    Ok(comparison)
+}
+
+impl Comparison {
+    pub fn transition(&self) -> Transition<'_> {
+        Transition { before: self.before.effective(self.release), after: self.after.effective(self.release) }
+    }
+
+    pub fn restarts_kubelet(&self) -> bool {
+        self.restarts.iter().any(|restart| restart.service == KUBELET)
+    }
+
+    /// The manager state that the restart makes stale.
+    pub fn state_files(&self) -> Vec<String> {
+        self.drain.iter().filter_map(|reason| reason.state_file.clone()).collect()
+    }
+
+    fn drain_reasons(
+        &self,
+        known: &KnownNode<'_>,
+        policy: &Policy,
+        report: &mut Report,
+    ) -> Result<Vec<DrainReason>, FileError> {
+        let transition = self.transition();
+        let running = &self.running.settings;
+        let mut reasons =
+            transition.reasons(&known.observed.files, &self.doubtful_state(known, policy)?, report)?;
+        let socket = |settings: &StartSettings| settings.runtime_endpoint.as_ref()?.parse::<Socket>().ok();
+        if let (Some(old), Some(new)) = (socket(running), socket(&self.next))
+            && !old.is_same(&new)
+        {
+            reasons.push(transition.socket_moved(&old, &new));
+        } else if let (Some(old), Some(new)) =
+            (&running.runtime_cgroup_driver, &self.next.runtime_cgroup_driver)
+            && old != new
+        {
+            reasons.extend(transition.runtime_driver_changed(old, new));
+        }
+        Ok(reasons)
+    }
+
+    /// State that an unproven change touched, where no healthy kubelet shows what it was last written with.
+    fn doubtful_state(&self, known: &KnownNode<'_>, policy: &Policy) -> Result<Vec<String>, FileError> {
+        let is_down = known.observed.service().is_some_and(|service| service.is_down(policy.health_period));
+        let unproven = known.observed.record()?.and_then(|record| record.since_healthy.as_ref());
+        Ok(match unproven {
+            Some(undo) if is_down || self.running.certainty == Certainty::Unknown => undo.state_files.clone(),
+            _ => Vec::new(),
+        })
+    }
+
+    fn restarts_due(
+        &self,
+        known: &KnownNode<'_>,
+        wanted: &Wanted,
+        policy: &Policy,
+        pending: Vec<Restart>,
+    ) -> Result<Vec<Restart>, FileError> {
+        let mut due = pending.clone();
+        for restart in &mut due {
+            restart.remove_while_stopped.clear();
+        }
+        if self.is_pending_restart_needless(known)? {
+            due.clear();
+        }
+        for change in &wanted.changes {
+            let Some(service) = &change.service else { continue };
+            // A caller that restarts services itself is told of every file that the kubelet reads.
+            if service != KUBELET || known.observed.service().is_none() || change.path == CGROUPS_FILE {
+                restarts::require(&mut due, service, change.daemon_reload, &[]);
+            }
+        }
+        for service in dependent_services(known, &wanted.changes)? {
+            restarts::require(&mut due, service, false, &[]);
+        }
+        // Under `--root` there are no processes to ask, so only this run's changes count.
+        let can_tell = known.observed.processes.is_some() || !wanted.changes.is_empty();
+        let needs_restart =
+            self.differs || self.follows_upgrade || !self.drain.is_empty() || needs_reviving(known, policy)?;
+        if can_tell && needs_restart {
+            restarts::require(&mut due, KUBELET, false, &self.state_files());
+        }
+        if !known.is_joined() {
+            due.retain(|restart| restart.service != KUBELET);
+        }
+        if wanted.changes.is_empty() {
+            for restart in &mut due {
+                restart.since = pending
+                    .iter()
+                    .find(|old| old.service == restart.service)
+                    .and_then(|old| old.since.clone());
+            }
+        }
+        Ok(due)
+    }
+
+    /// A change that is taken back before its restart leaves nothing to restart for.
+    fn is_pending_restart_needless(&self, known: &KnownNode<'_>) -> Result<bool, FileError> {
+        let Some(record) = known.observed.record()? else { return Ok(false) };
+        Ok(known.observed.service().is_some()
+            && self.running.certainty == Certainty::Known
+            && !self.differs
+            && record.restarts.iter().all(|restart| restart.service == KUBELET && !restart.daemon_reload))
+    }
+}
+
+/// Those that an earlier run asked for, and that have not happened.
+fn pending_restarts(known: &KnownNode<'_>, record: Option<&Record>) -> Vec<Restart> {
+    let (Some(processes), Some(record)) = (&known.observed.processes, record) else { return Vec::new() };
+    record.restarts.iter().filter(|restart| processes.is_due(restart)).cloned().collect()
+}
+
+fn has_unproven_fetch(record: Option<&Record>) -> bool {
+    record.and_then(|record| record.since_healthy.as_ref()).is_some_and(|undo| undo.fetch.is_some())
+}
+
+/// A kubelet that is down is restarted. Where that is switched off, only an unproven change keeps it due.
+fn needs_reviving(known: &KnownNode<'_>, policy: &Policy) -> Result<bool, FileError> {
+    let Some(service) = known.observed.service() else { return Ok(false) };
+    let is_unproven = known.observed.record()?.is_some_and(|record| record.since_healthy.is_some());
+    Ok(service.is_down(policy.health_period) && (policy.restart && !service.unit.is_masked || is_unproven))
+}
+
+fn next_runtime_driver(known: &KnownNode<'_>, wanted: &Wanted, files: &dyn Files) -> Option<String> {
+    let driver = match known.facts.container_runtime {
+        Some(runtime) if wanted.changes.iter().any(|change| change.is_runtimes()) => {
+            RuntimeFiles { files, ..known.runtimes() }.config(runtime).cgroup_driver
+        }
+        _ => known.facts.runtime_cgroup_driver,
+    };
+    driver.map(|driver| driver.to_string())
+}
+
+/// Where only the files can tell, kubejoin's last patch is laid over them, in case an upgrade has wiped it.
+fn settings_before(running: &RunningKubelet, wanted: &Wanted, files: &dyn Files) -> Base {
+    let mut base = running.settings.base(wanted.release);
+    if running.certainty != Certainty::Known
+        && running.last_start.is_none()
+        && let Some(path) = &wanted.patch_file
+        && let Some(patch) = Settings::of_file(&ConfigFile::read(files, path), wanted.release)
+        && let Some(config) = &mut base.config
+    {
+        config.overlay(patch);
+    }
+    base
+}

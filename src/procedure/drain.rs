@@ -1,0 +1,63 @@
+//! What `converge` and `leave` find out before they drain.
+
+use super::Step;
+use crate::cluster::{NodeAccess, Obstacle, pods};
+use crate::finding::{Finding, Severity};
+use crate::observe::Observed;
+use crate::plan::DrainPolicy;
+
+pub struct Drain {
+    pub access: NodeAccess,
+    pub policy: DrainPolicy,
+    pub pods: usize,
+    /// Pods outlast their deleted Node for a while.
+    pub has_node: bool,
+    /// Only the kubelet finishes an evicted pod, so without it there is nothing to wait for.
+    pub is_kubelet_down: bool,
+}
+
+impl Drain {
+    pub(super) fn detail(&self) -> String {
+        let Self { access: NodeAccess { name, .. }, pods, .. } = self;
+        let mut detail = match self.has_node {
+            true => format!("cordon {name} and evict {pods} of its pods"),
+            false => format!("evict {pods} pods of {name}, which has no Node to cordon"),
+        };
+        if self.is_kubelet_down {
+            detail.push_str(", without waiting for the kubelet, which is down");
+        }
+        detail
+    }
+}
+
+/// `None` if there is nothing to drain. The error says why the node cannot be drained.
+pub(super) fn step(observed: &Observed, policy: DrainPolicy) -> Result<Option<Step>, Box<Finding>> {
+    planned(observed, policy).map_err(|obstacle| {
+        let mut finding = obstacle.finding(Severity::Error);
+        finding.never_allow().message.insert_str(0, "The node cannot be drained. ");
+        finding.into()
+    })
+}
+
+fn planned(observed: &Observed, policy: DrainPolicy) -> Result<Option<Step>, Obstacle> {
+    let cluster = match &observed.cluster {
+        Some(cluster) => cluster.as_ref().map_err(Obstacle::clone)?,
+        None => return Ok(None),
+    };
+    let failed = |error| Obstacle::of_call(&cluster.access.connection, error);
+    let has_node = cluster.node.as_ref().map_err(failed)?.is_some();
+    let Some(pods) = &cluster.pods else { return Ok(None) };
+    let pods = pods.as_ref().map_err(failed)?;
+    if !has_node && pods.is_empty() {
+        return Ok(None);
+    }
+    pods::judge(pods, policy.consent)?;
+    let is_kubelet_down = observed.service().is_some_and(|service| !service.unit.is_running());
+    Ok(Some(Step::Drain(Drain {
+        access: cluster.access.clone(),
+        policy,
+        pods: pods.len(),
+        has_node,
+        is_kubelet_down,
+    })))
+}

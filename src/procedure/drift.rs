@@ -1,0 +1,319 @@
+//! Whether the node is as requested, and each way in which it is not. `status` and `converge` both ask here.
+
+use std::collections::BTreeSet;
+
+use super::{LiveSetting, live_settings};
+use crate::catalog::Release;
+use crate::cluster::Obstacle;
+use crate::files::FileError;
+use crate::finding::{Code, Finding, Place, Report, Severity, listed};
+use crate::node::Membership;
+use crate::observe::Observed;
+use crate::plan::{self, Certainty, FilePlan, Judged, Policy, RunningKubelet};
+use crate::record::StartSettings;
+use crate::request::Request;
+use crate::resolve::{ConfigSource, KnownNode};
+use crate::settings::Base;
+use crate::types::Version;
+use crate::validate;
+use crate::validate::cluster::{by_hand, deleted_node, not_asked};
+use crate::validate::drain::DrainOutlook;
+use crate::validate::identity::NEW_CERTIFICATE;
+
+const CONVERGE: &str = "Run `kubejoin converge` with the node's request.";
+const RESTART: &str =
+    "Undo the edit. Or, to put it into effect, run `kubejoin converge` with the node's request.";
+
+#[derive(Default)]
+pub struct Assessment {
+    /// The node is in sync if there are none.
+    pub differences: Vec<Difference>,
+    /// What is worth saying, and is no difference.
+    pub remarks: Vec<Finding>,
+    pub settings: Vec<LiveSetting>,
+    /// What a run of the request would change. `None` without a request that the node accepts.
+    pub plan: Option<FilePlan>,
+}
+
+pub enum Difference {
+    Outdated {
+        running: Version,
+        installed: Version,
+    },
+    NoNode(String),
+    /// `by_hand` is the remedy, and `for_admin` that for the part which these credentials may not make.
+    LabelsOrTaints {
+        at: Place,
+        by_hand: String,
+        for_admin: Option<String>,
+    },
+    /// The files or the running kubelet lack something of the request.
+    Settings(Finding),
+    Other(Finding),
+}
+
+impl Difference {
+    /// As `status` reports it.
+    pub fn finding(self) -> Finding {
+        match self {
+            Self::Outdated { running, installed } => drift(
+                format!("The kubelet {running} is running, and {installed} is installed."),
+                "Run `kubejoin converge --upgrade` with the node's request.",
+            ),
+            Self::NoNode(name) => deleted_node(&name, Severity::Error),
+            Self::LabelsOrTaints { by_hand, .. } => drift(LABELS_DIFFER, by_hand),
+            Self::Settings(finding) | Self::Other(finding) => finding,
+        }
+    }
+}
+
+const LABELS_DIFFER: &str = "The Node's labels or taints are not as requested.";
+
+fn drift(message: impl Into<String>, help: impl Into<String>) -> Finding {
+    Finding::new(Severity::Error, Code::Drift, &Place::default(), message.into(), help.into())
+}
+
+/// The request that the node is compared with.
+#[derive(Clone, Copy)]
+pub enum Requested<'a> {
+    Nothing,
+    New(&'a Request),
+    /// The node has accepted it before, so it is refused now only if the node has changed.
+    Accepted(&'a Request),
+}
+
+/// `report` gives the request's waivers.
+pub fn assess(
+    known: &KnownNode<'_>,
+    requested: Requested<'_>,
+    report: &Report,
+) -> Result<Assessment, FileError> {
+    let mut assessment = Assessment::default();
+    assessment.membership(known);
+    if !known.is_joined() {
+        return Ok(assessment);
+    }
+    // Nothing is restarted here, so a kubelet that is down counts as that and not as a restart.
+    let policy = Policy { restart: false, ..Policy::default() };
+    assessment.service(known)?;
+    let judged = match requested {
+        Requested::Nothing => {
+            let mut of_record = Report::default();
+            validate::usable_record(known.observed, &mut of_record);
+            assessment.differences.extend(of_record.into_errors().into_iter().map(Difference::Other));
+            None
+        }
+        Requested::New(request) => assessment.judge(request, false, known, &policy, report)?,
+        Requested::Accepted(request) => assessment.judge(request, true, known, &policy, report)?,
+    };
+    assessment.node_object(known.observed, judged.as_ref())?;
+    match judged {
+        Some(judged) => assessment.settings(judged, known)?,
+        None => assessment.edits(&RunningKubelet::of(known, &policy)?, known.release()),
+    }
+    Ok(assessment)
+}
+
+impl Assessment {
+    fn membership(&mut self, known: &KnownNode<'_>) {
+        let join = &known.observed.join;
+        let mut add = |finding| self.differences.push(Difference::Other(finding));
+        match &join.error {
+            Some(error) => add(error.finding()),
+            None if join.membership == Membership::Interrupted => {
+                add(drift("A join was started, and kubejoin did not see it finish.", CONVERGE))
+            }
+            None if !known.is_joined() => add(drift("The node has not joined a cluster.", CONVERGE)),
+            None => {}
+        }
+        if let Some(expiry) = join.expiry().filter(|expiry| expiry.to_system_time() < known.observed.time) {
+            add(drift(format!("The node's certificate expired at {expiry}."), NEW_CERTIFICATE));
+        }
+    }
+
+    fn service(&mut self, known: &KnownNode<'_>) -> Result<(), FileError> {
+        let Some(service) = &known.observed.service else { return Ok(()) };
+        let service = service.as_ref().map_err(FileError::clone)?;
+        if !service.is_up {
+            let what =
+                if service.unit.is_running() { "does not answer its health check" } else { "is not running" };
+            let mut finding = drift(format!("The kubelet {what}."), "`journalctl -u kubelet` says why.");
+            finding.code = Code::KubeletUnhealthy;
+            self.differences.push(Difference::Other(finding));
+        }
+        if let (Some(running), Some(installed)) = (service.outdated, known.facts.kubelet_version) {
+            self.differences.push(Difference::Outdated { running, installed });
+        }
+        Ok(())
+    }
+
+    /// `None` if the request itself is at fault.
+    fn judge(
+        &mut self,
+        request: &Request,
+        is_accepted: bool,
+        known: &KnownNode<'_>,
+        policy: &Policy,
+        report: &Report,
+    ) -> Result<Option<Judged>, FileError> {
+        let mut judging = report.for_second_look();
+        let judged = plan::judge(request, known, ConfigSource::Node, policy, &mut judging)?;
+        if let Some(judged) = &judged {
+            judged.report_drain(DrainOutlook::NotPermitted, &mut judging);
+        }
+        let mut is_sound = true;
+        for mut error in judging.into_errors() {
+            if is_accepted || [Code::Overridden, Code::NeedsDrain].contains(&error.code) {
+                error.code = Code::Drift;
+            }
+            is_sound &= error.code == Code::Drift;
+            error.never_allow();
+            self.differences.push(Difference::Other(error));
+        }
+        Ok(judged.filter(|_| is_sound))
+    }
+
+    fn node_object(&mut self, observed: &Observed, judged: Option<&Judged>) -> Result<(), FileError> {
+        let worker = judged.map(|judged| &judged.worker);
+        let configure_node = worker.and_then(|worker| worker.configure_node.as_ref());
+        let found = match &observed.cluster {
+            None => return Ok(()),
+            Some(Err(obstacle)) => Err(obstacle.clone()),
+            Some(Ok(cluster)) => match &cluster.node {
+                Ok(node) => Ok((&cluster.access, node)),
+                Err(error) => Err(Obstacle::of_call(&cluster.access.connection, error)),
+            },
+        };
+        let (access, node) = match found {
+            Ok((access, Some(node))) => (access, node),
+            Ok((access, None)) => {
+                if worker.is_none_or(|worker| worker.registers_node()) {
+                    self.differences.push(Difference::NoNode(access.name.clone()));
+                }
+                return Ok(());
+            }
+            Err(obstacle) => {
+                self.remarks.push(not_asked(&obstacle));
+                if configure_node.is_some() {
+                    let message = "configure_node is set, and the Node's labels and taints cannot be read.";
+                    self.differences.push(Difference::Other(drift(message, obstacle.help)));
+                }
+                return Ok(());
+            }
+        };
+        if node.is_cordoned_by_kubejoin() {
+            let message = "The Node is still cordoned, because kubejoin drained it.";
+            self.differences.push(Difference::Other(drift(message, CONVERGE)));
+        }
+        if !node.is_ready() {
+            let message = format!("The Node {} is not Ready.", access.name);
+            let help =
+                "`kubectl describe node` says why. A node is not Ready until a network plugin runs on it.";
+            self.remarks.push(Finding::new(
+                Severity::Warning,
+                Code::NodeNotReady,
+                &Place::default(),
+                message,
+                help.into(),
+            ));
+        }
+        let Some(worker) = worker else { return Ok(()) };
+        let changes =
+            node.changes(&worker.wanted_node.clone().after(observed.record()?.map(|record| &record.owned)));
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let remedy = by_hand(&changes, &access.name);
+        match configure_node {
+            Some(at) => {
+                let left = changes.not_permitted(access);
+                let for_admin = (!left.is_empty()).then(|| by_hand(&left, &access.name));
+                self.differences.push(Difference::LabelsOrTaints {
+                    at: at.clone(),
+                    by_hand: remedy,
+                    for_admin,
+                });
+            }
+            None => {
+                self.remarks.push(Finding::new(
+                    Severity::Note,
+                    Code::NodeObjectUnchanged,
+                    &Place::default(),
+                    LABELS_DIFFER.into(),
+                    remedy,
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn settings(&mut self, judged: Judged, known: &KnownNode<'_>) -> Result<(), FileError> {
+        let Judged { worker, plan, .. } = judged;
+        let running = &plan.comparison.running;
+        let release = worker.target.kubelet;
+        if known.observed.record()?.is_none_or(|record| record.since_healthy.is_none()) {
+            self.edits(running, release);
+        }
+        if !plan.files.changes.is_empty() {
+            let paths = listed(plan.files.changes.iter().map(|change| &change.path), "and");
+            let help = format!("{CONVERGE} With --dry-run --diff it only shows the difference.");
+            self.differences.push(Difference::Settings(drift(
+                format!("These files differ from the request: {paths}."),
+                help,
+            )));
+        } else if !plan.comparison.restarts.is_empty() {
+            let services = listed(plan.comparison.restarts.iter().map(|restart| &restart.service), "and");
+            self.differences
+                .push(Difference::Settings(drift(format!("A restart is due: {services}."), CONVERGE)));
+        }
+        let mut mismatches = Report::default();
+        self.settings =
+            live_settings::compare(&worker, running.settings.base(release), known.observed, &mut mismatches)?;
+        self.differences.extend(mismatches.into_errors().into_iter().map(Difference::Settings));
+        self.plan = Some(plan);
+        Ok(())
+    }
+
+    /// What has changed in the kubelet's files since it started.
+    fn edits(&mut self, running: &RunningKubelet, release: Release) {
+        if running.certainty == Certainty::NotRunning {
+            return;
+        }
+        let mut add = |message: String| self.differences.push(Difference::Settings(drift(message, RESTART)));
+        let has = running.settings.at_restart(release, false);
+        let would_get = running.on_disk.at_restart(release, false);
+        if running.certainty == Certainty::Unknown
+            || has.config != would_get.config
+            || has.drop_ins != would_get.drop_ins
+        {
+            let files = if running.edited_files.is_empty() {
+                "The config".to_owned()
+            } else {
+                listed(&running.edited_files, "or")
+            };
+            add(format!("{files} has changed since the kubelet started."));
+        }
+        let names: BTreeSet<&String> = has.flags.keys().chain(would_get.flags.keys()).collect();
+        let differing = names.into_iter().filter(|name| has.flags.get(*name) != would_get.flags.get(*name));
+        let flags = listed(differing.map(|name| format!("--{name}")), "and");
+        if !flags.is_empty() {
+            add(format!("The kubelet runs with other flags than its files give it now: {flags}."));
+        }
+    }
+}
+
+/// The names of the settings that have another value in one than in the other.
+pub(super) fn differing_settings(one: &StartSettings, other: &StartSettings, release: Release) -> String {
+    let one = one.base(release);
+    let other = other.base(release);
+    let layers = |base: &Base| -> Vec<String> {
+        base.config
+            .iter()
+            .chain([&base.overlays, &base.flags])
+            .flat_map(|layer| layer.keys().cloned())
+            .collect()
+    };
+    let mut names: BTreeSet<String> = layers(&one).into_iter().chain(layers(&other)).collect();
+    names.retain(|name| one.effective(release).get(name) != other.effective(release).get(name));
+    listed(names, "and")
+}

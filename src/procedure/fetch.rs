@@ -1,0 +1,174 @@
+//! An upgrade or a refresh: kubeadm fetches the cluster's kubelet config, and the request is laid over that.
+
+use serde_json::Value as Json;
+
+use super::{Expected, Failure, Phase, Plan, Planner, Step};
+use crate::files::paths::CONFIG_FILE;
+use crate::files::{FileError, Files};
+use crate::finding::{Code, Place, Report, Severity};
+use crate::node::{KUBELET, Membership};
+use crate::plan::{self, Judged};
+use crate::record::restarts;
+use crate::resolve::{ConfigSource, KnownNode, Worker, ignored_checks};
+use crate::validate;
+use crate::validate::drain::DrainOutlook;
+
+pub struct FetchConfig {
+    pub command: Vec<String>,
+    /// kubeadm's version. `None` for a refresh.
+    pub upgrades_to: Option<String>,
+    /// The node's config without kubejoin's fields, and what kubeadm is expected to replace it with.
+    pub before: Json,
+    pub expected: Option<Json>,
+}
+
+impl FetchConfig {
+    pub(super) fn refresh(command: Vec<String>) -> Self {
+        Self { command, upgrades_to: None, before: Json::Null, expected: None }
+    }
+}
+
+impl Planner<'_> {
+    /// An upgrade is due once for each version of kubeadm. A refresh is due while a removed setting waits for it.
+    pub(super) fn fetch_that_is_due(&self, judged: &Judged) -> Result<Option<FetchConfig>, FileError> {
+        let policy = &self.task.policy;
+        if policy.upgrade {
+            let missing = || FileError::to("run", "kubeadm")(std::io::Error::other("it is not installed"));
+            let installed = self.observed.versions.kubeadm.clone().known()?.ok_or_else(missing)?.to_string();
+            if self.observed.record()?.and_then(|record| record.kubeadm_version.as_ref()) != Some(&installed)
+            {
+                let command = self.upgrade_command(&judged.worker)?;
+                return Ok(Some(FetchConfig {
+                    upgrades_to: Some(installed),
+                    ..FetchConfig::refresh(command)
+                }));
+            }
+        }
+        Ok(match &judged.plan.refresh_command {
+            Some(command) if policy.refresh => Some(FetchConfig::refresh(command.clone())),
+            _ => None,
+        })
+    }
+
+    fn upgrade_command(&self, worker: &Worker) -> Result<Vec<String>, FileError> {
+        let mut command = ["kubeadm", "upgrade", "node"].map(str::to_owned).to_vec();
+        let patches = &worker.paths.patches;
+        if worker.uses_patches() || worker.target.has_patches() && self.observed.files.is_folder(patches)? {
+            command.extend(["--patches".to_owned(), patches.clone()]);
+        }
+        // The upgrade does not read the join file's list, and judges the kubelet that comes after the installed one.
+        let kubelet = worker.target.kubelet.next().min(worker.target.kubeadm);
+        let checks = ignored_checks(self.task.request, worker, kubelet, &mut Report::default());
+        let checks: Vec<String> = checks.into_iter().map(|check| check.value).collect();
+        if !checks.is_empty() {
+            command.push(format!("--ignore-preflight-errors={}", checks.join(",")));
+        }
+        Ok(command)
+    }
+
+    /// The whole change is judged first, as it will be once kubeadm has run. `first` is the request over the node
+    /// as it is. Its files are written before kubeadm runs, since kubeadm reads the patches.
+    pub(super) fn fetch(
+        &self,
+        mut first: Judged,
+        mut fetch: FetchConfig,
+        known: &KnownNode<'_>,
+        report: &mut Report,
+    ) -> Result<Plan, Failure> {
+        let in_cluster = self.observed.asked_cluster().and_then(|cluster| cluster.kubelet_config.as_ref());
+        if let Some(config) = in_cluster.or(self.task.request.cluster_kubelet_config.as_ref()) {
+            fetch.expected = Some(plan::fetched_config(config, &first.worker, &self.observed.files)?);
+        }
+        let source = fetch.expected.as_ref().map_or(ConfigSource::Node, ConfigSource::Fetched);
+        let Some(mut whole) = self.judge_over(known, source, report)? else {
+            return Ok(Plan::new(Phase::Refused, Vec::new()));
+        };
+        whole.plan.comparison.follows_upgrade = true;
+        restarts::require(&mut whole.plan.comparison.restarts, KUBELET, false, &[]);
+        self.check_start(&whole, report)?;
+        if report.refuses() && fetch.expected.is_some() {
+            let message = format!(
+                "The request is judged over the cluster's kubelet config, which kubeadm would write to {CONFIG_FILE}."
+            );
+            report.note(
+                Code::Advice,
+                &Place::default(),
+                message,
+                "`kubectl -n kube-system get configmap kubelet-config -o yaml` shows it.",
+            );
+        }
+        if fetch.upgrades_to.is_some() {
+            self.check_upgrade(&whole.worker, report);
+        } else {
+            self.check_cluster(&whole.worker, report);
+        }
+        let drain = self.permit_restart(&whole, report)?;
+        if !self.refuse_if_failed_before(&whole.plan, report)? && !first.plan.files.changes.is_empty() {
+            self.refuse_if_failed_before(&first.plan, report)?;
+        }
+
+        if let Some(shared) = first.worker.node.and_then(|node| node.shared) {
+            fetch.before = shared.config.others;
+        }
+        // The record has to exist to hold the fetch.
+        first.plan.files.changes_anything |= first.plan.files.found.is_none();
+        let mut steps = Vec::from_iter(drain);
+        steps.push(Step::WriteFiles(first.plan.files.into()));
+        steps.push(Step::PrepareHost(whole.plan.host.clone()));
+        steps.push(Step::FetchConfig(fetch));
+        if self.task.is_dry_run {
+            steps.extend(self.restart_and_prove(&whole.plan, None));
+        }
+        Ok(Plan { expected: Some(Expected::of(&whole.plan)), ..Plan::new(Phase::Fetch, steps) })
+    }
+
+    fn check_upgrade(&self, worker: &Worker, report: &mut Report) {
+        if self.observed.join.membership == Membership::ControlPlane {
+            let message =
+                "This node is a control plane, whose upgrade also replaces the API server and etcd.";
+            let help = "Run `kubeadm upgrade` yourself, and then converge without --upgrade.";
+            report.error(Code::ControlPlane, &Place::default(), message, help);
+        }
+        match &self.observed.cluster {
+            Some(Ok(cluster)) => validate::cluster::skew(worker, cluster, report),
+            Some(Err(obstacle)) => {
+                report.add(obstacle.finding(Severity::Error)).message.push_str(" An upgrade needs it.")
+            }
+            None => {}
+        }
+    }
+
+    /// What kubeadm wrote is judged again, since the cluster's config may have been unknown, or have changed since.
+    pub(super) fn judge_fetched(&self, report: &mut Report) -> Result<Plan, Failure> {
+        if self.task.is_dry_run {
+            return Ok(Plan::new(Phase::JudgeFetched, Vec::new()));
+        }
+        self.require_readable()?;
+        if let Some(Err(error)) = &self.observed.service {
+            return Err(error.clone().into());
+        }
+        let mut again = report.for_second_look();
+        if let Some(judged) = self.judge_over(&self.known(), ConfigSource::Node, &mut again)? {
+            self.check_start(&judged, &mut again)?;
+            if !self.is_drained() {
+                judged.report_drain(DrainOutlook::NotPermitted, &mut again);
+            }
+            if !again.refuses() {
+                return Ok(self.write_and_restart(judged.plan));
+            }
+        }
+        for error in again.into_errors() {
+            report.add(error);
+        }
+        let cause = "The request does not suit the config that kubeadm has just fetched.";
+        Err(Failure::Step(Code::StepFailed, cause.into()))
+    }
+
+    /// Whether this run has drained the node, or has found nothing to drain.
+    pub(super) fn is_drained(&self) -> bool {
+        let has_no_node =
+            self.observed.asked_cluster().is_some_and(|cluster| matches!(cluster.node, Ok(None)));
+        self.history.has_done(|step| matches!(step, Step::Drain(_)))
+            || self.task.policy.drain.is_some() && has_no_node
+    }
+}

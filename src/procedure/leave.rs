@@ -1,0 +1,105 @@
+//! The steps of `leave`.
+
+use std::collections::BTreeSet;
+
+use super::{Phase, Plan, Step, drain};
+use crate::files::paths::{self, CGROUPS_FILE, HOST_FILES, JOIN_MARKER, RECORD_FOLDER};
+use crate::files::{FileError, Files};
+use crate::finding::{Report, Severity};
+use crate::node::{Membership, is_written_by_kubejoin};
+use crate::observe::Observed;
+use crate::plan::DrainPolicy;
+use crate::request::Request;
+use crate::validate;
+
+/// Whether the cluster has a Node for this machine, or may have.
+pub fn has_node(observed: &Observed) -> Result<bool, FileError> {
+    let was_member = observed.join.credentials.is_some() || observed.leaving_name()?.is_some();
+    Ok(was_member && !observed.asked_cluster().is_some_and(|cluster| matches!(cluster.node, Ok(None))))
+}
+
+pub fn plan(
+    observed: &Observed,
+    request: &Request,
+    drain: Option<DrainPolicy>,
+    is_admin: bool,
+    report: &mut Report,
+) -> Result<Plan, FileError> {
+    let refused = Plan::new(Phase::Refused, Vec::new());
+    if !validate::leave::may_leave(observed, report) {
+        return Ok(refused);
+    }
+    let mut steps = Vec::new();
+    if let Some(policy) = drain
+        && observed.join.credentials.is_some()
+    {
+        match drain::step(observed, policy) {
+            Ok(step) => steps.extend(step),
+            Err(refusal) => report.add(*refusal).help.push_str(" --no-drain leaves without a drain."),
+        }
+    } else if let Some(Err(obstacle)) = &observed.cluster
+        && is_admin
+    {
+        // Whoever gives a kubeconfig expects the Node to go too.
+        report
+            .add(obstacle.finding(Severity::Error))
+            .help
+            .push_str(" Without --kubeconfig the Node is left in place.");
+    }
+    if report.refuses() {
+        return Ok(refused);
+    }
+    let has_node = has_node(observed)?;
+    if has_node {
+        steps.extend(observed.node_name().map(Step::MarkLeaving));
+    }
+    steps.extend(reset(observed, request));
+    if let Some(cluster) = observed.asked_cluster()
+        && has_node
+        && is_admin
+    {
+        steps.push(Step::DeleteNode(cluster.access.clone()));
+    }
+    steps.extend(remove_files(observed, request, has_node)?);
+    Ok(Plan::new(Phase::Leave, steps))
+}
+
+fn reset(observed: &Observed, request: &Request) -> Option<Step> {
+    if observed.join.membership == Membership::Bare {
+        return None;
+    }
+    // kubeadm refuses to choose among several runtimes. A config that cannot be read is no reason to stay.
+    let in_use =
+        observed.kubelet().and_then(|kubelet| kubelet.runtime_endpoint(&observed.files)).ok().flatten();
+    let socket = in_use.or_else(|| Some(request.cri_socket.as_ref()?.value.to_string()));
+    let mut command = ["kubeadm", "reset", "--force"].map(str::to_owned).to_vec();
+    command.extend(socket.map(|socket| format!("--cri-socket={socket}")));
+    Some(Step::Reset(command))
+}
+
+/// Only files that still have kubejoin's banner. The record goes last, so a run that is cut short can go on.
+fn remove_files(observed: &Observed, request: &Request, has_node: bool) -> Result<Vec<Step>, FileError> {
+    let files = &observed.files;
+    let mut own = BTreeSet::from([
+        paths::patch_in(request.patches_folder()),
+        paths::drop_in_in(request.drop_in_folder()),
+        request.join_file().to_owned(),
+    ]);
+    own.extend(HOST_FILES.map(str::to_owned));
+    if let Some(record) = observed.record()? {
+        own.extend(record.owned.files.iter().chain(&record.owned.join_file).cloned());
+    }
+    own.retain(|path| is_written_by_kubejoin(files, path));
+    let needs_reload = own.contains(CGROUPS_FILE) && observed.processes.is_some();
+    if observed.join.has_marker {
+        own.insert(JOIN_MARKER.to_owned());
+    }
+    let mut steps = Vec::new();
+    if !own.is_empty() || has_node || files.exists(RECORD_FOLDER)? {
+        steps.push(Step::RemoveOwnFiles(own.into_iter().collect()));
+    }
+    if needs_reload {
+        steps.push(Step::ReloadUnits);
+    }
+    Ok(steps)
+}

@@ -1,0 +1,160 @@
+//! The procedure: from what was observed and what has happened so far, to the steps that come next.
+//!
+//! `phase.rs` has the order of the phases, and `Planner::plan` below says where each is planned. Nothing here writes.
+
+mod await_cluster;
+mod change;
+mod drain;
+pub mod drift;
+mod failure;
+mod fetch;
+mod history;
+mod join;
+mod judge;
+mod keep_node;
+pub mod leave;
+mod live_settings;
+mod phase;
+mod restart;
+mod roll_back;
+mod step;
+
+pub use await_cluster::ClusterWait;
+pub use drain::Drain;
+pub use failure::Failure;
+pub use fetch::FetchConfig;
+pub use history::{History, Round, Status};
+pub use judge::files_only;
+pub use keep_node::sync_node;
+pub use live_settings::LiveSetting;
+pub use phase::{Phase, next_phase};
+pub use step::{Description, HealthWait, Proof, Step};
+
+use crate::cluster::WantedNode;
+use crate::finding::Report;
+use crate::observe::{Inquiry, Observed};
+use crate::plan::{FilePlan, Policy};
+use crate::render::Rendered;
+use crate::request::Request;
+use crate::resolve::{KnownNode, Target};
+use crate::system::Connection;
+
+/// What `converge` was asked to do.
+pub struct Task<'a> {
+    pub request: &'a Request,
+    pub policy: Policy,
+    pub admin: Option<&'a Connection>,
+    pub is_dry_run: bool,
+    /// False if the request could not be read. It may then lack the very hash that should guard its token.
+    pub is_readable: bool,
+    /// The caller is a role that has no request among its variables.
+    pub lacks_request: bool,
+}
+
+/// The steps of one phase. A dry run is a plan that is not carried out.
+pub struct Plan {
+    pub phase: Phase,
+    pub steps: Vec<Step>,
+    /// Set by the phase that judges the request.
+    pub summary: Option<Summary>,
+    /// Set by a phase that writes files.
+    pub expected: Option<Expected>,
+}
+
+/// What later phases and the response need of the judged request.
+pub struct Summary {
+    pub target: Target,
+    pub rendered: Rendered,
+    pub node_name: Option<String>,
+    /// `None` without `configure_node`.
+    pub wanted_node: Option<WantedNode>,
+    pub registers_node: bool,
+    pub needs_token: bool,
+}
+
+/// What holds once the files are written.
+pub struct Expected {
+    pub health_url: Option<String>,
+    pub refresh_command: Option<Vec<String>>,
+    pub outcome_digest: Option<String>,
+}
+
+pub struct Planner<'a> {
+    pub task: &'a Task<'a>,
+    pub observed: &'a Observed,
+    pub history: &'a History,
+}
+
+impl Planner<'_> {
+    /// A phase with nothing to do gives no steps. One that has a choice gives the phase that it chose.
+    pub fn plan(&self, phase: Phase, report: &mut Report) -> Result<Plan, Failure> {
+        match phase {
+            Phase::TestJoin => Ok(self.test_join(report)),
+            Phase::SettleJoin => self.settle_join(report),
+            Phase::AwaitCluster => self.await_cluster(report),
+            Phase::Judge => self.judge(report),
+            Phase::ProveJoin => self.prove_join(),
+            Phase::CleanUp => self.clean_up(),
+            Phase::JudgeFetched => self.judge_fetched(report),
+            Phase::ChooseRollBack => self.roll_back(report),
+            Phase::AwaitNode => Ok(self.await_node()),
+            Phase::KeepNode => Ok(self.keep_node()),
+            // These are only ever chosen by the phases above.
+            Phase::JoinAgain
+            | Phase::Refused
+            | Phase::FilesOnly
+            | Phase::Join
+            | Phase::Fetch
+            | Phase::Change
+            | Phase::RollBack(_)
+            | Phase::Leave => Ok(Plan::new(phase, Vec::new())),
+        }
+    }
+
+    fn known(&self) -> KnownNode<'_> {
+        if self.history.joins_again() {
+            KnownNode::after_clean_up(self.observed, self.task.request)
+        } else {
+            KnownNode::new(self.observed, self.task.request)
+        }
+    }
+
+    fn may_restart(&self) -> bool {
+        self.task.policy.restart && !self.observed.service().is_some_and(|service| service.unit.is_masked)
+    }
+}
+
+impl Task<'_> {
+    /// What the next look at the node has to find out.
+    pub fn inquiry(&self, history: &History) -> Inquiry<'_> {
+        let is_judged = history.summary().is_some();
+        Inquiry {
+            admin: self.admin,
+            joins: self.policy.join
+                && self.is_readable
+                && !self.request.discovery.token_follows
+                && !is_judged,
+            joins_again: history.joins_again(),
+            lists_pods: self.policy.drain.is_some() && !is_judged,
+            reads_configz: false,
+            // A cluster that has just failed a step would only be waited for again.
+            skips_cluster: next_phase(history).is_none() && history.first_failure().is_some(),
+        }
+    }
+}
+
+impl Plan {
+    pub fn new(phase: Phase, steps: Vec<Step>) -> Self {
+        Self { phase, steps, summary: None, expected: None }
+    }
+}
+
+impl Expected {
+    fn of(plan: &FilePlan) -> Self {
+        Self {
+            health_url: plan.health_url(),
+            refresh_command: plan.refresh_command.clone(),
+            outcome_digest: plan.outcome_digest.clone(),
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! After a failure: the way back to what the kubelet was last healthy with.
+
+use super::{Expected, Failure, Phase, Plan, Planner, Round, Step};
+use crate::finding::{Code, Place, Report, Severity};
+use crate::plan::FilePlan;
+use crate::plan::rollback::Fallback;
+use crate::record::FailedChange;
+use crate::settings::Settings;
+use crate::validate::drain::DrainOutlook;
+
+/// A rollback is the node's last hope, so one whose own step has bad luck is tried again.
+const ATTEMPTS: usize = 3;
+
+impl Planner<'_> {
+    /// Tries the fallbacks in their order, one in each round, until the kubelet survives one.
+    pub(super) fn roll_back(&self, report: &mut Report) -> Result<Plan, Failure> {
+        self.require_readable()?;
+        let nothing = Plan::new(Phase::ChooseRollBack, Vec::new());
+        let Some(undo) = self.observed.record()?.and_then(|record| record.since_healthy.as_ref()) else {
+            return Ok(nothing);
+        };
+        // A run that could not write its files leaves the node as it found it.
+        let has_written = self.history.has_done(|step| step.file_changes().is_some())
+            || self.observed.record()?.is_some_and(|record| record.unfinished);
+        if !has_written {
+            return Ok(nothing);
+        }
+        let are_files_fatal = self.history.rounds.last().is_some_and(Round::blames_files);
+        let fallbacks = Fallback::of(undo);
+        for (index, fallback) in fallbacks.iter().copied().enumerate() {
+            if self.is_used_up(fallback) {
+                continue;
+            }
+            let mut judged = report.for_second_look();
+            let Some(planned) = fallback.plan(undo, self.observed, &self.task.policy, &mut judged)? else {
+                continue;
+            };
+            judged.before_start(false);
+            // The last way back is tried whatever the rules say of it, unless it would undo someone's edit.
+            let is_last = index + 1 == fallbacks.len() && fallback != Fallback::Files;
+            if judged.refuses() && !is_last || self.would_cost_pods(&planned, report) {
+                continue;
+            }
+            if planned.files.changes.is_empty() && are_files_fatal {
+                continue;
+            }
+            for finding in judged.finish().into_iter().filter(|finding| finding.severity == Severity::Warning)
+            {
+                if finding.code.is_about_existence() || finding.code == Code::LockedGate {
+                    report.add(finding);
+                }
+            }
+            return Ok(self.restore(fallback, planned));
+        }
+        if are_files_fatal && !self.history.is_rolled_back() {
+            self.name_edits(report)?;
+        }
+        Ok(nothing)
+    }
+
+    fn is_used_up(&self, fallback: Fallback) -> bool {
+        let tries: Vec<&Round> = self
+            .history
+            .rounds
+            .iter()
+            .filter(|round| round.plan.phase == Phase::RollBack(fallback))
+            .collect();
+        tries.len() >= ATTEMPTS || tries.iter().any(|round| round.blames_files())
+    }
+
+    /// Once the kubelet has died of a change, nothing is worse for the pods than leaving it so.
+    fn would_cost_pods(&self, planned: &FilePlan, report: &Report) -> bool {
+        if self.history.rounds.iter().any(Round::blames_files) || self.is_drained() || !self.may_restart() {
+            return false;
+        }
+        let mut judged = report.for_second_look();
+        for reason in &planned.comparison.drain {
+            judged.add(reason.finding(&Settings::default(), DrainOutlook::NotPermitted));
+        }
+        judged.refuses()
+    }
+
+    fn restore(&self, fallback: Fallback, planned: FilePlan) -> Plan {
+        let expected = Some(Expected::of(&planned));
+        let mut steps = self.restart_and_prove(&planned, self.failed_change(fallback));
+        steps.insert(0, Step::RestoreFiles(planned.files.into()));
+        Plan { expected, ..Plan::new(Phase::RollBack(fallback), steps) }
+    }
+
+    /// `None` unless a service did not survive the change.
+    fn failed_change(&self, fallback: Fallback) -> Option<FailedChange> {
+        let failed = self.history.first_failure().filter(|round| round.blames_files())?;
+        // Without the cluster's config, the next run has to fetch it again, and knows the change as it was foreseen.
+        let planned = match self.history.round(Phase::Fetch) {
+            Some(fetch) if fallback == Fallback::RequestAndConfig => fetch,
+            _ => failed,
+        };
+        Some(FailedChange {
+            digest: planned.plan.expected.as_ref()?.outcome_digest.clone()?,
+            reason: failed.failure.as_ref()?.finding().message,
+        })
+    }
+
+    /// With nothing of kubejoin's to undo, someone's edit is the likely cause.
+    fn name_edits(&self, report: &mut Report) -> Result<(), Failure> {
+        let running = crate::plan::RunningKubelet::of(&self.known(), &self.task.policy)?;
+        let Some(last) = running.last_start else { return Ok(()) };
+        let names =
+            super::drift::differing_settings(&last.settings, &running.on_disk, self.known().release());
+        if !names.is_empty() {
+            let message = format!("Since the kubelet was last healthy, someone else has changed {names}.");
+            report.note(Code::Advice, &Place::default(), message, "Undo that edit, and run again.");
+        }
+        Ok(())
+    }
+}
