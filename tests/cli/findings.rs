@@ -230,6 +230,7 @@ fn every_code_has_a_case_and_an_explanation() {
         include_str!("../simulation/scenarios/maintenance.rs"),
         include_str!("../simulation/scenarios/node_object.rs"),
         include_str!("../simulation/scenarios/status.rs"),
+        include_str!("../simulation/scenarios/bad_days/failures.rs"),
     ];
     let quoted = of_converge.into_iter().flat_map(|source| source.split('"'));
     let of_converge =

@@ -129,6 +129,11 @@ impl Machine {
 }
 
 impl Run {
+    pub fn has_error(&self, code: &str) -> bool {
+        let mut findings = self.json["findings"].as_array().into_iter().flatten();
+        findings.any(|finding| finding["severity"] == "error" && finding["code"] == code)
+    }
+
     /// Such as `write-files join:failed`, where no status means done.
     pub fn steps(&self) -> String {
         let steps = self.json["steps"].as_array().into_iter().flatten();

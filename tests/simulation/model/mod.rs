@@ -22,7 +22,7 @@ mod world;
 
 pub use cluster::{Cluster, Pod};
 pub use containerd::FATAL_PAUSE_IMAGE;
-pub use documents::{merge, parse_yaml};
+pub use documents::{merge, parse_yaml, to_yaml};
 pub use fault::{Fault, Mishap, Point};
 pub use kubelet::FATAL_PORT;
 pub use machine::{Machine, Run};

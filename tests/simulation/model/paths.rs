@@ -22,4 +22,5 @@ pub const MACHINE_ID: &str = "/etc/machine-id";
 pub const JOIN_FILE: &str = "/etc/kubernetes/config.yaml";
 pub const DROP_IN: &str = "/etc/kubernetes/kubelet.conf.d/50-kubejoin.conf";
 pub const RECORD_FOLDER: &str = "/var/lib/kubejoin";
+pub const RECORD: &str = "/var/lib/kubejoin/record.json";
 pub const JOIN_MARKER: &str = "/var/lib/kubejoin/join-started";

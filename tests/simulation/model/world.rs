@@ -105,4 +105,15 @@ impl World {
             }
         }
     }
+
+    /// A copy of the node, just after a reboot.
+    pub fn rebooted(&self) -> Self {
+        let mut copy = self.clone();
+        copy.reboot();
+        copy
+    }
+
+    pub fn would_survive_reboot(&self) -> bool {
+        self.rebooted().kubelet.healthy().is_some()
+    }
 }

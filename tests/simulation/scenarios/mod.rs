@@ -1,9 +1,11 @@
 //! Chosen paths through the commands that need a running machine. tests/real confirms them with the real
 //! programs.
 
+mod bad_days;
 mod before_join;
 mod changes;
 mod joins;
+mod journal;
 mod maintenance;
 mod node;
 mod node_object;

@@ -1,0 +1,68 @@
+//! What on the node and in the cluster is other people's.
+
+use super::edit::{THEIR_FIELD, THEIR_FLAG};
+use crate::model::paths::{CONFIG_FILE, CONTAINERD_CONFIG, FLAGS_FILE, JOIN_FILE, KUBECONFIG};
+use crate::model::{Run, World};
+
+/// What a reset deletes, and the clean-up of a failed join.
+const OF_MEMBERSHIP: [&str; 4] =
+    ["/var/lib/kubelet/", "/etc/kubernetes/pki/", KUBECONFIG, "/etc/kubernetes/bootstrap-kubelet.conf"];
+
+/// Names something of other people's that a run has lost, if there is any.
+pub fn lost(before: &World, after: &World, run: &Run, is_member: bool) -> Option<String> {
+    lost_file(before, after, is_member)
+        .or_else(|| lost_setting(before, after, run, is_member))
+        .or_else(|| lost_on_node(before, after))
+}
+
+fn lost_file(before: &World, after: &World, is_member: bool) -> Option<String> {
+    for path in ["/etc", "/usr", "/root", "/var"].into_iter().flat_map(|folder| before.files.below(folder)) {
+        let Some(text) = before.files.text(&path) else { continue };
+        if path.contains("kubejoin") || path == JOIN_FILE {
+            continue;
+        }
+        let is_kept = if OF_MEMBERSHIP.iter().any(|start| path.starts_with(start)) {
+            !is_member || after.files.exists(&path) || path.ends_with("_state") || path.contains("bootstrap")
+        } else if path == CONTAINERD_CONFIG {
+            after.files.text(&path).is_some_and(|text| text.contains("own.\noom_score = -999"))
+        } else {
+            after.files.text(&path) == Some(text)
+        };
+        if !is_kept {
+            return Some(format!("{path} is changed or gone"));
+        }
+    }
+    None
+}
+
+fn lost_setting(before: &World, after: &World, run: &Run, is_member: bool) -> Option<String> {
+    if !is_member {
+        return None;
+    }
+    let mut settings = vec![(FLAGS_FILE, THEIR_FLAG), (FLAGS_FILE, "--pod-infra-container-image")];
+    // kubeadm writes config.yaml anew when it fetches the cluster's.
+    if !run.trace.commands.iter().any(|command| command.starts_with("kubeadm upgrade")) {
+        settings.push((CONFIG_FILE, THEIR_FIELD));
+    }
+    let has =
+        |world: &World, path, setting| world.files.text(path).is_some_and(|text| text.contains(setting));
+    let (path, setting) = settings
+        .into_iter()
+        .find(|(path, setting)| has(before, path, *setting) && !has(after, path, *setting))?;
+    Some(format!("{setting} is gone from {path}"))
+}
+
+fn lost_on_node(before: &World, after: &World) -> Option<String> {
+    for (name, new) in &after.cluster.nodes {
+        let Some(old) = before.cluster.nodes.get(name) else { continue };
+        if old["metadata"]["labels"]["theirs"] != new["metadata"]["labels"]["theirs"] {
+            return Some("the administrator's label is gone".into());
+        }
+        if before.cluster.cordoned_by(name) == Some("kubectl")
+            && after.cluster.cordoned_by(name) != Some("kubectl")
+        {
+            return Some("the administrator's cordon is lifted".into());
+        }
+    }
+    None
+}

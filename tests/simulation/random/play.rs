@@ -1,0 +1,142 @@
+//! Plays a sequence on the model, and tells what happened.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::edit::{Edit, withdraw_obstacles};
+use super::invariants::{Case, Invariant, Judge, Violation};
+use super::invocation::{Command, Flag, Invocation};
+use super::request::{Request, Wish};
+use super::sequence::{Event, Sequence};
+use super::tally::Tally;
+use crate::model::{Machine, Mishap, Pod, Run, Version, World};
+
+pub struct Playback {
+    pub violation: Option<Violation>,
+    /// Each event up to the violation, with what came of it.
+    pub story: Vec<String>,
+    pub tally: Tally,
+}
+
+pub fn play(sequence: &Sequence) -> Playback {
+    let mut player = Player {
+        machine: Machine::new(World::stock(Version::of(sequence.minor))),
+        judge: Judge::default(),
+        story: Vec::new(),
+        tally: Tally::default(),
+    };
+    let result = catch_unwind(AssertUnwindSafe(|| player.play(sequence))).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str);
+        Invariant::NoPanic.broken(message.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default())
+    });
+    Playback { violation: result.err(), story: player.story, tally: player.tally }
+}
+
+struct Player {
+    machine: Machine,
+    judge: Judge,
+    story: Vec<String>,
+    tally: Tally,
+}
+
+impl Player {
+    fn play(&mut self, sequence: &Sequence) -> Result<(), Violation> {
+        if sequence.is_adopted {
+            self.machine.world().join_by_hand();
+        }
+        let history =
+            if sequence.is_adopted { "that kubeadm alone has joined" } else { "that has not joined" };
+        self.story.push(format!("A node on 1.{} {history}", sequence.minor));
+        for event in &sequence.events {
+            match event {
+                Event::Run(invocation) => _ = self.run(invocation)?,
+                Event::Edit(edit) => self.edit(*edit),
+            }
+        }
+        self.settle(&sequence.last_request)
+    }
+
+    /// Meanwhile the scheduler gives a pod to a Node that takes one.
+    fn wait(&self, seconds: u64) {
+        let mut world = self.machine.world();
+        world.wait(seconds);
+        let Some(name) = world.certified_name().filter(|_| world.kubelet.healthy().is_some()) else { return };
+        if world.cluster.is_ready(name) && world.cluster.cordoned_by(name).is_none() {
+            world.cluster.pods = vec![Pod::of("ReplicaSet", "web"), Pod::of("DaemonSet", "agent")];
+        }
+    }
+
+    fn edit(&mut self, edit: Edit) {
+        self.wait(1);
+        if let Some(description) = edit.make(&mut self.machine.world()) {
+            self.judge.note(edit);
+            self.story.push(description);
+        }
+    }
+
+    fn run(&mut self, invocation: &Invocation) -> Result<Run, Violation> {
+        self.wait(if invocation.is_prompt { 1 } else { 60 });
+        self.story.push(invocation.to_string());
+        let before = self.machine.world().clone();
+        let run = self.machine.run(&invocation.arguments(), invocation.fault);
+        self.story.last_mut().unwrap().push_str(&outcome(invocation, &run));
+        self.tally.count(invocation, &run);
+        self.judge.check(&Case { invocation, run: &run, before: &before, after: &self.machine.world() })?;
+        if invocation.may_restart() && run.json["in_sync"] == true && run.struck.is_none() {
+            let status = Invocation::new(Command::Status, &[], &invocation.request);
+            let answer = self.machine.run(&status.arguments(), None);
+            if answer.status != Some(0) {
+                Invariant::StatusAgrees.broken(answer.json["msg"].as_str().unwrap_or_default())?;
+            }
+        }
+        Ok(run)
+    }
+
+    /// The faults stop, and the operator allows all that a sound request can need.
+    fn settle(&mut self, request: &Request) -> Result<(), Violation> {
+        self.wait(1);
+        withdraw_obstacles(&mut self.machine.world());
+        self.story
+            .push("The cluster's config is put back, and overriding and fatal hand edits are undone".into());
+        let mut request = request.clone();
+        if self.machine.world().certified_name() == Some("worker-2") {
+            request.0.push(Wish::OtherName);
+        }
+        let invocation = Invocation::new(Command::Converge, &[Flag::Upgrade, Flag::Drain], &request);
+        if self.run(&invocation)?.json["in_sync"] != true && self.run(&invocation)?.json["in_sync"] != true {
+            return Invariant::Converges.broken("it is not in sync after two runs");
+        }
+        let further = self.run(&invocation)?;
+        if !further.trace.changes.is_empty()
+            || further.json["changed"] != false
+            || further.json["in_sync"] != true
+        {
+            return Invariant::Converges
+                .broken(format!("a further run does [{}]", further.trace.changes.join(", ")));
+        }
+        let world = self.machine.world();
+        if world.certified_name().and_then(|name| world.cluster.cordoned_by(name)) == Some("kubejoin") {
+            return Invariant::Converges.broken("kubejoin's cordon stays");
+        }
+        if !world.would_survive_reboot() {
+            return Invariant::Converges.broken("it is in sync, and would not survive a reboot");
+        }
+        Ok(())
+    }
+}
+
+fn outcome(invocation: &Invocation, run: &Run) -> String {
+    let mut lines = vec![String::new()];
+    if let Some((fault, call)) = invocation.fault.zip(run.struck.as_ref()) {
+        lines.push(match fault.mishap {
+            Mishap::KillBefore => format!("killed before `{call}`"),
+            Mishap::KillAfter => format!("killed after `{call}`"),
+            Mishap::Failure => format!("`{call}` fails once"),
+        });
+    }
+    match run.status {
+        Some(status) => lines.push(format!("status {status}, steps: {}", run.steps())),
+        None => lines.push(format!("it had done: {}", run.trace.changes.join(", "))),
+    }
+    lines.extend(run.json["msg"].as_str().unwrap_or_default().lines().map(str::to_owned));
+    lines.join("\n        ")
+}

@@ -1,0 +1,117 @@
+//! The requests of a sequence, and what each should do to the node.
+
+use std::fmt;
+
+use serde_json::{Value as Json, json};
+
+use crate::model::{FATAL_PAUSE_IMAGE, FATAL_PORT, World, merge};
+
+const PAUSE_IMAGE: &str = "registry.example/pause:3.10";
+
+/// One thing that a request asks for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Wish {
+    MaxPods(u32),
+    /// Sound, unless the cluster's low threshold is above it.
+    ImageGcHigh,
+    StaticCpuPolicy,
+    CgroupDriver(&'static str),
+    PauseImage,
+    ProtectKernelDefaults,
+    ConfigureHost,
+    ConfigureNode,
+    Label(&'static str),
+    Route(&'static str),
+    OtherName,
+    MisspeltField,
+    FatalPort,
+    FatalPauseImage,
+}
+
+impl Wish {
+    fn options(self) -> Json {
+        match self {
+            Self::MaxPods(count) => json!({"kubelet_extra_config": {"maxPods": count}}),
+            Self::ImageGcHigh => json!({"kubelet_extra_config": {"imageGCHighThresholdPercent": 82}}),
+            Self::StaticCpuPolicy => {
+                json!({"kubelet_extra_config": {"cpuManagerPolicy": "static", "kubeReserved": {"cpu": "100m"}}})
+            }
+            Self::CgroupDriver(driver) => json!({"configure_runtime": true, "cgroup_driver": driver}),
+            Self::PauseImage => json!({"configure_runtime": true, "pause_image": PAUSE_IMAGE}),
+            Self::ProtectKernelDefaults => {
+                json!({"configure_host": true, "kubelet_extra_config": {"protectKernelDefaults": true}})
+            }
+            Self::ConfigureHost => json!({"configure_host": true}),
+            Self::ConfigureNode => json!({"configure_node": true}),
+            Self::Label(pool) => json!({"node_labels": {"pool": pool}}),
+            Self::Route(route) => json!({"kubelet_config_route": route}),
+            Self::OtherName => json!({"node_name": "worker-2"}),
+            Self::MisspeltField => json!({"kubelet_extra_config": {"maxPod": 5}}),
+            Self::FatalPort => json!({"kubelet_extra_config": {"port": FATAL_PORT}}),
+            Self::FatalPauseImage => json!({"configure_runtime": true, "pause_image": FATAL_PAUSE_IMAGE}),
+        }
+    }
+
+    /// Whether it suits every release and every node.
+    pub fn is_sound(self) -> bool {
+        match self {
+            Self::Route(route) => route == "flags",
+            Self::OtherName | Self::MisspeltField | Self::FatalPort | Self::FatalPauseImage => false,
+            _ => true,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Request(pub Vec<Wish>);
+
+impl Request {
+    pub fn options(&self) -> Json {
+        let mut options = json!({});
+        for wish in &self.0 {
+            merge(&mut options, &wish.options());
+        }
+        options
+    }
+
+    /// Says how the running kubelet or runtime differs from the request, if it does.
+    pub fn unmet(&self, world: &World) -> Option<String> {
+        let Some(kubelet) = world.kubelet.healthy() else {
+            return Some(format!("the kubelet is down: {}", world.kubelet.last_words));
+        };
+        let Some(containerd) = world.containerd.healthy() else { return Some("containerd is down".into()) };
+        let options = self.options();
+        let mut wanted = Vec::new();
+        for (field, value) in options["kubelet_extra_config"].as_object().into_iter().flatten() {
+            wanted.push(("the kubelet", kubelet, field.as_str(), value));
+        }
+        if let Some(driver) = options.get("cgroup_driver") {
+            wanted.push(("the kubelet", kubelet, "cgroupDriver", driver));
+            wanted.push(("containerd", containerd, "cgroupDriver", driver));
+        }
+        if let Some(image) = options.get("pause_image") {
+            wanted.push(("containerd", containerd, "pauseImage", image));
+        }
+        let (name, process, field, value) =
+            wanted.into_iter().find(|(_, process, field, value)| process.settings[field] != **value)?;
+        Some(format!("{name} runs with {field} {}, not {value}", process.settings[field]))
+    }
+
+    /// The same for the Node object.
+    pub fn unmet_on_node(&self, world: &World) -> Option<String> {
+        let options = self.options();
+        let name = options["node_name"].as_str().or(world.certified_name()).unwrap_or("worker");
+        let Some(node) = world.cluster.nodes.get(name) else {
+            return Some(format!("there is no Node {name}"));
+        };
+        let wanted = options["node_labels"].get("pool").filter(|_| options["configure_node"] == true)?;
+        let found = &node["metadata"]["labels"]["pool"];
+        (found != wanted).then(|| format!("the Node's label pool is {found}, not {wanted}"))
+    }
+}
+
+impl fmt::Display for Request {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.options().to_string().replace('"', "").replace(':', ": ").replace(',', ", "))
+    }
+}

@@ -1,0 +1,6 @@
+//! Two troubles at once, such as an upgrade and a fatal setting. These assert the outcome, not the steps.
+
+mod drains;
+mod failures;
+mod hand_edits;
+mod upgrades;
