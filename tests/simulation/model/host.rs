@@ -149,8 +149,7 @@ impl Host for Machine {
 
     fn replaced_program(&self, service: &str, _: &str) -> Option<String> {
         self.infallible("look at a running program", |world| {
-            let process = world.kubelet.process.as_ref().filter(|_| service == "kubelet")?;
-            (process.version != world.installed).then(|| RUNNING_KUBELET.to_owned())
+            (service == "kubelet" && world.is_kubelet_outdated()).then(|| RUNNING_KUBELET.to_owned())
         })
     }
 

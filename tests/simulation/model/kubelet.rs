@@ -133,6 +133,11 @@ impl World {
         process.is_some_and(|process| url.ends_with(&format!(":{}/healthz", process.settings["healthzPort"])))
     }
 
+    /// Whether the running kubelet is not the installed one.
+    pub fn is_kubelet_outdated(&self) -> bool {
+        self.kubelet.process.as_ref().is_some_and(|process| process.version != self.installed)
+    }
+
     /// The name that the node's certificate was issued to.
     pub fn certified_name(&self) -> Option<&'static str> {
         name_in(self.files.text(CLIENT_CERTIFICATE)?)

@@ -129,6 +129,10 @@ impl Machine {
 }
 
 impl Run {
+    pub fn is_in_sync(&self) -> bool {
+        self.json["in_sync"] == true
+    }
+
     pub fn has_error(&self, code: &str) -> bool {
         let mut findings = self.json["findings"].as_array().into_iter().flatten();
         findings.any(|finding| finding["severity"] == "error" && finding["code"] == code)

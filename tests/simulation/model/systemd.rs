@@ -36,7 +36,7 @@ pub struct Unit {
     pub is_broken: bool,
     pub process: Option<Process>,
     /// Why it last died.
-    pub last_words: String,
+    last_words: String,
     restarts_at: Option<Duration>,
     starts: u32,
 }
@@ -65,6 +65,15 @@ impl Unit {
         match &self.process {
             Some(process) => process.death.as_ref().map(|death| death.at),
             None => self.restarts_at,
+        }
+    }
+
+    /// Why its process is about to die, or why the last one did.
+    pub fn trouble(&self) -> &str {
+        let death = self.process.as_ref().and_then(|process| process.death.as_ref());
+        match death.map_or(&self.last_words, |death| &death.cause).as_str() {
+            "" => "it is stopped",
+            cause => cause,
         }
     }
 

@@ -39,7 +39,7 @@ fn lost_setting(before: &World, after: &World, run: &Run, is_member: bool) -> Op
     if !is_member {
         return None;
     }
-    let mut settings = vec![(FLAGS_FILE, THEIR_FLAG), (FLAGS_FILE, "--pod-infra-container-image")];
+    let mut settings = vec![(FLAGS_FILE, THEIR_FLAG)];
     // kubeadm writes config.yaml anew when it fetches the cluster's.
     if !run.trace.commands.iter().any(|command| command.starts_with("kubeadm upgrade")) {
         settings.push((CONFIG_FILE, THEIR_FIELD));

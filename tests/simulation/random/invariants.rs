@@ -70,10 +70,6 @@ impl Case<'_> {
     fn is_refusal(&self) -> bool {
         self.run.status == Some(1) || self.run.has_error("failed-before")
     }
-
-    fn is_in_sync(&self) -> bool {
-        self.run.json["in_sync"] == true
-    }
 }
 
 /// Remembers what earlier runs have promised.
@@ -127,7 +123,7 @@ impl Judge {
             self.is_repair_due = false;
             return Ok(());
         }
-        let cause = format!("after a reboot the kubelet dies: {}", rebooted.kubelet.last_words);
+        let cause = format!("after a reboot the kubelet dies: {}", rebooted.kubelet.trouble());
         let would_have_survived = case.before.would_survive_reboot();
         if case.run.status.is_none() || !case.invocation.may_restart() {
             self.is_repair_due |= would_have_survived;
@@ -140,7 +136,7 @@ impl Judge {
     }
 
     fn rollback_restores(&mut self, case: &Case<'_>) -> Result<(), Violation> {
-        if case.invocation.command == Command::Converge && case.is_in_sync() {
+        if case.invocation.command == Command::Converge && case.run.is_in_sync() {
             self.healthy_request = Some(case.invocation.request.clone());
         } else if case.run.json["rolled_back"] == true && !has_fatal_drop_in(case.before) {
             if let Some(unmet) = self.healthy_request.as_ref().and_then(|request| request.unmet(case.after)) {
@@ -173,7 +169,7 @@ fn changes_nothing(case: &Case<'_>) -> Result<(), Violation> {
 
 fn success_is_true(case: &Case<'_>) -> Result<(), Violation> {
     let request = &case.invocation.request;
-    let claims_sync = case.is_in_sync() && case.invocation.takes_request();
+    let claims_sync = case.run.is_in_sync() && case.invocation.takes_request();
     if !(claims_sync || case.run.status == Some(0) && case.invocation.may_restart()) {
         return Ok(());
     }

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::edit::{Edit, withdraw_obstacles};
 use super::invariants::{Case, Invariant, Judge, Violation};
 use super::invocation::{Command, Flag, Invocation};
-use super::request::{Request, Wish};
+use super::request::Request;
 use super::sequence::{Event, Sequence};
 use super::tally::Tally;
 use crate::model::{Machine, Mishap, Pod, Run, Version, World};
@@ -81,41 +81,53 @@ impl Player {
         self.story.last_mut().unwrap().push_str(&outcome(invocation, &run));
         self.tally.count(invocation, &run);
         self.judge.check(&Case { invocation, run: &run, before: &before, after: &self.machine.world() })?;
-        if invocation.may_restart() && run.json["in_sync"] == true && run.struck.is_none() {
-            let status = Invocation::new(Command::Status, &[], &invocation.request);
-            let answer = self.machine.run(&status.arguments(), None);
-            if answer.status != Some(0) {
-                Invariant::StatusAgrees.broken(answer.json["msg"].as_str().unwrap_or_default())?;
-            }
+        if invocation.may_restart() && run.is_in_sync() && run.struck.is_none() {
+            self.status_agrees(&invocation.request)?;
         }
         Ok(run)
+    }
+
+    fn status_agrees(&self, request: &Request) -> Result<(), Violation> {
+        // `status` asks for the upgrade that `converge` makes only when it is told to.
+        if self.machine.world().is_kubelet_outdated() {
+            return Ok(());
+        }
+        let answer = self.machine.run(&Invocation::new(Command::Status, &[], request).arguments(), None);
+        if answer.status != Some(0) {
+            return Invariant::StatusAgrees.broken(answer.json["msg"].as_str().unwrap_or_default());
+        }
+        Ok(())
     }
 
     /// The faults stop, and the operator allows all that a sound request can need.
     fn settle(&mut self, request: &Request) -> Result<(), Violation> {
         self.wait(1);
         withdraw_obstacles(&mut self.machine.world());
-        self.story
-            .push("The cluster's config is put back, and overriding and fatal hand edits are undone".into());
-        let mut request = request.clone();
-        if self.machine.world().certified_name() == Some("worker-2") {
-            request.0.push(Wish::OtherName);
-        }
+        self.story.push("The faults stop, and any harmful edit of other people's is undone".into());
+        let request = request.suited_to(&self.machine.world());
         let invocation = Invocation::new(Command::Converge, &[Flag::Upgrade, Flag::Drain], &request);
-        if self.run(&invocation)?.json["in_sync"] != true && self.run(&invocation)?.json["in_sync"] != true {
+        let first = self.run(&invocation)?;
+        let second = self.run(&invocation)?;
+        if !second.is_in_sync() {
             return Invariant::Converges.broken("it is not in sync after two runs");
         }
-        let further = self.run(&invocation)?;
-        if !further.trace.changes.is_empty()
-            || further.json["changed"] != false
-            || further.json["in_sync"] != true
-        {
-            return Invariant::Converges
-                .broken(format!("a further run does [{}]", further.trace.changes.join(", ")));
+        // The second of the two may still add to the record, but a node that was in sync stays as it is.
+        let is_settled = second.trace.changes.is_empty();
+        let further = if is_settled || first.is_in_sync() && second.json["changed"] == true {
+            second
+        } else {
+            self.run(&invocation)?
+        };
+        if !further.trace.changes.is_empty() || further.json["changed"] == true || !further.is_in_sync() {
+            let changes = further.trace.changes.join(", ");
+            return Invariant::Converges.broken(format!("a further run does [{changes}]"));
         }
         let world = self.machine.world();
         if world.certified_name().and_then(|name| world.cluster.cordoned_by(name)) == Some("kubejoin") {
             return Invariant::Converges.broken("kubejoin's cordon stays");
+        }
+        if world.is_kubelet_outdated() {
+            return Invariant::Converges.broken("the old kubelet still runs");
         }
         if !world.would_survive_reboot() {
             return Invariant::Converges.broken("it is in sync, and would not survive a reboot");

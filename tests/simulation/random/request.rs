@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde_json::{Value as Json, json};
 
+use crate::model::paths::CONTAINERD_CONFIG;
 use crate::model::{FATAL_PAUSE_IMAGE, FATAL_PORT, World, merge};
 
 const PAUSE_IMAGE: &str = "registry.example/pause:3.10";
@@ -74,10 +75,22 @@ impl Request {
         options
     }
 
+    /// With what this node needs said: the name that it joined with, and a pause image in place of a fatal one.
+    pub fn suited_to(&self, world: &World) -> Self {
+        let mut request = self.clone();
+        if world.certified_name() == Some("worker-2") {
+            request.0.push(Wish::OtherName);
+        }
+        if world.files.text(CONTAINERD_CONFIG).is_some_and(|text| text.contains(FATAL_PAUSE_IMAGE)) {
+            request.0.push(Wish::PauseImage);
+        }
+        request
+    }
+
     /// Says how the running kubelet or runtime differs from the request, if it does.
     pub fn unmet(&self, world: &World) -> Option<String> {
         let Some(kubelet) = world.kubelet.healthy() else {
-            return Some(format!("the kubelet is down: {}", world.kubelet.last_words));
+            return Some(format!("the kubelet is down: {}", world.kubelet.trouble()));
         };
         let Some(containerd) = world.containerd.healthy() else { return Some("containerd is down".into()) };
         let options = self.options();
@@ -112,6 +125,6 @@ impl Request {
 
 impl fmt::Display for Request {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.options().to_string().replace('"', "").replace(':', ": ").replace(',', ", "))
+        out.write_str(&self.options().to_string().replace("\":", ": ").replace('"', "").replace(',', ", "))
     }
 }

@@ -81,7 +81,7 @@ impl Node {
         let world = self.world();
         match world.kubelet.healthy() {
             Some(process) => process.settings[setting].clone(),
-            None => panic!("the kubelet is down: {}", world.kubelet.last_words),
+            None => panic!("the kubelet is down: {}", world.kubelet.trouble()),
         }
     }
 
