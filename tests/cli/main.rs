@@ -13,6 +13,7 @@ mod first_apply;
 mod fleet;
 mod import;
 mod input;
+mod layers;
 mod model;
 mod node;
 mod node_cases;

@@ -17,8 +17,18 @@ fn a_converged_node_is_in_sync_with_the_request_on_record() {
 
 #[test]
 fn each_kind_of_drift_is_seen() {
-    let cases: [(fn(&Node), _); 8] = [
-        (|node| node.write(DROP_IN, &node.read(DROP_IN).replace("50", "51")), "error drift: maxPods is 51"),
+    let cases: [(fn(&Node), _); 9] = [
+        (
+            |node| node.write(DROP_IN, &node.read(DROP_IN).replace("50", "51")),
+            "error drift: These files differ",
+        ),
+        (
+            |node| {
+                node.write(DROP_IN, &node.read(DROP_IN).replace("50", "51"));
+                node.systemctl("restart");
+            },
+            "error drift: maxPods is 51",
+        ),
         (|node| node.write(&DROP_IN.replace("50-", "99-"), "maxPods: 7"), "error drift: 99-kubejoin.conf"),
         (
             |node| node.write("/etc/default/kubelet", "KUBELET_EXTRA_ARGS=--v=4"),
