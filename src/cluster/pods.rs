@@ -1,5 +1,7 @@
 //! The pods that a drain evicts, leaves or refuses, by kubectl's rules.
 
+use std::time::Duration;
+
 use serde_json::{Value as Json, json};
 
 use super::{NodeAccess, Obstacle};
@@ -73,6 +75,10 @@ impl Pod {
 
     pub fn is_terminating(&self) -> bool {
         !self.field("deletionTimestamp").is_empty()
+    }
+
+    pub fn grace_period(&self) -> Duration {
+        Duration::from_secs(self.0["spec"]["terminationGracePeriodSeconds"].as_u64().unwrap_or(30))
     }
 
     fn has_ended(&self) -> bool {

@@ -77,7 +77,8 @@ impl Executor<'_> {
 }
 
 fn is_kubelet_down(drain: &Drain, watch: &KubeletWatch<'_>) -> bool {
-    drain.is_kubelet_down || watch.keeps_dying(HealthWait::DOWN_LIMIT)
+    drain.patience.is_some_and(|patience| watch.elapsed() >= patience)
+        || watch.keeps_dying(HealthWait::DOWN_LIMIT)
 }
 
 /// Asks once for each pod that is left. The error says what the drain still waits for.

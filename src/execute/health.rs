@@ -18,6 +18,7 @@ pub struct KubeletWatch<'a> {
     host: &'a dyn Host,
     unit: UnitState,
     process: Option<Process>,
+    began: Moment,
     last_look: Moment,
     down: Duration,
     deaths: usize,
@@ -40,6 +41,7 @@ impl<'a> KubeletWatch<'a> {
             host,
             unit: UnitState::default(),
             process: None,
+            began: host.now(),
             last_look: host.now(),
             down: Duration::ZERO,
             deaths: 0,
@@ -83,6 +85,10 @@ impl<'a> KubeletWatch<'a> {
         Some(now.since(process.healthy_since.get_or_insert(now.clone())))
     }
 
+    pub fn elapsed(&self) -> Duration {
+        self.host.now().since(&self.began)
+    }
+
     pub fn keeps_dying(&self, down_limit: Duration) -> bool {
         self.deaths >= MOST_DEATHS || self.down >= down_limit
     }
@@ -104,10 +110,9 @@ impl<'a> KubeletWatch<'a> {
 impl Executor<'_> {
     pub(super) fn await_health(&mut self, wait: &HealthWait) -> Result<(), Failure> {
         let host = self.host()?;
-        let began = host.now();
         let mut watch = KubeletWatch::new(host);
         let what = loop {
-            let is_overdue = host.now().since(&began) > wait.time_limit;
+            let is_overdue = watch.elapsed() > wait.time_limit;
             match watch.look() {
                 Ok(()) => {
                     let healthy_for = watch.check_health(wait.url.as_deref());

@@ -21,7 +21,7 @@ use crate::cluster::{NodeObject, Obstacle};
 use crate::files::paths::{CONFIG_FILE, LEAVE_MARKER, RECORD};
 use crate::files::{FileError, Files, Seen};
 use crate::node::{JoinState, Kubelet, hardware};
-use crate::record::{Record, Unusable};
+use crate::record::{Record, StartSettings, Unusable};
 use crate::request::Request;
 use crate::settings::Base;
 use crate::system::{Host, System};
@@ -147,11 +147,18 @@ impl Observed {
 
     /// Where a kubelet that is started with the node's files answers health checks.
     pub fn health_url(&self) -> Option<String> {
-        let release = match &self.versions.kubelet {
+        Base::of_kubelet(self.kubelet.as_ref().ok()?, self.release()).effective(self.release()).health_url()
+    }
+
+    fn health_url_of(&self, settings: &StartSettings) -> Option<String> {
+        settings.base(self.release()).effective(self.release()).health_url()
+    }
+
+    fn release(&self) -> Release {
+        match &self.versions.kubelet {
             Seen::Present(version) => version.release,
             _ => Release::NEWEST,
-        };
-        Base::of_kubelet(self.kubelet.as_ref().ok()?, release).effective(release).health_url()
+        }
     }
 
     pub fn runtime_version(&self, runtime: Runtime) -> Seen<RuntimeVersion> {

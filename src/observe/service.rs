@@ -15,7 +15,7 @@ const HEALTH_CHECKS: usize = 3;
 #[derive(Clone)]
 pub struct KubeletService {
     pub unit: UnitState,
-    /// Whether it runs, and answers where its files say that it does.
+    /// Whether it runs, and answers its health check.
     pub is_up: bool,
     pub uptime: Duration,
     /// The running kubelet's version, if another one is installed.
@@ -32,11 +32,14 @@ impl KubeletService {
                 host.answers(&url)
             })
         };
-        let is_up = unit.is_running()
-            && observed.join.credentials.is_some()
-            && observed.health_url().is_none_or(answers);
-        let uptime =
-            host.started(KUBELET).known()?.map(|started| host.now().since(&started)).unwrap_or_default();
+        let started = host.started(KUBELET).known()?;
+        // The files may have another health port by now than the process.
+        let url = match observed.record()?.and_then(|record| record.last_start.as_ref()) {
+            Some(start) if Some(&start.at) == started.as_ref() => observed.health_url_of(&start.settings),
+            _ => observed.health_url(),
+        };
+        let is_up = unit.is_running() && observed.join.credentials.is_some() && url.is_none_or(answers);
+        let uptime = started.map(|started| host.now().since(&started)).unwrap_or_default();
         let replaced = host.replaced_program(KUBELET, &program_of(&observed.files, KUBELET));
         let running = match replaced.map(|program| host.ask(&[&program, "--version"])) {
             Some(Seen::Present(text)) => text.trim().parse::<Version>().ok(),

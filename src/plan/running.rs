@@ -94,9 +94,9 @@ impl RunningKubelet {
                     }
                 }
                 // A unit can pass flags that no file shows, so the process is asked only where the files cannot tell.
-                if !newer_than(start_time, flag_sources(kubelet, &observed.files)?, &observed.files)?
-                    .is_empty()
-                {
+                let edited =
+                    newer_than(start_time, flag_sources(kubelet, &observed.files)?, &observed.files)?;
+                if !edited.is_empty() || observed.service().is_some_and(|service| service.unit.needs_reload) {
                     match &processes.kubelet_arguments {
                         Some(arguments) => self.settings.arguments.clone_from(arguments),
                         None => self.certainty = Certainty::Unknown,

@@ -1,6 +1,9 @@
 //! What `converge` and `leave` find out before they drain.
 
+use std::time::Duration;
+
 use super::Step;
+use crate::cluster::pods::Pod;
 use crate::cluster::{NodeAccess, Obstacle, pods};
 use crate::finding::{Finding, Severity};
 use crate::observe::Observed;
@@ -12,8 +15,8 @@ pub struct Drain {
     pub pods: usize,
     /// Pods outlast their deleted Node for a while.
     pub has_node: bool,
-    /// Only the kubelet finishes an evicted pod, so without it there is nothing to wait for.
-    pub is_kubelet_down: bool,
+    /// Only the kubelet finishes an evicted pod. So for one that is not healthy, they are awaited only this long.
+    pub patience: Option<Duration>,
 }
 
 impl Drain {
@@ -23,7 +26,7 @@ impl Drain {
             true => format!("cordon {name} and evict {pods} of its pods"),
             false => format!("evict {pods} pods of {name}, which has no Node to cordon"),
         };
-        if self.is_kubelet_down {
+        if self.patience == Some(Duration::ZERO) {
             detail.push_str(", without waiting for the kubelet, which is down");
         }
         detail
@@ -52,12 +55,17 @@ fn planned(observed: &Observed, policy: DrainPolicy) -> Result<Option<Step>, Obs
         return Ok(None);
     }
     pods::judge(pods, policy.consent)?;
-    let is_kubelet_down = observed.service().is_some_and(|service| !service.unit.is_running());
+    let patience = match observed.service() {
+        Some(service) if !service.unit.is_running() => Some(Duration::ZERO),
+        // It may hang, or only fail its health check, so its pods get their grace period.
+        Some(service) if !service.is_up => pods.iter().map(Pod::grace_period).max(),
+        _ => None,
+    };
     Ok(Some(Step::Drain(Drain {
         access: cluster.access.clone(),
         policy,
         pods: pods.len(),
         has_node,
-        is_kubelet_down,
+        patience,
     })))
 }

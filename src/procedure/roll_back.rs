@@ -108,8 +108,14 @@ impl Planner<'_> {
         let names =
             super::drift::differing_settings(&last.settings, &running.on_disk, self.known().release());
         if !names.is_empty() {
-            let message = format!("Since the kubelet was last healthy, someone else has changed {names}.");
-            report.note(Code::Advice, &Place::default(), message, "Undo that edit, and run again.");
+            let message =
+                format!("Since the kubelet was last healthy, these settings have changed: {names}.");
+            report.note(
+                Code::Advice,
+                &Place::default(),
+                message,
+                "If that was a hand edit, undo it and run again.",
+            );
         }
         Ok(())
     }
