@@ -89,7 +89,10 @@ impl Kubelet {
         // kubeadm gave dockershim no endpoint, only a network plugin.
         let is_dockershim = match self.flag(flag::CONTAINER_RUNTIME) {
             Some(kind) => kind.value == "docker",
-            None => self.flag(flag::NETWORK_PLUGIN).is_some(),
+            None => {
+                self.flag(flag::NETWORK_PLUGIN).is_some()
+                    && self.flag(flag::CONTAINER_RUNTIME_ENDPOINT).is_none()
+            }
         };
         if is_dockershim {
             return Ok(Some("/var/run/dockershim.sock".to_owned()));
