@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from harness.front_ends import Class, Command, Role
+from harness.front_ends import ANY_TOKEN, Class, Command, Role
 from harness.node import NODE, NODE_RELEASE, eventually
 from harness.worker import codes, kubelet, messages, steps
 
@@ -65,11 +65,16 @@ def joined(node, command):
 def test_the_life_of_a_worker(node, request, name):
     converge = request.getfixturevalue(name).converge
     node.reset()
+    began = node.run("date +%s").stdout.strip()
 
     join = converge(FIRST, join=True)
     assert (join.ok, join.changed) == (True, True), join
     assert (node.configz()["maxPods"], node.configz()["podsPerCore"]) == (57, 40)
     node.run("test ! -e /etc/kubernetes/config.yaml")
+    journal = node.run(f"journalctl -t kubejoin -o cat --since @{began}").stdout
+    assert "join" in journal
+    assert "50-kubejoin.conf" in journal
+    assert not ANY_TOKEN.search(journal), journal
     node.start_pod("first")
     pods = node.pod_processes()
 

@@ -68,6 +68,7 @@ start_control_plane() {
     --service-account-signing-key-file=$PKI/sa.key --service-account-issuer=rig \
     --kubelet-client-certificate=/rig/cp/admin.crt --kubelet-client-key=/rig/cp/admin.key \
     --kubelet-preferred-address-types=InternalIP &
+  echo $! >/rig/kube-apiserver.pid
   retry 180 rig-api /readyz
 
   # upload-config annotates the control plane's own Node, so one must exist.

@@ -10,17 +10,19 @@ ln -s /opt/steps/watched /opt/watched/kubeadm
 ln -s /opt/steps/watched /opt/watched/systemctl
 wrapper=()
 
-# converge NAME REQUEST [FLAG...]: a failure is recorded, for the test to judge.
-converge() {
+# record NAME COMMAND [ARGUMENT...]: run a command of kubejoin. A failure is recorded, for the test to judge.
+record() {
   local status=0
   : >"$1.calls"
   # shellcheck disable=SC2016 # for the inner shell
   CALLS=$PWD/$1.calls PATH=/opt/watched:$PATH "${wrapper[@]}" sh -c 'echo $$ >"$CALLS.pid" && exec "$@"' sh \
-    kubejoin converge --output json --health-period 2 "${@:3}" "/opt/requests/$2.json" \
-    >"$1.json" 2>"$1.stderr" || status=$?
+    kubejoin "$2" --output json "${@:3}" >"$1.json" 2>"$1.stderr" || status=$?
   echo $status >"$1.status"
   { retry 5 no_kubeadm || running_kubeadm || :; } >"$1.kubeadm"
 }
+
+# converge NAME REQUEST [FLAG...]
+converge() { record "$1" converge --health-period 2 "${@:3}" "/opt/requests/$2.json"; }
 
 running_kubeadm() { pgrep --list-full --runstates R,S,D,T --exact kubeadm; }
 no_kubeadm() { ! running_kubeadm; }
@@ -40,10 +42,16 @@ kill_at_removal() {
   converge "${@:2}"
 }
 
+# with_fault PATTERN CODE COMMAND...: `watched` describes the first two.
+with_fault() { FAULT_AT=$1 FAULT=$2 "${@:3}"; }
+
+# snapshot NAME: a kubelet that is down is for the test to judge too.
+snapshot() { rig-snapshot "$1" || :; }
+
 # finish NAME REQUEST [FLAG...]: the next run, what the node then runs, and what a further run would do.
 finish() {
   converge "$1.next" "${@:2}"
-  rig-snapshot "$1" || :
+  snapshot "$1"
   grep -rlF "$TOKEN" /etc/kubernetes /var/lib/kubejoin >"$1.with-token" || :
   converge "$1.again" "${@:2}" --dry-run
 }
@@ -54,6 +62,15 @@ reset_node() {
   rig-api /api/v1/nodes -X DELETE -o /dev/null
   systemctl disable --now kubelet
   rm -rf /var/lib/kubejoin /etc/kubernetes/*
+}
+
+# join_afresh [REQUEST]: a worker that has just joined, whatever came before.
+join_afresh() {
+  delete_pods
+  reset_node
+  converge afresh "${1:-join}"
+  [[ $(<afresh.status) == 0 ]] || fail "the join failed: $(cat afresh.json afresh.stderr)"
+  retry 30 rig-api /api/v1/nodes/worker
 }
 
 node_files() {
@@ -89,3 +106,9 @@ sync_node() {
 }
 
 save_node() { rig-api /api/v1/nodes/worker >"$1.node"; }
+
+# save_cluster NAME: the lists of Nodes and pods.
+save_cluster() {
+  rig-api /api/v1/nodes >"$1.nodes"
+  rig-api "$PODS" >"$1.pods"
+}

@@ -7,12 +7,9 @@ import re
 
 import pytest
 
-from harness.converge import KILLED, STEP_FAILED, response, restarts, run_script
+from harness.converge import FATAL, FATAL_LINE, KILLED, STEP_FAILED, response, restarts, run_script
 from harness.worker import codes, kubelet, messages, steps
 
-# The API server has this port, which no check of the request can know.
-FATAL = kubelet(maxPods=99, port=6443)
-FATAL_LINE = "6443: bind: address already in use"
 MARKER = "/var/lib/kubejoin/join-started"
 RESTART = "systemctl (re)?start kubelet[^;]*;"
 ASKS_FOR_HEALTH = ".*>systemctl show[^;]*kubelet"
