@@ -1,5 +1,5 @@
-//! Nodes that kubejoin 0.1.0 changed. Each folder of fixtures/release-0.1.0 has the files that one `apply` wrote
-//! on the stock joined machine. They must never be regenerated.
+//! Nodes that a released kubejoin changed. Each folder named below has the files that one `apply` wrote on the
+//! stock joined machine. They must never be regenerated.
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
@@ -13,12 +13,18 @@ const RUNTIME: &str = "CONFIG: {maxPods: 57}, configure_runtime: true, pause_ima
 const PATCH: &str = "/etc/kubernetes/patches/kubeletconfiguration-kubejoin+merge.yaml";
 
 /// The folder, and the version and options that were applied.
-const APPLIED: [(&str, &str, &str); 3] =
-    [("flags", "1.24.3", SETTINGS), ("drop-in", "1.34.3", SETTINGS), ("runtime", "1.29.4", RUNTIME)];
+const APPLIED: [(&str, &str, &str); 6] = [
+    ("format-1/flags", "1.24.3", SETTINGS),
+    ("format-1/drop-in", "1.34.3", SETTINGS),
+    ("format-1/runtime", "1.29.4", RUNTIME),
+    ("format-2/flags", "1.24.3", SETTINGS),
+    ("format-2/drop-in", "1.34.3", SETTINGS),
+    ("format-2/runtime", "1.29.4", RUNTIME),
+];
 
 fn changed_by_release(name: &str, version: &'static str) -> Node {
     let node = Node::stock_joined(version);
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/release-0.1.0").join(name);
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/released").join(name);
     for file in walk(&folder).iter().filter(|path| path.is_file()) {
         let path = format!("/{}", file.strip_prefix(&folder).unwrap().display());
         node.write(&path, &fs::read_to_string(file).unwrap());
