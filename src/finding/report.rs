@@ -66,6 +66,10 @@ impl Report {
         self.findings.iter_mut().find(|finding| finding.code == code)
     }
 
+    pub fn find_at(&mut self, code: Code, path: &str) -> Option<&mut Finding> {
+        self.findings.iter_mut().find(|finding| finding.code == code && finding.path == path)
+    }
+
     /// No later task comes between the checks and a start that this run makes, so what would stop it is an error.
     pub fn before_start(&mut self, is_join: bool) {
         let would_stop =

@@ -18,7 +18,7 @@ use crate::resolve::{ConfigSource, KnownNode, KubeadmFlags, KubeletConfig, OnNod
 use crate::settings::Settings;
 use crate::types::Socket;
 use crate::validate::drain::DrainOutlook;
-use crate::validate::{self, node_object};
+use crate::validate::{self, node_object, other_settings};
 
 /// A request, with all that follows from it on one node.
 pub struct Judged {
@@ -101,6 +101,14 @@ impl Judged {
         {
             // That restart is a later run's, so this run's drain is no answer to it.
             report.add(reason.finding(&worker.settings, DrainOutlook::NotPermitted));
+        }
+        if plan.comparison.differs {
+            other_settings::check_new(
+                &plan.comparison.running.settings,
+                &plan.comparison.next,
+                worker,
+                report,
+            )?;
         }
         let on_disk = plan.comparison.running.on_disk.base(worker.target.kubelet);
         let before = on_disk.effective(worker.target.kubelet);

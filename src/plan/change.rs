@@ -73,7 +73,7 @@ impl Change {
         let mut sides = [&self.before, &self.after].map(|side| side.clone().unwrap_or_default());
         if self.own_mode == Some(Mode::SECRET) {
             sides = sides.map(|side| without_credentials(&side));
-        } else if self.own_mode.is_none() && self.service.as_deref() != Some(KUBELET) {
+        } else if self.is_runtimes() {
             sides = changed_keys(self.service.as_deref(), self.daemon_reload, &sides[0], &sides[1]);
         }
         let [before, after] = sides.map(|side| secrets.hide(&side));

@@ -75,10 +75,7 @@ impl Planner<'_> {
         known: &KnownNode<'_>,
         report: &mut Report,
     ) -> Result<Plan, Failure> {
-        let in_cluster = self.observed.asked_cluster().and_then(|cluster| cluster.kubelet_config.as_ref());
-        if let Some(config) = in_cluster.or(self.task.request.cluster_kubelet_config.as_ref()) {
-            fetch.expected = Some(plan::fetched_config(config, &first.worker, &self.observed.files)?);
-        }
+        fetch.expected = self.expected_config(&first.worker)?;
         let source = fetch.expected.as_ref().map_or(ConfigSource::Node, ConfigSource::Fetched);
         let Some(mut whole) = self.judge_over(known, source, report)? else {
             return Ok(Plan::new(Phase::Refused, Vec::new()));
@@ -120,6 +117,22 @@ impl Planner<'_> {
             steps.extend(self.restart_and_prove(&whole.plan, None));
         }
         Ok(Plan { expected: Some(Expected::of(&whole.plan)), ..Plan::new(Phase::Fetch, steps) })
+    }
+
+    /// `None` if the cluster's config is not known.
+    fn expected_config(&self, worker: &Worker) -> Result<Option<Json>, FileError> {
+        let in_cluster = self.observed.asked_cluster().and_then(|cluster| cluster.kubelet_config.as_ref());
+        let config = in_cluster.or(self.task.request.cluster_kubelet_config.as_ref());
+        config.map(|config| plan::fetched_config(config, worker, &self.observed.files)).transpose()
+    }
+
+    /// The digest by which a run that fetches again would know the request.
+    pub(super) fn digest_of_next_fetch(&self, report: &Report) -> Result<Option<String>, FileError> {
+        let known = self.known();
+        let judge = |source| self.judge_over(&known, source, &mut report.for_second_look());
+        let Some(first) = judge(ConfigSource::Node)? else { return Ok(None) };
+        let Some(config) = self.expected_config(&first.worker)? else { return Ok(None) };
+        Ok(judge(ConfigSource::Fetched(&config))?.and_then(|whole| whole.plan.outcome_digest))
     }
 
     fn check_upgrade(&self, worker: &Worker, report: &mut Report) {

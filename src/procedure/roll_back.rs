@@ -1,9 +1,10 @@
 //! After a failure: the way back to what the kubelet was last healthy with.
 
 use super::{Expected, Failure, Phase, Plan, Planner, Round, Step};
+use crate::files::FileError;
 use crate::finding::{Code, Place, Report, Severity};
-use crate::plan::FilePlan;
 use crate::plan::rollback::Fallback;
+use crate::plan::{FilePlan, RunningKubelet};
 use crate::record::FailedChange;
 use crate::settings::Settings;
 use crate::validate::drain::DrainOutlook;
@@ -50,7 +51,8 @@ impl Planner<'_> {
                     report.add(finding);
                 }
             }
-            return Ok(self.restore(fallback, planned));
+            let failed = self.failed_change(fallback, report)?;
+            return Ok(self.restore(fallback, planned, failed));
         }
         if are_files_fatal && !self.history.is_rolled_back() {
             self.name_edits(report)?;
@@ -80,30 +82,29 @@ impl Planner<'_> {
         judged.refuses()
     }
 
-    fn restore(&self, fallback: Fallback, planned: FilePlan) -> Plan {
+    fn restore(&self, fallback: Fallback, planned: FilePlan, failed: Option<FailedChange>) -> Plan {
         let expected = Some(Expected::of(&planned));
-        let mut steps = self.restart_and_prove(&planned, self.failed_change(fallback));
+        let mut steps = self.restart_and_prove(&planned, failed);
         steps.insert(0, Step::RestoreFiles(planned.files.into()));
         Plan { expected, ..Plan::new(Phase::RollBack(fallback), steps) }
     }
 
     /// `None` unless a service did not survive the change.
-    fn failed_change(&self, fallback: Fallback) -> Option<FailedChange> {
-        let failed = self.history.first_failure().filter(|round| round.blames_files())?;
-        // Without the cluster's config, the next run has to fetch it again, and knows the change as it was foreseen.
-        let planned = match self.history.round(Phase::Fetch) {
-            Some(fetch) if fallback == Fallback::RequestAndConfig => fetch,
-            _ => failed,
+    fn failed_change(&self, fallback: Fallback, report: &Report) -> Result<Option<FailedChange>, FileError> {
+        let Some(round) = self.history.first_failure().filter(|round| round.blames_files()) else {
+            return Ok(None);
         };
-        Some(FailedChange {
-            digest: planned.plan.expected.as_ref()?.outcome_digest.clone()?,
-            reason: failed.failure.as_ref()?.finding().message,
-        })
+        let digest = match fallback {
+            Fallback::RequestAndConfig => self.digest_of_next_fetch(report)?,
+            _ => round.plan.expected.as_ref().and_then(|expected| expected.outcome_digest.clone()),
+        };
+        let reason = round.failure.as_ref().map(|failure| failure.finding().message);
+        Ok(digest.zip(reason).map(|(digest, reason)| FailedChange { digest, reason }))
     }
 
     /// With nothing of kubejoin's to undo, someone's edit is the likely cause.
     fn name_edits(&self, report: &mut Report) -> Result<(), Failure> {
-        let running = crate::plan::RunningKubelet::of(&self.known(), &self.task.policy)?;
+        let running = RunningKubelet::of(&self.known(), &self.task.policy)?;
         let Some(last) = running.last_start else { return Ok(()) };
         let names =
             super::drift::differing_settings(&last.settings, &running.on_disk, self.known().release());

@@ -4,12 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 use crate::catalog::{Release, Vocabulary, field, flag};
-use crate::document::Value;
 use crate::files::{FileError, Files, Seen};
-use crate::finding::Report;
 use crate::node::{ConfigFile, Kubelet, Moment};
 use crate::settings::{Base, Settings};
-use crate::systemd::Argument;
+use crate::systemd::{Argument, Service};
 
 /// The kubelet uses these only when it creates its Node.
 const FIELDS_OF_REGISTRATION: [&str; 2] = [field::REGISTER_WITH_TAINTS, field::PROVIDER_ID];
@@ -60,21 +58,21 @@ impl StartSettings {
         })
     }
 
-    pub fn base(&self, release: Release) -> Base {
-        let settings = |fields: &Json| Settings::of_node_config(&Value::from(fields), release);
-        let mut base = Base {
-            config: self.config.is_object().then(|| settings(&self.config)),
-            overlays: Settings::default(),
-            flags: Settings::of_arguments(
-                &Argument::of_process(&self.arguments),
-                release,
-                &mut Report::default(),
-            ),
+    pub fn as_kubelet(&self) -> Kubelet {
+        let file = |fields: &Json| ConfigFile {
+            path: String::new(),
+            fields: if fields.is_object() { Seen::Present(fields.into()) } else { Seen::Absent },
         };
-        for drop_in in self.drop_ins.iter().filter(|fields| fields.is_object()) {
-            base.overlays.overlay(settings(drop_in));
+        Kubelet {
+            service: Service::default(),
+            arguments: Argument::of_process(&self.arguments),
+            config: file(&self.config),
+            drop_ins: self.drop_ins.iter().map(file).collect(),
         }
-        base
+    }
+
+    pub fn base(&self, release: Release) -> Base {
+        Base::of_kubelet(&self.as_kubelet(), release)
     }
 
     /// The kubelet corrects a few labels, such as the zone, at each start. `with_labels` counts those.

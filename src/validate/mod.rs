@@ -24,7 +24,7 @@ pub mod missing_request;
 mod node_ip;
 pub mod node_object;
 mod node_state;
-mod other_settings;
+pub mod other_settings;
 mod overrides;
 mod paired_settings;
 pub mod programs;

@@ -6,9 +6,10 @@ use crate::catalog::{Flag, FlagSyntax, KUBEADM_FLAGS, Presence, Release, flag, r
 use crate::document::Value;
 use crate::files::paths::FLAGS_FILE;
 use crate::files::{FileError, Files, Seen};
-use crate::finding::{Code, Finding, Place, Report, Severity, Source};
+use crate::finding::{Code, Finding, Place, Report, Severity, Source, Stops};
 use crate::node::{ConfigFile, Kubelet};
 use crate::observe::Observed;
+use crate::record::StartSettings;
 use crate::resolve::{OnNode, Worker};
 use crate::settings::{Base, Effective, Settings, absent};
 use crate::systemd::Argument;
@@ -57,6 +58,26 @@ pub fn check(
         let message =
             format!("The kubelet has --config-dir={folder}, and does not start without that folder.");
         report.warn(Code::MissingFile, &at, message, "Create it, or remove the flag.");
+    }
+    Ok(())
+}
+
+/// A doubtful setting is only a warning because the kubelet may be running with it. A new one has no such excuse.
+pub fn check_new(
+    running: &StartSettings,
+    next: &StartSettings,
+    worker: &Worker,
+    report: &mut Report,
+) -> Result<(), FileError> {
+    let faults_of =
+        |settings: &StartSettings| faults(&settings.as_kubelet(), &worker.settings, worker.target.kubelet);
+    let survived = faults_of(running)?;
+    for fault in faults_of(next)? {
+        if survived.iter().all(|old| old.code != fault.code || old.path != fault.path)
+            && let Some(finding) = report.find_at(fault.code, &fault.path)
+        {
+            finding.stops(Stops::Kubelet);
+        }
     }
     Ok(())
 }

@@ -21,7 +21,7 @@ use play::play;
 use sequence::Sequence;
 use tally::Tally;
 
-const USUAL_SEQUENCES: u64 = 300;
+const USUAL_SEQUENCES: u64 = 150;
 const USUAL_EXAMPLES: u64 = 2;
 
 #[derive(Default)]

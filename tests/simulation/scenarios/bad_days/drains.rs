@@ -70,3 +70,11 @@ fn a_leave_that_is_killed_after_the_reset_still_deletes_the_node() {
     node.leave().ends(0, "");
     assert!(node.world().cluster.nodes.is_empty());
 }
+
+#[test]
+fn the_pods_of_a_hung_kubelet_get_their_grace_period_and_no_more() {
+    let node = busy();
+    node.world().kubelet.process.as_mut().unwrap().is_hung = true;
+    let run = node.run(STATIC).ends(0, "");
+    assert!((30..90).contains(&run.took.as_secs()), "{:?}", run.took);
+}

@@ -101,3 +101,11 @@ fn kubeadms_own_time_limits_hold() {
     node.world().cluster.approves_at = Duration::from_secs(900);
     node.run(&format!("{TOKEN}, timeouts: {{tlsBootstrap: 20m}}")).ends(0, "");
 }
+
+#[test]
+fn a_kubelet_that_registers_no_node_is_no_success() {
+    let node = Node::joined();
+    node.write("/var/lib/kubelet/pki/kubelet-client-current.pem", include_str!("../../model/worker-2.crt"));
+    node.run(&format!("allow: [node-identity], {}", pods(60)))
+        .ends(3, "error step-failed: has not registered the Node worker-2");
+}

@@ -1,6 +1,7 @@
 //! Files that differ from what runs, after a hand edit or a `rollback`.
 
-use crate::model::paths::{DROP_IN, RECORD};
+use crate::model::FATAL_PORT;
+use crate::model::paths::{CONFIG_FILE, DROP_IN, RECORD};
 use crate::scenarios::node::{Node, STATIC, pods};
 
 #[test]
@@ -40,4 +41,39 @@ fn status_reports_a_truncated_record() {
     let run = node.status("");
     assert!(run.json["findings"].to_string().contains("damaged-record"), "{:#}", run.json["findings"]);
     assert_eq!(run.json["in_sync"], false);
+}
+
+#[test]
+fn a_hand_edit_is_judged_before_the_restart_that_it_needs() {
+    let node = Node::joined().busy();
+    let config = node.read(CONFIG_FILE);
+    node.write("/etc/default/kubelet", "KUBELET_EXTRA_ARGS=--max-pod=5");
+    assert_eq!(node.run(&pods(50)).ends(1, "error unknown-flag: max-pod").trace.changes, [""; 0]);
+    node.write("/etc/default/kubelet", "");
+    node.write(CONFIG_FILE, &config.replace("cgroupDriver: systemd", "cgroupDriver: cgroupfs"));
+    assert_eq!(node.run(&pods(50)).ends(1, "error needs-drain: cgroupDriver").trace.changes, [""; 0]);
+
+    node.write(CONFIG_FILE, &config);
+    node.run(&pods(50)).expect(0, "", "");
+    node.write(CONFIG_FILE, &format!("{config}podPidsLimit: 999\n"));
+    node.run(&pods(50)).expect(0, "restart-kubelet await-health", "");
+    assert_eq!(node.running("podPidsLimit"), 999);
+}
+
+#[test]
+fn a_fatal_hand_edit_is_named_and_stays() {
+    let node = Node::joined();
+    node.write(CONFIG_FILE, &format!("{}port: {FATAL_PORT}\n", node.read(CONFIG_FILE)));
+    node.run(&pods(50)).ends(3, "note advice: these settings have changed: port.");
+    assert!(node.read(CONFIG_FILE).contains("port: 6443"));
+}
+
+#[test]
+fn a_rollback_keeps_an_edit_that_came_between_two_changes() {
+    let patched = |config: &str| format!("kubelet_config_route: patch, kubelet_extra_config: {{{config}}}");
+    let node = Node::bare().join(&patched("maxPods: 50"));
+    node.run(&format!("restart: false, {}", patched("maxPods: 60")));
+    node.write(CONFIG_FILE, &(node.read(CONFIG_FILE) + "podPidsLimit: 999\n"));
+    assert_eq!(node.run(&patched(&format!("port: {FATAL_PORT}"))).json["rolled_back"], true);
+    assert_eq!([node.running("maxPods"), node.running("podPidsLimit")], [50, 999]);
 }

@@ -2,8 +2,8 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::model::paths::CONFIG_FILE;
-use crate::model::{Version, merge};
+use crate::model::paths::{CONFIG_FILE, DROP_IN};
+use crate::model::{FATAL_PORT, Version, merge};
 use crate::scenarios::node::{Node, fatal, pods};
 
 fn upgrade_to(node: &mut Node, minor: u32) {
@@ -54,9 +54,7 @@ fn a_cluster_config_that_does_not_suit_the_request_is_refused_before_the_drain()
         upgrade_to(&mut node, 34);
         node.flags["drain"] = true.into();
         node.set_dry_run(true);
-        // Only a run that starts the kubelet must have the files that it names.
-        let dry_run = node.run(request);
-        assert!(dry_run.status == Some(1) || dry_run.json["warnings"] != json!([]), "{edit}");
+        assert_eq!(node.run(request).status, Some(1), "{edit}");
         node.set_dry_run(false);
         let run = node.run(request);
         assert_eq!((run.status, run.trace.changes), (Some(1), Vec::new()), "{edit}");
@@ -89,4 +87,41 @@ fn a_new_driver_or_cpu_policy_in_the_clusters_config_needs_a_drain() {
         node.run(&pods(50)).ends(1, "error needs-drain: ");
         assert_eq!(node.read(CONFIG_FILE), config);
     }
+}
+
+#[test]
+fn a_fatal_config_of_the_cluster_is_taken_back_until_it_is_corrected() {
+    let mut node = Node::on(33).join(&pods(50));
+    node.world().cluster.kubelet_config["port"] = FATAL_PORT.into();
+    upgrade_to(&mut node, 34);
+    node.run(&pods(60)).ends(3, "error kubelet-unhealthy: the cluster's kubelet config were rolled back");
+    assert_runs_earlier_request(&node, 34);
+    assert_eq!(node.run(&pods(60)).ends(3, "error failed-before: ").trace.changes, [""; 0]);
+
+    node.world().cluster.kubelet_config["port"] = 10250.into();
+    assert!(node.run(&pods(60)).ends(0, "").steps().contains("upgrade-node"));
+    assert_eq!(node.running("maxPods"), 60);
+}
+
+#[test]
+fn the_earlier_request_comes_back_without_what_the_new_release_lacks() {
+    let earlier = "kubernetes_version: '1.29', feature_gates: {KubeletPodResources: true}";
+    let mut node = Node::on(29).join(&format!("{earlier}, {}", pods(50)));
+    upgrade_to(&mut node, 30);
+    node.run(&fatal()).ends(3, "warning removed-gate: put back without it");
+    assert!(!node.read(DROP_IN).contains("KubeletPodResources"));
+    assert_runs_earlier_request(&node, 30);
+    node.flags = json!({});
+    node.world().wait(60);
+    node.status("").ends(0, "");
+}
+
+#[test]
+fn rollback_after_an_upgrade_keeps_the_new_releases_route() {
+    let mut node = Node::on(29).join(&pods(50));
+    upgrade_to(&mut node, 30);
+    node.run(&pods(60)).ends(0, "");
+    assert_eq!(node.command("rollback", "", None).status, Some(0));
+    node.systemctl("restart");
+    assert_runs_earlier_request(&node, 30);
 }
