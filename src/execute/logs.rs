@@ -81,7 +81,7 @@ pub fn kubeadms_reason(printed: &str) -> String {
 /// What kubeadm says has not worked, although it went on.
 pub fn kubeadms_warnings(printed: &str) -> Vec<String> {
     const MOST: usize = 10;
-    const OF_FAILURE: [&str; 6] = ["fail", "could not", "couldn't", "unable to", "cannot", "error"];
+    const OF_FAILURE: [&str; 4] = ["fail", "could not", "couldn't", "unable to"];
     let mut warnings = Vec::new();
     for line in printed.lines().map(str::trim) {
         let message = match line.split_once("] ") {
@@ -135,6 +135,7 @@ mod tests {
     #[test]
     fn only_what_did_not_work_is_a_warning() {
         let printed = "W0101 1 removeetcdmember.go:1] [reset] No kubeadm config, using etcd pod spec\n\
+            W0101 1 configset.go:1] Warning: No kubeproxy config is loaded: the node cannot get configmaps\n\
             W0101 1 cleanupnode.go:1] [reset] Failed to remove containers: refused\n\
             [reset] Deleting files\n\t[WARNING Swap]: it is on\n";
         assert_eq!(
