@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::{Value as Json, json};
 
-use crate::model::paths::CONTAINERD_CONFIG;
+use crate::model::paths::{CONFIG_FILE, CONTAINERD_CONFIG};
 use crate::model::{FATAL_PAUSE_IMAGE, FATAL_PORT, World, merge};
 
 const PAUSE_IMAGE: &str = "registry.example/pause:3.10";
@@ -75,11 +75,14 @@ impl Request {
         options
     }
 
-    /// With what this node needs said: the name that it joined with, and a pause image in place of a fatal one.
+    /// Made sound for this node: its name, a pause image in place of a fatal one, and no crossed thresholds.
     pub fn suited_to(&self, world: &World) -> Self {
         let mut request = self.clone();
         if world.certified_name() == Some("worker-2") {
             request.0.push(Wish::OtherName);
+        }
+        if world.files.text(CONFIG_FILE).is_some_and(|text| text.contains("imageGCLowThresholdPercent: 84")) {
+            request.0.retain(|wish| *wish != Wish::ImageGcHigh);
         }
         if world.files.text(CONTAINERD_CONFIG).is_some_and(|text| text.contains(FATAL_PAUSE_IMAGE)) {
             request.0.push(Wish::PauseImage);
