@@ -71,7 +71,8 @@ pub fn sync_node(
         history.report(report);
         let has_failed = history.first_failure().is_some();
         outcome.changed = is_due && !has_failed;
-        let in_sync = !report.refuses() && !(is_due && options.dry_run);
+        let is_pending = is_due && options.dry_run;
+        let in_sync = !report.refuses() && !is_pending;
         outcome.run =
             Some(Run { in_sync, node_name: Some(access.name), ..Run::of(&history, &report.secrets) });
         Ok(None)

@@ -154,7 +154,8 @@ impl Observed {
         settings.base(self.release()).effective(self.release()).health_url()
     }
 
-    fn release(&self) -> Release {
+    /// The installed kubelet's, or where that is unknown the newest.
+    pub fn release(&self) -> Release {
         match &self.versions.kubelet {
             Seen::Present(version) => version.release,
             _ => Release::NEWEST,
@@ -163,6 +164,15 @@ impl Observed {
 
     pub fn runtime_version(&self, runtime: Runtime) -> Seen<RuntimeVersion> {
         versions::of_runtime(runtime, &self.versions, &self.files, self.host.as_deref())
+    }
+
+    /// When a service's process started, by the clock of the files. `None` if it is not running.
+    pub fn start_time(&self, service: &str) -> Result<Option<SystemTime>, FileError> {
+        let (Some(host), Some(processes)) = (&self.host, &self.processes) else { return Ok(None) };
+        Ok(host
+            .started(service)
+            .known()?
+            .and_then(|started| self.time.checked_sub(processes.now.since(&started))))
     }
 
     /// The size of the file system that holds a folder. Absent under `--root`.

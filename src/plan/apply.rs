@@ -153,6 +153,7 @@ impl FilePlanner<'_> {
             release: worker.target.kubelet,
             counts_labels: worker.configure_node.is_none() || known.observed.node_object().is_none(),
             patch_file: Some(worker.paths.patch_file()),
+            unaware_runtime: runtime::unaware_service(known, worker, &node.owned)?,
         };
         match &node.shared {
             Some(shared) => self.joined(shared, &mut wanted, report)?,

@@ -145,7 +145,7 @@ impl Comparison {
                 restarts::require(&mut due, service, change.daemon_reload, &[]);
             }
         }
-        for service in dependent_services(known, &wanted.changes)? {
+        for service in dependent_services(known, &wanted.changes)?.into_iter().chain(wanted.unaware_runtime) {
             restarts::require(&mut due, service, false, &[]);
         }
         // Under `--root` there are no processes to ask, so only this run's changes count.

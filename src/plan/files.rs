@@ -23,6 +23,8 @@ pub struct Wanted {
     /// False where the run changes the Node's labels itself, so that none needs a restart.
     pub counts_labels: bool,
     pub patch_file: Option<String>,
+    /// A runtime whose files are as requested, and that has not started since they became so.
+    pub unaware_runtime: Option<&'static str>,
 }
 
 /// The changes to a node's files, which `apply` and `rollback` stop at and `converge` goes on from.

@@ -4,6 +4,7 @@ mod apply;
 mod change;
 mod compare;
 mod digest;
+mod earlier_request;
 mod fetched_config;
 mod files;
 mod host;

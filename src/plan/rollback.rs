@@ -1,15 +1,14 @@
 //! The ways back to an earlier state of the node.
 
-use serde_json::{Value as Json, json};
-
+use super::earlier_request::for_installed_release;
 use super::files::Wanted;
 use super::{Change, FilePlan, Policy, apply};
 use crate::catalog::Release;
 use crate::files::{FileError, Mode};
-use crate::finding::{Code, Finding, Place, Report};
+use crate::finding::{Code, Place, Report};
 use crate::node::Kubelet;
 use crate::observe::Observed;
-use crate::record::{Owned, Record, ReplacedFile, Undo};
+use crate::record::{Record, ReplacedFile, Undo};
 use crate::request::Request;
 use crate::resolve::{ConfigSource, KnownNode};
 use crate::types::Version;
@@ -28,11 +27,7 @@ pub enum Fallback {
 impl Fallback {
     /// Those that can undo a change, the best first.
     pub fn of(undo: &Undo) -> Vec<Self> {
-        let owned = &undo.owned;
-        let has_request = owned.request.is_some()
-            || owned.flags.is_empty() && owned.fields.is_empty() && owned.files.is_empty();
         match &undo.fetch {
-            _ if !has_request => vec![Self::Files],
             Some(fetch) if fetch.before.is_object() => vec![Self::Request, Self::RequestAndConfig],
             Some(_) => vec![Self::Request],
             None => vec![Self::Files, Self::Request],
@@ -108,6 +103,7 @@ fn earlier_files(
         release: release.unwrap_or(Release::NEWEST),
         counts_labels: true,
         patch_file: None,
+        unaware_runtime: None,
     };
     report.waivers.allow.clone_from(&undo.owned.allow);
     match release {
@@ -144,7 +140,7 @@ fn earlier_request(
     policy: &Policy,
     report: &mut Report,
 ) -> Result<Option<FilePlan>, FileError> {
-    let request = for_installed_release(&undo.owned, source, observed, report)?;
+    let request = for_installed_release(undo, source, observed, report)?;
     let known = KnownNode::new(observed, &request);
     let Some((_, _, mut wanted)) = apply::wanted(&request, &known, source, report)? else { return Ok(None) };
     // No request takes back an edit of the runtime's files, so those come back as they were.
@@ -158,43 +154,4 @@ fn earlier_request(
         }
     }
     wanted.into_plan(&known, policy, report).map(Some)
-}
-
-/// The recorded request, without its versions and without the settings that the installed kubelet no longer has.
-fn for_installed_release(
-    owned: &Owned,
-    source: ConfigSource<'_>,
-    observed: &Observed,
-    report: &mut Report,
-) -> Result<Request, FileError> {
-    let mut options = owned.request.clone().unwrap_or_else(|| json!({}));
-    for path in ["kubernetes_version", "host_facts.kubernetes_version", "host_facts.kubelet_version"] {
-        remove(&mut options, path);
-    }
-    let mut judged = Report::default();
-    let request = Request::recorded(&options, &mut judged);
-    apply::wanted(&request, &KnownNode::new(observed, &request), source, &mut judged)?;
-    let is_gone = |error: &Finding| error.code.is_about_existence() || error.code == Code::LockedGate;
-    for error in judged.into_errors().into_iter().filter(is_gone) {
-        if remove(&mut options, &error.path) {
-            let help = "The earlier request is put back without it.";
-            report.warn(error.code, &Place::option(&error.path), error.message, help);
-        }
-    }
-    let request = Request::recorded(&options, report);
-    report.waivers.strict = false;
-    Ok(Request { digest: owned.request_digest.clone(), for_record: Some(options), ..request })
-}
-
-/// Whether there was anything at a finding's `path`, whose keys can have dots of their own.
-fn remove(options: &mut Json, path: &str) -> bool {
-    let Some(entries) = options.as_object_mut() else { return false };
-    if entries.remove(path).is_some() {
-        return true;
-    }
-    entries.iter_mut().any(|(key, below)| {
-        path.strip_prefix(key.as_str())
-            .and_then(|rest| rest.strip_prefix('.'))
-            .is_some_and(|rest| remove(below, rest))
-    })
 }

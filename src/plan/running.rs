@@ -11,8 +11,8 @@ use crate::observe::{Observed, Processes};
 use crate::record::{KubeletStart, Record, StartSettings};
 use crate::resolve::KnownNode;
 
-/// The kubelet reads its files a moment after its process starts, and the two clocks differ a little.
-const TOLERANCE: Duration = Duration::from_millis(100);
+/// A service reads its files a moment after its process starts, and the two clocks differ a little.
+pub(super) const TOLERANCE: Duration = Duration::from_millis(100);
 /// A command that does not check health takes a kubelet of this age for a healthy one.
 const LONG_ENOUGH: Duration = Duration::from_secs(60);
 

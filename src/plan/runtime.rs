@@ -1,9 +1,11 @@
 //! The container runtime's part of a plan.
 
 use super::change::Change;
+use super::running::TOLERANCE;
 use crate::files::{FileError, Files, PlannedFiles};
 use crate::finding::{Code, Place, Report, listed};
 use crate::node::KUBELET;
+use crate::record::Owned;
 use crate::resolve::{KnownNode, Worker};
 use crate::runtime::{RuntimeFiles, dependent_service};
 
@@ -51,6 +53,34 @@ pub fn changes(
         changes.extend(change.map(|change| Change { daemon_reload: edit.daemon_reload, ..change }));
     }
     Ok(changes)
+}
+
+/// The runtime's unit, if a newly requested pause image is in its file already but came after its start.
+///
+/// Restarting Docker stops its containers, so a mere doubt is not enough there.
+pub fn unaware_service(
+    known: &KnownNode<'_>,
+    worker: &Worker,
+    owned: &Owned,
+) -> Result<Option<&'static str>, FileError> {
+    let (Some(runtime), Some(image)) = (worker.registration.runtime, worker.runtime_pause_image()) else {
+        return Ok(None);
+    };
+    let descriptor = runtime.descriptor();
+    let was_requested = owned
+        .request
+        .as_ref()
+        .is_some_and(|last| last["pause_image"] == *image.value && !last["configure_runtime"].is_null());
+    if worker.configure_runtime.is_none() || was_requested || descriptor.engine.is_some() {
+        return Ok(None);
+    }
+    let Some(path) = known.runtimes().config(runtime).pause_image_file else { return Ok(None) };
+    let (Some(file), Some(started)) =
+        (known.observed.files.metadata(&path).known()?, known.observed.start_time(descriptor.cri.unit)?)
+    else {
+        return Ok(None);
+    };
+    Ok((file.modified > started + TOLERANCE).then_some(descriptor.cri.unit))
 }
 
 /// The services that read none of the changed files, but learnt the cgroup driver from one that does.

@@ -82,7 +82,8 @@ impl Planner<'_> {
         };
         whole.plan.comparison.follows_upgrade = true;
         restarts::require(&mut whole.plan.comparison.restarts, KUBELET, false, &[]);
-        self.check_start(&whole, report)?;
+        // Also where the restart is left for later, since the config is fetched only once.
+        report.before_start(false);
         if report.refuses() && fetch.expected.is_some() {
             let message = format!(
                 "The request is judged over the cluster's kubelet config, which kubeadm would write to {CONFIG_FILE}."

@@ -134,8 +134,8 @@ impl Config {
     }
 
     fn cgroup_driver(&self) -> Setting<CgroupDriver> {
-        let Setting { value, key } = self.get(&DRIVER);
-        Setting { value: value.map_or(Some(CgroupDriver::Systemd), |name| name.parse().ok()), key }
+        let Setting { value, key, path } = self.get(&DRIVER);
+        Setting { value: value.map_or(Some(CgroupDriver::Systemd), |name| name.parse().ok()), key, path }
     }
 
     fn set(&mut self, option: &CrioOption, value: &str) -> Result<(), Invalid> {

@@ -38,6 +38,8 @@ pub struct RuntimeConfig {
     pub cgroup_driver_key: String,
     pub pause_image: Option<String>,
     pub pause_image_key: String,
+    /// The file that gives the pause image.
+    pub pause_image_file: Option<String>,
     pub other_handlers: Vec<OtherHandler>,
     pub faults: Vec<RuntimeFault>,
     /// Why its files could not be read, or not for certain.
@@ -74,6 +76,7 @@ struct Wanted<'a> {
 struct Setting<T> {
     value: Option<T>,
     key: Option<String>,
+    path: Option<String>,
 }
 
 /// What a runtime's files say. By default nothing is known.
@@ -89,13 +92,13 @@ struct Reading {
 
 impl<T> Default for Setting<T> {
     fn default() -> Self {
-        Self { value: None, key: None }
+        Self { value: None, key: None, path: None }
     }
 }
 
 impl<T> Setting<T> {
     fn at(value: Option<T>, key: &str, path: &str) -> Self {
-        Self { value, key: Some(format!("{key} in {path}")) }
+        Self { value, key: Some(format!("{key} in {path}")), path: Some(path.to_owned()) }
     }
 }
 
@@ -115,6 +118,7 @@ impl RuntimeFiles<'_> {
             cgroup_driver_key: reading.driver.key.unwrap_or_else(|| descriptor.cgroup_driver_key.to_owned()),
             pause_image: reading.pause_image.value.filter(|image| !image.is_empty()),
             pause_image_key: reading.pause_image.key.unwrap_or_else(|| descriptor.pause_image_key.to_owned()),
+            pause_image_file: reading.pause_image.path,
             other_handlers: reading.other_handlers,
             faults: reading.faults,
             problem: reading.doubt,

@@ -69,11 +69,12 @@ impl FolderLock {
 /// The process with a lock on `file`, as far as /proc tells.
 fn holder(file: &File) -> String {
     let process = || {
-        let inode = format!(":{}", file.metadata().ok()?.ino());
+        let locked = file.metadata().ok()?;
+        let inode = format!(":{}", locked.ino());
         let locks = fs::read_to_string("/proc/locks").ok()?;
         // 1: FLOCK ADVISORY WRITE PID MAJOR:MINOR:INODE 0 EOF
         let id = locks.lines().find_map(|line| match line.split_whitespace().collect::<Vec<_>>()[..] {
-            [_, "FLOCK", _, _, id, file, ..] if file.ends_with(&inode) => Some(id),
+            [_, "FLOCK", _, _, id, file, ..] if file.ends_with(&inode) && has_open(id, &locked) => Some(id),
             _ => None,
         })?;
         // Its further arguments could hold anything.
@@ -83,4 +84,11 @@ fn holder(file: &File) -> String {
         Some(format!(" ({}process {id})", command.map(|command| format!("{command}, ")).unwrap_or_default()))
     };
     format!("another run{}", process().unwrap_or_default())
+}
+
+/// A file on another disk can have the same inode, and /proc/locks gives an overlay's device another number.
+fn has_open(process: &str, file: &fs::Metadata) -> bool {
+    let open = fs::read_dir(format!("/proc/{process}/fd")).into_iter().flatten().flatten();
+    open.filter_map(|entry| entry.path().metadata().ok())
+        .any(|found| found.dev() == file.dev() && found.ino() == file.ino())
 }

@@ -26,7 +26,7 @@ def runs(rig, binary):
         for name in renamed static; do
             reset_node
             with_fault '>kubeadm join' '{FAIL_LATE}' converge $name.failed join
-            find /var/lib/kubelet -name 'kubelet-client*' -o -name '*_manager_state' >$name.left
+            find /var/lib/kubelet -name 'kubelet-client*' -o -name '[cm]*_manager_state' >$name.left
             rig-api /api/v1/nodes -X DELETE -o /dev/null
             converge $name $name --join-timeout 40
             retry 10 has_node || :

@@ -77,3 +77,13 @@ fn a_rollback_keeps_an_edit_that_came_between_two_changes() {
     assert_eq!(node.run(&patched(&format!("port: {FATAL_PORT}"))).json["rolled_back"], true);
     assert_eq!([node.running("maxPods"), node.running("podPidsLimit")], [50, 999]);
 }
+
+#[test]
+fn a_runtime_that_has_not_read_the_requested_pause_image_is_restarted() {
+    let node = Node::joined();
+    let request = format!("configure_runtime: true, pause_image: 'a.example/pause:3.10', {}", pods(50));
+    node.run(&format!("restart: false, {request}"));
+    node.world().files.remove(RECORD);
+    assert!(node.run(&request).steps().contains("restart-runtime"));
+    node.run(&request).expect(0, "", "");
+}

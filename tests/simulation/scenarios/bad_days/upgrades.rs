@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::model::paths::{CONFIG_FILE, DROP_IN};
+use crate::model::paths::{CONFIG_FILE, DROP_IN, RECORD};
 use crate::model::{FATAL_PORT, Version, merge};
 use crate::scenarios::node::{Node, fatal, pods};
 
@@ -124,4 +124,27 @@ fn rollback_after_an_upgrade_keeps_the_new_releases_route() {
     assert_eq!(node.command("rollback", "", None).status, Some(0));
     node.systemctl("restart");
     assert_runs_earlier_request(&node, 30);
+}
+
+#[test]
+fn an_upgrade_is_rolled_back_although_the_record_has_no_request() {
+    for first in [24, 29, 33] {
+        let mut node = Node::on(first).join(&pods(50));
+        node.world().files.remove(RECORD);
+        upgrade_to(&mut node, first + 1);
+        let run = node.run(&format!("kubelet_extra_config: {{maxPods: 50, port: {FATAL_PORT}}}"));
+        assert_eq!(run.json["rolled_back"], true, "1.{first}: {:#}", run.json["findings"]);
+        assert_runs_earlier_request(&node, first + 1);
+    }
+}
+
+#[test]
+fn a_config_that_names_a_missing_file_is_not_fetched_for_a_later_restart_either() {
+    let mut node = Node::on(33).join(&pods(50));
+    let edit = json!({"authentication": {"x509": {"clientCAFile": "/etc/missing.crt"}}});
+    merge(&mut node.world().cluster.kubelet_config, &edit);
+    upgrade_to(&mut node, 34);
+    let run =
+        node.run(&format!("restart: false, {}", pods(50))).ends(1, "error missing-file: /etc/missing.crt");
+    assert_eq!(run.trace.changes, [""; 0]);
 }
