@@ -48,6 +48,8 @@ pub fn judge(
         }
     }
     plan.host = host::changes(&worker, &plan.files, observed)?;
+    // Before the join, the files that would tell it are not there yet.
+    plan.health_url = worker.effective().health_url();
     plan.refresh_command = refresh_command;
     plan.outcome_digest = Some(digest);
     let judged = Judged { worker, rendered, plan };

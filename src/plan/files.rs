@@ -32,6 +32,8 @@ pub struct FilePlan {
     pub files: FileChanges,
     pub host: HostChanges,
     pub comparison: Comparison,
+    /// Where the kubelet answers once it has started with the files.
+    pub health_url: Option<String>,
     pub refresh_command: Option<Vec<String>>,
     /// Of all that decides whether the kubelet survives the changes. `None` for a rollback.
     pub outcome_digest: Option<String>,
@@ -81,6 +83,7 @@ impl Wanted {
             during,
         };
         Ok(FilePlan {
+            health_url: comparison.transition().after.health_url(),
             files,
             host: HostChanges::default(),
             comparison,
@@ -130,13 +133,6 @@ impl Wanted {
             }
         }
         record
-    }
-}
-
-impl FilePlan {
-    /// Where the kubelet answers once it has started with the files.
-    pub fn health_url(&self) -> Option<String> {
-        self.comparison.transition().after.health_url()
     }
 }
 

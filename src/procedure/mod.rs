@@ -152,7 +152,7 @@ impl Plan {
 impl Expected {
     fn of(plan: &FilePlan) -> Self {
         Self {
-            health_url: plan.health_url(),
+            health_url: plan.health_url.clone(),
             refresh_command: plan.refresh_command.clone(),
             outcome_digest: plan.outcome_digest.clone(),
         }

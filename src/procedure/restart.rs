@@ -23,7 +23,7 @@ impl Planner<'_> {
 
         if restarts || !comparison.running.is_steady {
             if self.may_restart() {
-                steps.push(Step::AwaitHealth(self.health_wait(planned.health_url())));
+                steps.push(Step::AwaitHealth(self.health_wait(planned.health_url.clone())));
             } else {
                 // The kubelet keeps its old settings, perhaps with another health port than the files have.
                 steps.push(Step::CheckHealth(self.health_wait(comparison.transition().before.health_url())));

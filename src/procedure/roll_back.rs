@@ -95,6 +95,8 @@ impl Planner<'_> {
             return Ok(None);
         };
         let digest = match fallback {
+            // What an earlier run fetched may no longer be the cluster's config.
+            Fallback::RequestAndConfig if self.history.round(Phase::Fetch).is_none() => None,
             Fallback::RequestAndConfig => self.digest_of_next_fetch(report)?,
             _ => round.plan.expected.as_ref().and_then(|expected| expected.outcome_digest.clone()),
         };

@@ -56,7 +56,7 @@ def node_names(run, name):
 
 
 def is_cordoned(run, name):
-    (node,) = run.json(f"{name}.nodes")["items"]
+    (node,) = [node for node in run.json(f"{name}.nodes")["items"] if node["metadata"]["name"] == "worker"]
     return node["spec"].get("unschedulable", False)
 
 

@@ -148,3 +148,14 @@ fn a_config_that_names_a_missing_file_is_not_fetched_for_a_later_restart_either(
         node.run(&format!("restart: false, {}", pods(50))).ends(1, "error missing-file: /etc/missing.crt");
     assert_eq!(run.trace.changes, [""; 0]);
 }
+
+#[test]
+fn a_config_that_was_corrected_since_its_fetch_is_not_blamed() {
+    let mut node = Node::on(33).join(&pods(50));
+    node.world().cluster.kubelet_config["port"] = FATAL_PORT.into();
+    upgrade_to(&mut node, 34);
+    node.run(&format!("restart: false, {}", pods(50)));
+    node.world().cluster.kubelet_config["port"] = 10250.into();
+    assert_eq!(node.run(&pods(50)).json["rolled_back"], true);
+    node.run(&pods(50)).ends(0, "");
+}
