@@ -103,7 +103,9 @@ impl Outcome {
             // A write that fails before it has replaced a file leaves nothing, and one that fails later is rolled back.
             let has_changed = status != Status::Failed || !matches!(step, Step::WriteFiles(_));
             outcome.changed |= step.is_change() && has_changed;
-            if let (Step::WriteFiles(files), true) = (step, has_changed) {
+            if let Step::WriteFiles(files) = step
+                && has_changed
+            {
                 outcome.add_changes(files, secrets);
             }
         }
@@ -142,7 +144,7 @@ impl Run {
         let mut run = Self { rolled_back: history.is_rolled_back(), ..Self::default() };
         for (step, mut status) in history.steps() {
             let Some(Description { name, detail }) = step.description() else { continue };
-            if let (Step::WriteFiles(_), Status::Done, true) = (step, status, run.rolled_back) {
+            if run.rolled_back && status == Status::Done && matches!(step, Step::WriteFiles(_)) {
                 status = Status::Undone;
             }
             run.steps.push(StepReport { name, detail: secrets.hide(&detail), status });

@@ -72,7 +72,7 @@ pub fn status(
         {
             report.add(finding);
         }
-        if let (Requested::Nothing, true) = (requested, known.is_joined()) {
+        if known.is_joined() && matches!(requested, Requested::Nothing) {
             let message = "No request is on record, so no setting is compared.";
             report.note(
                 Code::NotChecked,

@@ -7,7 +7,8 @@ use super::module_arguments::Arguments;
 use crate::commands::{self, Check, Options, Response, SyncNode};
 use crate::document::{Document, LARGEST_INPUT, Map, Value};
 use crate::execute::Silent;
-use crate::finding::{Code, Finding, Place, Report, Severity};
+use crate::finding::{Code, Finding, Place, Report, Severity, respelt};
+use crate::request::OPTIONS;
 use crate::system::System;
 use crate::types::Version;
 
@@ -62,7 +63,8 @@ fn about_node(warnings: &[String], mut arguments: Map, version: Option<Version>)
         return Vec::new();
     }
     arguments.remove("host_facts");
-    // The task's own arguments count as unknown options here, which gives errors and no warnings.
+    // The task's own arguments are no options.
+    arguments.retain(|name, _| respelt(name, OPTIONS.iter().map(|option| option.name)).is_some());
     let mut report = Report::default();
     let request = Arguments { given: &mut arguments, report: &mut report }.request();
     let alone = commands::check(request, Check { version, upgrade_to: None, is_before_node: true }, report);

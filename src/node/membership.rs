@@ -1,7 +1,6 @@
 //! Whether a node belongs to a cluster, which decides what kubejoin may do to it.
 
 use serde::Serialize;
-use x509_cert::Certificate;
 use x509_cert::time::Time;
 
 use crate::files::FileError;
@@ -36,25 +35,32 @@ pub struct JoinState {
     pub kubelet_leftovers: Vec<String>,
 }
 
-#[derive(Clone)]
+/// Both are `None` where the kubelet signs in by a token or a program.
+#[derive(Clone, Default)]
 pub struct Credentials {
-    /// PEM. `None` where the kubelet signs in by a token or a program.
-    pub certificate: Option<String>,
+    name: Option<String>,
+    expiry: Option<Time>,
+}
+
+impl Credentials {
+    pub fn of_certificate(pem: &str) -> Self {
+        let Some(Some(certificate)) = certificates(pem).next() else { return Self::default() };
+        let subject = certificate.tbs_certificate().subject().to_string();
+        Self {
+            name: subject.split(',').find_map(|part| part.strip_prefix("CN=system:node:")).map(str::to_owned),
+            expiry: Some(certificate.tbs_certificate().validity().not_after),
+        }
+    }
 }
 
 impl JoinState {
-    fn certificate(&self) -> Option<Certificate> {
-        certificates(self.credentials.as_ref()?.certificate.as_ref()?).next()?
-    }
-
     /// When the node's certificate expires.
     pub fn expiry(&self) -> Option<Time> {
-        Some(self.certificate()?.tbs_certificate().validity().not_after)
+        self.credentials.as_ref()?.expiry
     }
 
     /// The name that the node's certificate was issued to.
     pub fn certified_name(&self) -> Option<String> {
-        let subject = self.certificate()?.tbs_certificate().subject().to_string();
-        subject.split(',').find_map(|part| part.strip_prefix("CN=system:node:")).map(str::to_owned)
+        self.credentials.as_ref()?.name.clone()
     }
 }

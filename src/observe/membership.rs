@@ -84,9 +84,8 @@ fn credentials(files: &dyn Files) -> Result<Option<Credentials>, FileError> {
     let Some(config) = Kubeconfig::read(files, KUBECONFIG).known()? else { return Ok(None) };
     for user in config.users() {
         if let Some(data) = user.client_certificate_data.as_ref().filter(|data| !data.is_empty()) {
-            let pem =
-                BASE64_STANDARD.decode(data.trim()).map(|pem| String::from_utf8_lossy(&pem).into_owned());
-            return Ok(Some(Credentials { certificate: pem.ok() }));
+            let pem = BASE64_STANDARD.decode(data.trim()).unwrap_or_default();
+            return Ok(Some(Credentials::of_certificate(&String::from_utf8_lossy(&pem))));
         }
         if let Some(path) = user.client_certificate.as_ref().filter(|path| !path.is_empty()) {
             let path = paths::absolute(path, paths::parent(KUBECONFIG));
@@ -98,10 +97,10 @@ fn credentials(files: &dyn Files) -> Result<Option<Credentials>, FileError> {
                         format!("the certificate that {KUBECONFIG} names is empty"),
                     ));
                 }
-                Some(pem) => return Ok(Some(Credentials { certificate: Some(pem) })),
+                Some(pem) => return Ok(Some(Credentials::of_certificate(&pem))),
                 None => {}
             }
         }
     }
-    Ok(config.users().any(|user| user.has_other_credentials()).then_some(Credentials { certificate: None }))
+    Ok(config.users().any(|user| user.has_other_credentials()).then(Credentials::default))
 }

@@ -51,7 +51,9 @@ impl RunningKubelet {
             edited_files: Vec::new(),
             last_start: None,
         };
-        if let Some(processes) = observed.processes.as_ref().filter(|_| known.is_joined()) {
+        if let Some(processes) = &observed.processes
+            && known.is_joined()
+        {
             running.last_start = observed.record()?.and_then(|record| record.last_start.clone());
             running.look_at_process(observed, processes, policy)?;
         }
@@ -87,8 +89,8 @@ impl RunningKubelet {
             _ => {
                 if !self.edited_files.is_empty() {
                     self.certainty = Certainty::Unknown;
-                    if let Some(start) =
-                        recorded.as_ref().filter(|_| !has_restarted_as_asked(record, processes))
+                    if let Some(start) = &recorded
+                        && !has_restarted_as_asked(record, processes)
                     {
                         self.settings = start.settings.clone();
                     }

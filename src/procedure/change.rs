@@ -27,9 +27,12 @@ impl Planner<'_> {
     ) -> Result<Option<Step>, FileError> {
         let comparison = &judged.plan.comparison;
         self.check_start(judged, report)?;
-        let (Some(policy), true) = (self.task.policy.drain, self.may_restart()) else {
-            judged.report_drain(DrainOutlook::NotPermitted, report);
-            return Ok(None);
+        let policy = match self.task.policy.drain {
+            Some(policy) if self.may_restart() => policy,
+            _ => {
+                judged.report_drain(DrainOutlook::NotPermitted, report);
+                return Ok(None);
+            }
         };
         if comparison.drain.is_empty() && !comparison.follows_upgrade {
             return Ok(None);
