@@ -137,9 +137,11 @@ fn begin_fetch(record: &mut Record, step: &FetchConfig) {
     let fetch = unproven.fetch.get_or_insert_with(|| Fetch {
         before: step.before.clone(),
         fetched: Vec::new(),
+        expected: None,
         kubeadm_version: record.kubeadm_version.clone(),
     });
     fetch.fetched.extend(step.expected.clone());
+    fetch.expected.clone_from(&step.expected);
     if let Some(undo) = &mut record.undo {
         undo.fetch = Some(fetch.clone());
     }

@@ -136,13 +136,16 @@ impl FilePlanner<'_> {
     fn wanted(&self, rendered: &Rendered, report: &mut Report) -> Result<Wanted, FileError> {
         let Self { worker, node, known } = *self;
         let own_files = rendered.files.iter().rev().filter(|file| file.role != Role::JoinConfiguration);
-        let after = Owned {
+        let mut after = Owned {
             files: own_files.map(|file| file.path.clone()).collect(),
             allow: report.waivers.allow.clone(),
             request_digest: worker.request_digest.clone(),
             request: worker.request_for_record.clone(),
             ..Owned::default()
         };
+        if validate::needs_own_sysctls(worker, known.observed)? {
+            after.files.push(SYSCTL_FILE.to_owned());
+        }
         let mut changes = runtime::changes(known, worker, report)?;
         changes.extend(self.own_files(rendered, &after.files)?);
         host::refuse_foreign(&changes, node, report);

@@ -12,7 +12,7 @@ use crate::record::{KubeletStart, Record, StartSettings};
 use crate::resolve::KnownNode;
 
 /// A service reads its files a moment after its process starts, and the two clocks differ a little.
-pub(super) const TOLERANCE: Duration = Duration::from_millis(100);
+const TOLERANCE: Duration = Duration::from_millis(100);
 /// A command that does not check health takes a kubelet of this age for a healthy one.
 const LONG_ENOUGH: Duration = Duration::from_secs(60);
 
@@ -78,7 +78,7 @@ impl RunningKubelet {
             Some(service) => service.is_steady(policy.health_period),
             None => uptime > LONG_ENOUGH,
         };
-        let start_time = observed.time.checked_sub(uptime).unwrap_or(SystemTime::UNIX_EPOCH) + TOLERANCE;
+        let start_time = observed.time.checked_sub(uptime).unwrap_or(SystemTime::UNIX_EPOCH);
         let kubelet = observed.kubelet()?;
         self.edited_files = newer_than(start_time, config_sources(kubelet), &observed.files)?;
         self.certainty = Certainty::Known;
@@ -148,14 +148,15 @@ fn flag_sources(kubelet: &Kubelet, files: &dyn Files) -> Result<BTreeSet<String>
     Ok(sources)
 }
 
-fn newer_than(
-    time: SystemTime,
-    paths: BTreeSet<String>,
+/// Those that were written after a service had started.
+pub(super) fn newer_than(
+    started: SystemTime,
+    paths: impl IntoIterator<Item = String>,
     files: &dyn Files,
 ) -> Result<Vec<String>, FileError> {
     let mut newer = Vec::new();
     for path in paths {
-        if files.metadata(&path).known()?.is_some_and(|file| file.modified > time) {
+        if files.metadata(&path).known()?.is_some_and(|file| file.modified > started + TOLERANCE) {
             newer.push(path);
         }
     }

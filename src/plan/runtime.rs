@@ -1,7 +1,7 @@
 //! The container runtime's part of a plan.
 
 use super::change::Change;
-use super::running::TOLERANCE;
+use super::running::newer_than;
 use crate::files::{FileError, Files, PlannedFiles};
 use crate::finding::{Code, Place, Report, listed};
 use crate::node::KUBELET;
@@ -55,7 +55,7 @@ pub fn changes(
     Ok(changes)
 }
 
-/// The runtime's unit, if a newly requested pause image is in its file already but came after its start.
+/// The runtime's unit, if what is newly requested of it is in its files already, but came after its start.
 ///
 /// Restarting Docker stops its containers, so a mere doubt is not enough there.
 pub fn unaware_service(
@@ -63,24 +63,19 @@ pub fn unaware_service(
     worker: &Worker,
     owned: &Owned,
 ) -> Result<Option<&'static str>, FileError> {
-    let (Some(runtime), Some(image)) = (worker.registration.runtime, worker.runtime_pause_image()) else {
-        return Ok(None);
-    };
+    const OPTIONS: [&str; 3] = ["configure_runtime", "cgroup_driver", "pause_image"];
+    let Some(runtime) = worker.registration.runtime else { return Ok(None) };
     let descriptor = runtime.descriptor();
-    let was_requested = owned
-        .request
-        .as_ref()
-        .is_some_and(|last| last["pause_image"] == *image.value && !last["configure_runtime"].is_null());
+    let was_requested = match (&owned.request, &worker.request_for_record) {
+        (Some(last), Some(new)) => OPTIONS.iter().all(|option| last[option] == new[option]),
+        _ => false,
+    };
     if worker.configure_runtime.is_none() || was_requested || descriptor.engine.is_some() {
         return Ok(None);
     }
-    let Some(path) = known.runtimes().config(runtime).pause_image_file else { return Ok(None) };
-    let (Some(file), Some(started)) =
-        (known.observed.files.metadata(&path).known()?, known.observed.start_time(descriptor.cri.unit)?)
-    else {
-        return Ok(None);
-    };
-    Ok((file.modified > started + TOLERANCE).then_some(descriptor.cri.unit))
+    let Some(started) = known.observed.start_time(descriptor.cri.unit)? else { return Ok(None) };
+    let edited = newer_than(started, known.runtimes().config(runtime).sources, &known.observed.files)?;
+    Ok((!edited.is_empty()).then_some(descriptor.cri.unit))
 }
 
 /// The services that read none of the changed files, but learnt the cgroup driver from one that does.

@@ -3,12 +3,13 @@
 use serde_json::Value as Json;
 
 use super::{Expected, Failure, Phase, Plan, Planner, Step};
+use crate::document::yaml_edit;
 use crate::files::paths::CONFIG_FILE;
 use crate::files::{FileError, Files};
 use crate::finding::{Code, Place, Report, Severity};
 use crate::node::{KUBELET, Membership};
 use crate::plan::{self, Judged};
-use crate::record::restarts;
+use crate::record::{claims, restarts};
 use crate::resolve::{ConfigSource, KnownNode, Worker, ignored_checks};
 use crate::validate;
 use crate::validate::drain::DrainOutlook;
@@ -35,8 +36,8 @@ impl Planner<'_> {
         if policy.upgrade {
             let missing = || FileError::to("run", "kubeadm")(std::io::Error::other("it is not installed"));
             let installed = self.observed.versions.kubeadm.clone().known()?.ok_or_else(missing)?.to_string();
-            if self.observed.record()?.and_then(|record| record.kubeadm_version.as_ref()) != Some(&installed)
-            {
+            let last = self.observed.record()?.and_then(|record| record.kubeadm_version.as_ref());
+            if last != Some(&installed) || self.is_unproven_fetch_outdated(&judged.worker)? {
                 let command = self.upgrade_command(&judged.worker)?;
                 return Ok(Some(FetchConfig {
                     upgrades_to: Some(installed),
@@ -48,6 +49,28 @@ impl Planner<'_> {
             Some(command) if policy.refresh => Some(FetchConfig::refresh(command.clone())),
             _ => None,
         })
+    }
+
+    /// An upgrade that the kubelet has yet to survive begins again if the cluster's config has changed meanwhile.
+    fn is_unproven_fetch_outdated(&self, worker: &Worker) -> Result<bool, FileError> {
+        let unproven =
+            self.observed.record()?.and_then(|record| record.since_healthy.as_ref()?.fetch.as_ref());
+        let Some(fetch) = unproven else { return Ok(false) };
+        Ok(self.expected_config(worker)?.is_some_and(|config| fetch.expected.as_ref() != Some(&config)))
+    }
+
+    /// The fields of config.yaml that the kubelet was last healthy with, without kubejoin's.
+    fn healthy_config(&self, worker: &Worker) -> Result<Json, FileError> {
+        let mut text = self.observed.files.lossy_text(CONFIG_FILE).known()?;
+        let mut claims = worker.node.as_ref().map_or(&[][..], |node| &node.owned.fields);
+        if let Some(undo) = self.observed.record()?.and_then(|record| record.since_healthy.as_ref())
+            && let Some(file) = undo.files.iter().find(|file| file.path == CONFIG_FILE)
+        {
+            text.clone_from(&file.before);
+            claims = &undo.owned.fields;
+        }
+        let fields = text.as_deref().and_then(yaml_edit::fields).unwrap_or_default();
+        Ok(claims::undo(&fields, claims).0)
     }
 
     fn upgrade_command(&self, worker: &Worker) -> Result<Vec<String>, FileError> {
@@ -105,9 +128,7 @@ impl Planner<'_> {
             self.refuse_if_failed_before(&first.plan, report)?;
         }
 
-        if let Some(shared) = first.worker.node.and_then(|node| node.shared) {
-            fetch.before = shared.config.others;
-        }
+        fetch.before = self.healthy_config(&first.worker)?;
         // The record has to exist to hold the fetch.
         first.plan.files.changes_anything |= first.plan.files.found.is_none();
         let mut steps = Vec::from_iter(drain);

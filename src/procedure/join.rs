@@ -18,7 +18,9 @@ impl Planner<'_> {
     /// A kubelet that is merely stopped must not cost the node its credentials.
     pub(super) fn test_join(&self, report: &Report) -> Plan {
         let mut steps = Vec::new();
-        if let Some(service) = self.service_of_open_join(report) {
+        if let Some(service) = self.service_of_open_join(report)
+            && !self.has_changed_since_join()
+        {
             if service.unit.is_stopped() {
                 steps.push(Step::StartKubelet);
             }
@@ -38,6 +40,9 @@ impl Planner<'_> {
         }
         let service = if is_tested { self.observed.service() } else { self.service_of_open_join(report) };
         let Some(service) = service else { return Ok(Plan::new(Phase::SettleJoin, Vec::new())) };
+        if self.has_changed_since_join() {
+            return Ok(Plan::new(Phase::SettleJoin, vec![Step::KeepJoin]));
+        }
         // A dry run has not waited, and goes by what it sees.
         let is_unsure = self.task.is_dry_run && !service.is_up;
         let cause = match test.and_then(|round| round.failure.as_ref()) {
@@ -55,6 +60,12 @@ impl Planner<'_> {
         let help = "The node has to join again, so the request needs a token.";
         report.note(Code::InterruptedJoin, &Place::default(), message, help);
         Ok(Plan::new(Phase::JoinAgain, Vec::new()))
+    }
+
+    /// Then the node may have pods, and its kubelet's health says nothing of the join.
+    fn has_changed_since_join(&self) -> bool {
+        let is_changed = matches!(self.observed.record(), Ok(Some(record)) if record.since_healthy.is_some());
+        is_changed && self.observed.join.credentials.is_some()
     }
 
     /// `None` unless a join was cut short, may have worked, and may be settled by this run.

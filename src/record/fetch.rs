@@ -11,6 +11,8 @@ pub struct Fetch {
     pub before: Json,
     /// Each config that kubeadm may have written since.
     pub fetched: Vec<Json>,
+    /// What the last fetch was foreseen to write.
+    pub expected: Option<Json>,
     /// The record's `kubeadm_version` beforehand.
     pub kubeadm_version: Option<String>,
 }
@@ -39,6 +41,7 @@ fn a_fetch_is_undone_and_a_later_edit_stays() {
     let fetch = Fetch {
         before: json!({"changed": 1, "dropped": {"a": 1}, "edited": 1}),
         fetched: vec![json!({"changed": 2, "added": 2, "edited": 2})],
+        expected: None,
         kubeadm_version: None,
     };
     let mut config = json!({"changed": 2, "added": 2, "edited": 3, "theirs": 3});

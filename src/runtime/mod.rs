@@ -38,8 +38,8 @@ pub struct RuntimeConfig {
     pub cgroup_driver_key: String,
     pub pause_image: Option<String>,
     pub pause_image_key: String,
-    /// The file that gives the pause image.
-    pub pause_image_file: Option<String>,
+    /// The files that give those two values.
+    pub sources: Vec<String>,
     pub other_handlers: Vec<OtherHandler>,
     pub faults: Vec<RuntimeFault>,
     /// Why its files could not be read, or not for certain.
@@ -118,7 +118,7 @@ impl RuntimeFiles<'_> {
             cgroup_driver_key: reading.driver.key.unwrap_or_else(|| descriptor.cgroup_driver_key.to_owned()),
             pause_image: reading.pause_image.value.filter(|image| !image.is_empty()),
             pause_image_key: reading.pause_image.key.unwrap_or_else(|| descriptor.pause_image_key.to_owned()),
-            pause_image_file: reading.pause_image.path,
+            sources: reading.driver.path.into_iter().chain(reading.pause_image.path).collect(),
             other_handlers: reading.other_handlers,
             faults: reading.faults,
             problem: reading.doubt,

@@ -42,6 +42,7 @@ mod user_namespaces;
 mod validator;
 mod values;
 
+pub use machine::needs_own_sysctls;
 pub use node_state::{node_state, usable_record};
 
 use crate::files::FileError;

@@ -2,7 +2,7 @@
 
 use super::{KubeadmFlags, KubeletConfig};
 use crate::document::Value;
-use crate::files::paths::{FLAGS_FILE, RECORD, RECORD_FOLDER};
+use crate::files::paths::{FLAGS_FILE, HOST_FILES, RECORD, RECORD_FOLDER};
 use crate::files::{FileError, Files, Seen};
 use crate::finding::{Code, Place, Report};
 use crate::node::{ConfigFile, is_written_by_kubejoin};
@@ -45,6 +45,9 @@ fn recover(files: &dyn Files, worker: &Worker) -> Result<Owned, FileError> {
     for path in [paths.patch_file(), paths.drop_in_file()] {
         owned.files.extend(files.exists(&path)?.then_some(path));
     }
+    owned
+        .files
+        .extend(HOST_FILES.into_iter().filter(|path| is_written_by_kubejoin(files, path)).map(str::to_owned));
     if let Seen::Present(patch) = ConfigFile::read(files, &paths.patch_file()).fields {
         owned.fields = KubeletConfig::claims_before_join(&patch.to_json());
     }

@@ -9,6 +9,8 @@ mod named_files;
 mod swap;
 mod sysctls;
 
+pub use sysctls::needs_own_sysctls;
+
 use super::{identity, user_namespaces};
 use crate::files::FileError;
 use crate::finding::{Code, Place, Report};

@@ -6,6 +6,7 @@ use crate::catalog::kernel::{BRIDGE_MODULE, IPV4_FORWARDING, KUBELET_SYSCTLS, SY
 use crate::files::paths::SYSCTL_FILE;
 use crate::files::{FileError, PlannedFiles};
 use crate::finding::{Code, Place, Report, Stops, listed};
+use crate::node::is_written_by_kubejoin;
 use crate::node::sysctl::{self, Saved};
 use crate::observe::Observed;
 use crate::resolve::Worker;
@@ -59,6 +60,22 @@ pub fn forwarding(worker: &Worker, observed: &Observed, report: &mut Report) -> 
     Ok(())
 }
 
+/// Whether kubejoin's file has to outlast `configure_host`, since no other gives the kubelet its sysctls at boot.
+pub fn needs_own_sysctls(worker: &Worker, observed: &Observed) -> Result<bool, FileError> {
+    if worker.configure_host.is_some()
+        || !worker.protects_kernel_defaults()
+        || !is_written_by_kubejoin(&observed.files, SYSCTL_FILE)
+    {
+        return Ok(false);
+    }
+    let saved = saved_by_others(observed)?;
+    let is_unsaved = |(key, wanted): &(&str, &str)| match saved.get(key) {
+        Some(line) => line.value != *wanted,
+        None => SYSCTLS_TO_SAVE.contains(key),
+    };
+    Ok(KUBELET_SYSCTLS.iter().any(is_unsaved))
+}
+
 /// A kubelet that ran without `protectKernelDefaults` has set these itself, until the next boot.
 pub fn protected(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
     const NAME: &str = field::PROTECT_KERNEL_DEFAULTS;
@@ -67,8 +84,14 @@ pub fn protected(worker: &Worker, observed: &Observed, report: &mut Report) -> R
     if worker.configure_host.is_some() || !worker.protects_kernel_defaults() {
         return Ok(());
     }
-    let saved = saved_by_others(observed)?;
     let at = worker.effective().place(NAME);
+    let saved = if needs_own_sysctls(worker, observed)? {
+        let message = format!("{SYSCTL_FILE} stays without configure_host, since the kubelet has {NAME}.");
+        report.note(Code::Sysctl, &at, message, "It goes once another file sets those sysctls.");
+        Saved::read(&observed.files)?
+    } else {
+        saved_by_others(observed)?
+    };
     let mut now = Vec::new();
     let mut at_boot = Vec::new();
     for (key, wanted) in KUBELET_SYSCTLS {

@@ -171,6 +171,14 @@ pub fn withdraw_obstacles(world: &mut World) {
     }
 }
 
+/// Once the record is deleted, a flag of an earlier request cannot be told from someone else's.
+pub fn withdraw_fatal_flag(world: &mut World) {
+    let flag = format!("--port={FATAL_PORT}");
+    if let Some(text) = world.files.text(FLAGS_FILE).filter(|text| text.contains(&flag)) {
+        world.files.write(FLAGS_FILE, &text.replace(&flag, ""));
+    }
+}
+
 pub fn has_fatal_drop_in(world: &World) -> bool {
     world.files.exists(THEIR_FATAL_DROP_IN)
 }

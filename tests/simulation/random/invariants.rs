@@ -79,13 +79,18 @@ pub struct Judge {
     is_repair_due: bool,
     /// The request that the kubelet is known to have last been healthy with.
     healthy_request: Option<Request>,
+    /// Only the record knew the cgroup driver of a kubelet that is older than its files.
+    has_lost_record: bool,
 }
 
 impl Judge {
     pub fn note(&mut self, edit: Edit) {
         let Edit::ByHand(edit) = edit else { return };
         match edit {
-            HandEdit::DeleteRecord | HandEdit::FatalDropIn => *self = Self::default(),
+            HandEdit::DeleteRecord => *self = Self { has_lost_record: true, ..Self::default() },
+            HandEdit::FatalDropIn => {
+                *self = Self { has_lost_record: self.has_lost_record, ..Self::default() }
+            }
             HandEdit::MaxPodsInConfig
             | HandEdit::MaxPodsInOwnDropIn(_)
             | HandEdit::OverridingDropIn
@@ -100,7 +105,9 @@ impl Judge {
         if let Some(loss) = belongings::lost(case.before, case.after, case.run, case.is_member()) {
             return Invariant::NothingIsLost.broken(loss);
         }
-        if let Some(disruption) = case.run.trace.disruptions.first() {
+        if let Some(disruption) = case.run.trace.disruptions.first()
+            && !self.has_lost_record
+        {
             return Invariant::PodsAreDrainedFirst.broken(disruption);
         }
         if case.invocation.only_looks() {
@@ -137,6 +144,7 @@ impl Judge {
 
     fn rollback_restores(&mut self, case: &Case<'_>) -> Result<(), Violation> {
         if case.invocation.command == Command::Converge && case.run.is_in_sync() {
+            self.has_lost_record = false;
             self.healthy_request = Some(case.invocation.request.clone());
         } else if case.run.json["rolled_back"] == true && !has_fatal_drop_in(case.before) {
             if let Some(unmet) = self.healthy_request.as_ref().and_then(|request| request.unmet(case.after)) {

@@ -2,7 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::edit::{Edit, withdraw_obstacles};
+use super::edit::{Edit, HandEdit, withdraw_fatal_flag, withdraw_obstacles};
 use super::invariants::{Case, Invariant, Judge, Violation};
 use super::invocation::{Command, Flag, Invocation};
 use super::request::Request;
@@ -51,6 +51,10 @@ impl Player {
                 Event::Run(invocation) => _ = self.run(invocation)?,
                 Event::Edit(edit) => self.edit(*edit),
             }
+        }
+        if sequence.events.contains(&Event::Edit(Edit::ByHand(HandEdit::DeleteRecord))) {
+            self.wait(1);
+            withdraw_fatal_flag(&mut self.machine.world());
         }
         self.settle(&sequence.last_request)
     }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::model::paths::CONFIG_FILE;
+use crate::model::paths::{CONFIG_FILE, JOIN_MARKER};
 use crate::model::{Mishap, Point, Version};
 use crate::scenarios::node::{Node, STATIC, TOKEN, fatal, pods};
 
@@ -108,4 +108,22 @@ fn a_kubelet_that_registers_no_node_is_no_success() {
     node.write("/var/lib/kubelet/pki/kubelet-client-current.pem", include_str!("../../model/worker-2.crt"));
     node.run(&format!("allow: [node-identity], {}", pods(60)))
         .ends(3, "error step-failed: has not registered the Node worker-2");
+}
+
+#[test]
+fn the_sysctls_stay_while_the_kubelet_needs_them() {
+    let node = Node::bare().join("configure_host: true, kubelet_extra_config: {protectKernelDefaults: true}");
+    node.write("/etc/default/kubelet", "KUBELET_EXTRA_ARGS=--protect-kernel-defaults=true");
+    node.run("").ends(0, "note sysctl: stays without configure_host");
+    assert!(node.world().would_survive_reboot());
+}
+
+#[test]
+fn a_later_change_does_not_cost_an_unsettled_join_its_credentials() {
+    let node = Node::joined().busy();
+    node.write(JOIN_MARKER, "");
+    assert_eq!(node.command("apply", &fatal(), None).status, Some(0));
+    node.systemctl("stop");
+    let run = node.run(&format!("{TOKEN}, {}", pods(60))).ends(0, "");
+    assert!(!run.steps().contains("clean-up"), "{}", run.steps());
 }

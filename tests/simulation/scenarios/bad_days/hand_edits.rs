@@ -2,7 +2,7 @@
 
 use crate::model::FATAL_PORT;
 use crate::model::paths::{CONFIG_FILE, DROP_IN, RECORD};
-use crate::scenarios::node::{Node, STATIC, pods};
+use crate::scenarios::node::{Node, STATIC, TOKEN, pods};
 
 #[test]
 fn undoing_a_drained_change_needs_a_drain_too() {
@@ -86,4 +86,14 @@ fn a_runtime_that_has_not_read_the_requested_pause_image_is_restarted() {
     node.world().files.remove(RECORD);
     assert!(node.run(&request).steps().contains("restart-runtime"));
     node.run(&request).expect(0, "", "");
+}
+
+#[test]
+fn a_runtime_restart_that_leave_has_forgotten_comes_with_the_next_join() {
+    let node = Node::joined();
+    let request = "configure_runtime: true, cgroup_driver: cgroupfs, allow: [needs-drain]";
+    node.run(&format!("restart: false, {request}"));
+    assert_eq!(node.leave().status, Some(0));
+    node.world().wait(60);
+    assert!(node.run(&format!("{TOKEN}, {request}")).steps().contains("restart-runtime"));
 }

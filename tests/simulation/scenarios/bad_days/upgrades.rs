@@ -150,12 +150,11 @@ fn a_config_that_names_a_missing_file_is_not_fetched_for_a_later_restart_either(
 }
 
 #[test]
-fn a_config_that_was_corrected_since_its_fetch_is_not_blamed() {
+fn a_config_that_was_corrected_since_its_fetch_is_fetched_again() {
     let mut node = Node::on(33).join(&pods(50));
     node.world().cluster.kubelet_config["port"] = FATAL_PORT.into();
     upgrade_to(&mut node, 34);
     node.run(&format!("restart: false, {}", pods(50)));
     node.world().cluster.kubelet_config["port"] = 10250.into();
-    assert_eq!(node.run(&pods(50)).json["rolled_back"], true);
-    node.run(&pods(50)).ends(0, "");
+    assert_eq!(node.run(&pods(50)).ends(0, "").json["in_sync"], true);
 }
