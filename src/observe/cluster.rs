@@ -80,7 +80,8 @@ fn as_member(
         None => read(host, Connection::read(&observed.files, KUBECONFIG)?, name)?,
     };
     let access = &cluster.access;
-    if inquiry.lists_pods {
+    // Whether a join that was cut short may be made again depends on them too.
+    if inquiry.lists_pods || observed.join.has_marker {
         cluster.pods = Some(pods::to_evict(host, access));
     }
     if inquiry.reads_configz && access.is_admin {

@@ -19,7 +19,7 @@ impl Planner<'_> {
     pub(super) fn test_join(&self, report: &Report) -> Plan {
         let mut steps = Vec::new();
         if let Some(service) = self.service_of_open_join(report)
-            && !self.has_changed_since_join()
+            && !self.must_keep_join()
         {
             if service.unit.is_stopped() {
                 steps.push(Step::StartKubelet);
@@ -40,7 +40,7 @@ impl Planner<'_> {
         }
         let service = if is_tested { self.observed.service() } else { self.service_of_open_join(report) };
         let Some(service) = service else { return Ok(Plan::new(Phase::SettleJoin, Vec::new())) };
-        if self.has_changed_since_join() {
+        if self.must_keep_join() {
             return Ok(Plan::new(Phase::SettleJoin, vec![Step::KeepJoin]));
         }
         // A dry run has not waited, and goes by what it sees.
@@ -62,10 +62,12 @@ impl Planner<'_> {
         Ok(Plan::new(Phase::JoinAgain, Vec::new()))
     }
 
-    /// Then the node may have pods, and its kubelet's health says nothing of the join.
-    fn has_changed_since_join(&self) -> bool {
+    /// After a later change the kubelet's health says nothing of the join, and joining again could cost pods.
+    fn must_keep_join(&self) -> bool {
         let is_changed = matches!(self.observed.record(), Ok(Some(record)) if record.since_healthy.is_some());
-        is_changed && self.observed.join.credentials.is_some()
+        let pods = self.observed.asked_cluster().and_then(|cluster| cluster.pods.as_ref());
+        let has_no_pods = matches!(pods, Some(Ok(pods)) if pods.is_empty());
+        is_changed && self.observed.join.credentials.is_some() && !has_no_pods
     }
 
     /// `None` unless a join was cut short, may have worked, and may be settled by this run.

@@ -147,6 +147,10 @@ impl Judge {
             self.has_lost_record = false;
             self.healthy_request = Some(case.invocation.request.clone());
         } else if case.run.json["rolled_back"] == true && !has_fatal_drop_in(case.before) {
+            // Under `--no-restart`, a kubelet that was down stays down.
+            if !case.invocation.may_restart() && case.before.kubelet.healthy().is_none() {
+                return Ok(());
+            }
             if let Some(unmet) = self.healthy_request.as_ref().and_then(|request| request.unmet(case.after)) {
                 return Invariant::RollbackRestores.broken(unmet);
             }

@@ -127,3 +127,14 @@ fn a_later_change_does_not_cost_an_unsettled_join_its_credentials() {
     let run = node.run(&format!("{TOKEN}, {}", pods(60))).ends(0, "");
     assert!(!run.steps().contains("clean-up"), "{}", run.steps());
 }
+
+#[test]
+fn a_fatal_join_without_pods_is_made_again_also_after_a_later_change() {
+    let node = Node::on(24);
+    let kill = Point::Named("kubeadm's phase AwaitTlsBootstrap");
+    assert_eq!(node.run_with(&format!("{TOKEN}, {}", fatal()), Mishap::KillAfter, kill).status, None);
+    let changed = fatal().replace("port:", "maxPods: 70, port:");
+    assert_eq!(node.command("apply", &changed, None).status, Some(0));
+    let run = node.run(&format!("{TOKEN}, {}", pods(60))).ends(0, "");
+    assert!(run.steps().contains("clean-up"), "{}", run.steps());
+}
