@@ -31,7 +31,8 @@ pub fn cases() -> Vec<Case> {
         bare("a name that cannot go into a unit").apply(&prepared("CONFIG: {cgroupRoot: '/a;b'}")).has_no(CGROUPS).finds("warning missing-cgroup", &["letters, digits"]),
 
         joined("what is no longer needed goes").apply(&prepared(PROTECT)).apply(&prepared(MAX_PODS)).lacks(SYSCTLS, "kernel.panic").apply(MAX_PODS).has_no(SYSCTLS),
-        joined("its own file does not count once it goes").apply(&prepared(PROTECT)).apply(PROTECT).has_no(SYSCTLS).finds("warning sysctl", &["reboot"]),
+        joined("its own file stays while the kubelet needs it to boot").apply(&prepared(PROTECT)).apply(PROTECT).has(SYSCTLS, "kernel.panic = 10").finds("note sysctl", &["stays"])
+            .file("/etc/sysctl.d/80-a.conf", "vm.overcommit_memory=1\nkernel.panic=10\nkernel.panic_on_oops=1\n").apply(PROTECT).has_no(SYSCTLS),
         joined("a rollback removes new files").apply(&prepared(ENFORCED_SLICE)).rollback().has_no(SYSCTLS).has_no(CGROUPS).responds("daemon_reload: true"),
         joined("a rollback brings them back").apply(&prepared(PROTECT)).apply(MAX_PODS).rollback().has(SYSCTLS, "kernel.panic = 10"),
         joined("someone else's file of that name stays").file(MODULES, "overlay\n").apply(MAX_PODS).has_original_bytes(MODULES),
