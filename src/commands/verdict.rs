@@ -76,8 +76,7 @@ impl Verdict<'_> {
 
     /// The kubelet may have been restarted since a change, but has not been healthy with it.
     fn not_restarted(&self, is_healthy: bool, outcome: &mut Outcome, report: &mut Report) {
-        let is_unproven =
-            matches!(self.known.observed.record(), Ok(Some(record)) if record.since_healthy.is_some());
+        let is_unproven = matches!(self.known.observed.unproven_change(), Ok(Some(_)));
         if !is_healthy && is_unproven && outcome.restart_required.is_empty() {
             outcome.restart_required.push(KUBELET.to_owned());
         }

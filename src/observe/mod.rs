@@ -21,7 +21,7 @@ use crate::cluster::{NodeObject, Obstacle};
 use crate::files::paths::{CONFIG_FILE, LEAVE_MARKER, RECORD};
 use crate::files::{FileError, Files, Seen};
 use crate::node::{JoinState, Kubelet, hardware};
-use crate::record::{Record, StartSettings, Unusable};
+use crate::record::{Record, StartSettings, Undo, Unusable};
 use crate::request::Request;
 use crate::settings::Base;
 use crate::system::{Host, System};
@@ -95,6 +95,11 @@ impl Observed {
     /// `None` if there is none, or none that can be used.
     pub fn record(&self) -> Result<Option<&Record>, FileError> {
         Ok(self.record.as_ref().known()?.and_then(|record| record.as_ref().ok()))
+    }
+
+    /// Every change that the kubelet has yet to be healthy with, as one. `None` if there is none.
+    pub fn unproven_change(&self) -> Result<Option<&Undo>, FileError> {
+        Ok(self.record()?.and_then(|record| record.since_healthy.as_ref()))
     }
 
     /// `None` unless systemd was asked and has answered.

@@ -56,11 +56,12 @@ pub(super) fn compare(
     };
     let pending = pending_restarts(known, record);
     let is_unfinished = record.is_some_and(|record| record.unfinished);
+    let has_unproven_fetch = record.and_then(Record::unproven_fetch).is_some();
     let is_outdated = observed.service().is_some_and(|service| service.outdated.is_some());
     let mut comparison = Comparison {
         differs: known.is_joined() && !runs_with(&next),
         is_healthy: running.is_steady && runs_with(&running.on_disk) && pending.is_empty() && !is_unfinished,
-        follows_upgrade: policy.upgrade && is_outdated || has_unproven_fetch(record) && !pending.is_empty(),
+        follows_upgrade: policy.upgrade && is_outdated || has_unproven_fetch && !pending.is_empty(),
         before: settings_before(&running, wanted, &observed.files),
         after: next.base(release),
         restarts: Vec::new(),
@@ -117,7 +118,7 @@ impl Comparison {
     /// State that an unproven change touched, where no healthy kubelet shows what it was last written with.
     fn doubtful_state(&self, known: &KnownNode<'_>, policy: &Policy) -> Result<Vec<String>, FileError> {
         let is_down = known.observed.service().is_some_and(|service| service.is_down(policy.health_period));
-        let unproven = known.observed.record()?.and_then(|record| record.since_healthy.as_ref());
+        let unproven = known.observed.unproven_change()?;
         Ok(match unproven {
             Some(undo) if is_down || self.running.certainty == Certainty::Unknown => undo.state_files.clone(),
             _ => Vec::new(),
@@ -185,14 +186,10 @@ fn pending_restarts(known: &KnownNode<'_>, record: Option<&Record>) -> Vec<Resta
     record.restarts.iter().filter(|restart| processes.is_due(restart)).cloned().collect()
 }
 
-fn has_unproven_fetch(record: Option<&Record>) -> bool {
-    record.and_then(|record| record.since_healthy.as_ref()).is_some_and(|undo| undo.fetch.is_some())
-}
-
 /// A kubelet that is down is restarted. Where that is switched off, only an unproven change keeps it due.
 fn needs_reviving(known: &KnownNode<'_>, policy: &Policy) -> Result<bool, FileError> {
     let Some(service) = known.observed.service() else { return Ok(false) };
-    let is_unproven = known.observed.record()?.is_some_and(|record| record.since_healthy.is_some());
+    let is_unproven = known.observed.unproven_change()?.is_some();
     Ok(service.is_down(policy.health_period) && (policy.restart && !service.unit.is_masked || is_unproven))
 }
 

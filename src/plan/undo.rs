@@ -10,9 +10,7 @@ pub fn last_change(wanted: &Wanted, comparison: &Comparison, found: Option<&Reco
     if wanted.changes.is_empty() {
         return earlier;
     }
-    let is_begun = found.is_some_and(|record| {
-        record.unfinished || record.since_healthy.as_ref().is_some_and(|undo| undo.fetch.is_some())
-    });
+    let is_begun = found.is_some_and(|record| record.unfinished || record.unproven_fetch().is_some());
     Some(extended(if is_begun { earlier } else { None }, wanted, comparison))
 }
 

@@ -251,7 +251,7 @@ impl Assessment {
         let Judged { worker, plan, .. } = judged;
         let running = &plan.comparison.running;
         let release = worker.target.kubelet;
-        if known.observed.record()?.is_none_or(|record| record.since_healthy.is_none()) {
+        if known.observed.unproven_change()?.is_none() {
             self.edits(running, release);
         }
         if !plan.files.changes.is_empty() {

@@ -9,7 +9,7 @@ use crate::files::{FileError, Files};
 use crate::finding::{Code, Place, Report, Severity};
 use crate::node::{KUBELET, Membership};
 use crate::plan::{self, Judged};
-use crate::record::{claims, restarts};
+use crate::record::{Record, claims, restarts};
 use crate::resolve::{ConfigSource, KnownNode, Worker, ignored_checks};
 use crate::validate;
 use crate::validate::drain::DrainOutlook;
@@ -53,8 +53,7 @@ impl Planner<'_> {
 
     /// An upgrade that the kubelet has yet to survive begins again if the cluster's config has changed meanwhile.
     fn is_unproven_fetch_outdated(&self, worker: &Worker) -> Result<bool, FileError> {
-        let unproven =
-            self.observed.record()?.and_then(|record| record.since_healthy.as_ref()?.fetch.as_ref());
+        let unproven = self.observed.record()?.and_then(Record::unproven_fetch);
         let Some(fetch) = unproven else { return Ok(false) };
         Ok(self.expected_config(worker)?.is_some_and(|config| fetch.expected.as_ref() != Some(&config)))
     }
@@ -63,7 +62,7 @@ impl Planner<'_> {
     fn healthy_config(&self, worker: &Worker) -> Result<Json, FileError> {
         let mut text = self.observed.files.lossy_text(CONFIG_FILE).known()?;
         let mut claims = worker.node.as_ref().map_or(&[][..], |node| &node.owned.fields);
-        if let Some(undo) = self.observed.record()?.and_then(|record| record.since_healthy.as_ref())
+        if let Some(undo) = self.observed.unproven_change()?
             && let Some(file) = undo.files.iter().find(|file| file.path == CONFIG_FILE)
         {
             text.clone_from(&file.before);

@@ -64,7 +64,7 @@ impl Planner<'_> {
 
     /// After a later change the kubelet's health says nothing of the join, and joining again could cost pods.
     fn must_keep_join(&self) -> bool {
-        let is_changed = matches!(self.observed.record(), Ok(Some(record)) if record.since_healthy.is_some());
+        let is_changed = matches!(self.observed.unproven_change(), Ok(Some(_)));
         let pods = self.observed.asked_cluster().and_then(|cluster| cluster.pods.as_ref());
         let has_no_pods = matches!(pods, Some(Ok(pods)) if pods.is_empty());
         is_changed && self.observed.join.credentials.is_some() && !has_no_pods

@@ -17,7 +17,7 @@ impl Planner<'_> {
     pub(super) fn roll_back(&self, report: &mut Report) -> Result<Plan, Failure> {
         self.require_readable()?;
         let nothing = Plan::new(Phase::ChooseRollBack, Vec::new());
-        let Some(undo) = self.observed.record()?.and_then(|record| record.since_healthy.as_ref()) else {
+        let Some(undo) = self.observed.unproven_change()? else {
             return Ok(nothing);
         };
         // A run that could not write its files leaves the node as it found it.

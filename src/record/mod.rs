@@ -106,6 +106,11 @@ pub struct ReplacedFile {
 }
 
 impl Record {
+    /// An upgrade or a refresh that the kubelet has yet to be healthy with.
+    pub fn unproven_fetch(&self) -> Option<&Fetch> {
+        self.since_healthy.as_ref()?.fetch.as_ref()
+    }
+
     pub fn parse(bytes: &[u8]) -> Result<Self, Unusable> {
         let json: Json = serde_json::from_slice(bytes).map_err(|_| Unusable::Damaged)?;
         match json["format"].as_u64() {
