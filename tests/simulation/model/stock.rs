@@ -20,14 +20,7 @@ runtime_type = "io.containerd.runc.v2"
 SystemdCgroup = true
 "#;
 
-const KUBEADM_UNIT: &str = r#"[Service]
-Environment="KUBELET_KUBECONFIG_ARGS=--bootstrap-kubeconfig=/etc/kubernetes/bootstrap-kubelet.conf --kubeconfig=/etc/kubernetes/kubelet.conf"
-Environment="KUBELET_CONFIG_ARGS=--config=/var/lib/kubelet/config.yaml"
-EnvironmentFile=-/var/lib/kubelet/kubeadm-flags.env
-EnvironmentFile=-/etc/default/kubelet
-ExecStart=
-ExecStart=/usr/bin/kubelet $KUBELET_KUBECONFIG_ARGS $KUBELET_CONFIG_ARGS $KUBELET_KUBEADM_ARGS $KUBELET_EXTRA_ARGS
-"#;
+const KUBEADM_UNIT: &str = include_str!("../../real/units/kubelet.service.d/10-kubeadm.conf");
 
 const FILES: [(&str, &str); 17] = [
     ("/proc/meminfo", "MemTotal: 16384000 kB\nHugePages_Total: 0\nHugepagesize: 2048 kB\n"),
