@@ -9,6 +9,7 @@ use crate::finding::{Code, Place, Report};
 use crate::observe::{Inquiry, Observed};
 use crate::procedure::LiveSetting;
 use crate::procedure::drift::{self, Requested};
+use crate::record::Record;
 use crate::request::{Layers, Request};
 use crate::resolve::KnownNode;
 use crate::types::Version;
@@ -42,9 +43,11 @@ pub fn status(
         let system = options.open()?;
         let admin = options.read_kubeconfig(kubeconfig)?;
         let is_recorded = layers.is_empty();
-        let request = match is_recorded {
-            true => Observed::last_request(&system)?.map(|last| Request::recorded(&last, report)),
-            false => Some(Request::for_node(layers, report)),
+        let request = if is_recorded {
+            let last = Record::read(&*system.disk)?.and_then(|record| record.owned.request);
+            last.map(|last| Request::recorded(&last, report))
+        } else {
+            Some(Request::for_node(layers, report))
         };
         if report.refuses() {
             return Ok(None);

@@ -76,13 +76,8 @@ impl Executor<'_> {
         disk.remove_empty_folder(RECORD_FOLDER)
     }
 
-    /// `None` if there is none that can be used.
-    pub(super) fn read_record(&self) -> Result<Option<Record>, FileError> {
-        Ok(self.system.disk.bytes(RECORD).known()?.and_then(|bytes| Record::parse(&bytes).ok()))
-    }
-
     pub(super) fn update_record(&self, update: impl FnOnce(&mut Record)) -> Result<(), FileError> {
-        let Some(found) = self.read_record()? else { return Ok(()) };
+        let Some(found) = Record::read(&*self.system.disk)? else { return Ok(()) };
         let mut record = found.clone();
         update(&mut record);
         if record == found { Ok(()) } else { self.save(&record) }

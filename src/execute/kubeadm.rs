@@ -73,7 +73,7 @@ impl Executor<'_> {
 
     /// The record has the fetch before kubeadm starts, since a run can be killed once the config is rewritten.
     pub(super) fn fetch_config(&mut self, fetch: &FetchConfig) -> Result<(), Failure> {
-        let unfetched = self.read_record()?;
+        let unfetched = Record::read(&*self.system.disk)?;
         let files_before = self.kubeadms_files()?;
         self.update_record(|record| begin_fetch(record, fetch))?;
         let result = self.kubeadm(&fetch.command);

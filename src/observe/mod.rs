@@ -83,11 +83,6 @@ impl Observed {
         observed
     }
 
-    /// The options of the last request that was applied, if the record has them.
-    pub fn last_request(system: &System) -> Result<Option<serde_json::Value>, FileError> {
-        Ok(system.disk.bytes(RECORD).known()?.and_then(|bytes| Record::parse(&bytes).ok()?.owned.request))
-    }
-
     pub fn kubelet(&self) -> Result<&Kubelet, FileError> {
         self.kubelet.as_ref().map_err(FileError::clone)
     }

@@ -154,6 +154,7 @@ impl FilePlanner<'_> {
             after,
             folders: Vec::new(),
             changes,
+            cluster_values: Vec::new(),
             renews_record: node.is_record_lost,
             release: worker.target.kubelet,
             counts_labels: worker.configure_node.is_none() || known.observed.node_object().is_none(),
@@ -228,6 +229,7 @@ impl FilePlanner<'_> {
         let worker = self.worker;
         let files = &self.known.observed.files;
         let SharedFiles { flags, config } = shared;
+        wanted.cluster_values.clone_from(&config.cluster_values);
         let Wanted { before, after, changes, .. } = wanted;
         let (flags_text, flag_claims) =
             kubeadm_flags::plan(flags, worker, self.new_socket()?, self.lost_name(), report);

@@ -6,7 +6,7 @@ use crate::catalog::Release;
 use crate::files::paths::{CONFIG_FILE, FLAGS_FILE, INSTANCE_CONFIG, RECORD};
 use crate::files::{FileError, Files, PlannedFiles};
 use crate::finding::Report;
-use crate::record::{self, Owned, Record};
+use crate::record::{self, ClusterValue, Owned, Record};
 use crate::resolve::KnownNode;
 
 /// What a request or a rollback wants of the node's files.
@@ -17,6 +17,7 @@ pub struct Wanted {
     pub folders: Vec<String>,
     /// In the order of writing.
     pub changes: Vec<Change>,
+    pub cluster_values: Vec<ClusterValue>,
     /// Whether the record must be written even if nothing else is.
     pub renews_record: bool,
     pub release: Release,

@@ -15,7 +15,7 @@ mod policy;
 pub mod rollback;
 mod running;
 mod runtime;
-mod undo;
+pub mod undo;
 
 pub use apply::{Judged, judge};
 pub use change::{Action, Change, Diff};

@@ -22,6 +22,9 @@ pub enum Fallback {
     Request,
     /// The same, over the config that the node had before kubeadm fetched the cluster's.
     RequestAndConfig,
+    /// The files and the request that this run found, which no kubelet has been seen healthy with.
+    FoundFiles,
+    FoundRequest,
 }
 
 impl Fallback {
@@ -44,7 +47,9 @@ impl Fallback {
     ) -> Result<Option<FilePlan>, FileError> {
         let Some(record) = observed.record()? else { return Ok(None) };
         let mut plan = match (self, &undo.fetch) {
-            (Self::Files, _) => Some(earlier_files(record, undo, observed, policy, report)?),
+            (Self::Files | Self::FoundFiles, _) => {
+                Some(earlier_files(record, undo, observed, policy, report)?)
+            }
             (Self::RequestAndConfig, Some(fetch)) => {
                 let mut plan =
                     earlier_request(undo, ConfigSource::BeforeFetch(fetch), observed, policy, report)?;
@@ -55,7 +60,11 @@ impl Fallback {
                 }
                 plan
             }
-            _ => earlier_request(undo, ConfigSource::Node, observed, policy, report)?,
+            (_, Some(_)) => earlier_request(undo, ConfigSource::Node, observed, policy, report)?,
+            (_, None) => {
+                let source = ConfigSource::BeforeClusterValues(&undo.cluster_values);
+                earlier_request(undo, source, observed, policy, report)?
+            }
         };
         if let Some(plan) = &mut plan {
             plan.files.changes_anything = true;
@@ -99,6 +108,7 @@ fn earlier_files(
         after: undo.owned.clone(),
         folders: Vec::new(),
         changes,
+        cluster_values: Vec::new(),
         renews_record: true,
         release: release.unwrap_or(Release::NEWEST),
         counts_labels: true,

@@ -1,7 +1,7 @@
 //! Keeps in the record what it takes to undo a change.
 
 use super::files::Wanted;
-use super::{Change, Comparison};
+use super::{Change, Comparison, FileChanges};
 use crate::record::{Record, ReplacedFile, Undo, digest};
 
 /// What `rollback` undoes afterwards. A run that was cut short, or an unproven fetch, is a part of the change.
@@ -17,10 +17,20 @@ pub fn last_change(wanted: &Wanted, comparison: &Comparison, found: Option<&Reco
 /// Every change since the kubelet was last healthy, as one.
 pub fn since_healthy(wanted: &Wanted, comparison: &Comparison, found: Option<&Record>) -> Option<Undo> {
     let earlier = found.and_then(|record| record.since_healthy.clone());
-    if wanted.changes.is_empty() && !comparison.differs {
+    if wanted.changes.is_empty() && wanted.cluster_values.is_empty() && !comparison.differs {
         return earlier;
     }
     Some(extended(if comparison.is_healthy { None } else { earlier }, wanted, comparison))
+}
+
+/// The writes of one run, as one change. `None` unless that run found another unproven change.
+pub fn since_start_of_run(writes: &[&FileChanges]) -> Option<Undo> {
+    let found = writes.first()?.found.as_ref().filter(|record| record.since_healthy.is_some())?;
+    let mut undo = Undo { owned: found.owned.clone(), ..Undo::default() };
+    for write in writes {
+        add_files(&mut undo, &write.changes);
+    }
+    Some(undo)
 }
 
 fn extended(earlier: Option<Undo>, wanted: &Wanted, comparison: &Comparison) -> Undo {
@@ -30,11 +40,20 @@ fn extended(earlier: Option<Undo>, wanted: &Wanted, comparison: &Comparison) -> 
             undo.state_files.push(path);
         }
     }
-    for change in &wanted.changes {
+    for value in &wanted.cluster_values {
+        if !undo.owned.fields.iter().any(|claim| claim.path == value.path) {
+            undo.cluster_values.push(value.clone());
+        }
+    }
+    add_files(&mut undo, &wanted.changes);
+    undo
+}
+
+fn add_files(undo: &mut Undo, changes: &[Change]) {
+    for change in changes {
         let earlier = undo.files.extract_if(.., |file| file.path == change.path).last();
         undo.files.push(replaced(earlier, change));
     }
-    undo
 }
 
 fn replaced(earlier: Option<ReplacedFile>, change: &Change) -> ReplacedFile {

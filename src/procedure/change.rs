@@ -82,7 +82,7 @@ impl Planner<'_> {
         if let Some(command) = planned.refresh_command
             && !self.task.policy.refresh
         {
-            steps.push(Step::FetchConfig(FetchConfig::refresh(command)).skipped_unless(false));
+            steps.push(Step::Skipped(Step::FetchConfig(FetchConfig::refresh(command)).into()));
         }
         if self.may_restart() && self.observed.service().is_some_and(|service| service.unit.is_disabled) {
             steps.push(Step::EnableKubelet);

@@ -197,12 +197,4 @@ impl Planner<'_> {
         let cause = "The request does not suit the config that kubeadm has just fetched.";
         Err(Failure::Step(Code::StepFailed, cause.into()))
     }
-
-    /// Whether this run has drained the node, or has found nothing to drain.
-    pub(super) fn is_drained(&self) -> bool {
-        let has_no_node =
-            self.observed.asked_cluster().is_some_and(|cluster| matches!(cluster.node, Ok(None)));
-        self.history.has_done(|step| matches!(step, Step::Drain(_)))
-            || self.task.policy.drain.is_some() && has_no_node
-    }
 }

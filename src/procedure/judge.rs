@@ -166,7 +166,7 @@ pub fn files_only(planned: FilePlan, report: &mut Report) -> Plan {
     let expected = Some(Expected::of(&planned));
     let mut steps = vec![Step::WriteFiles(planned.files.into())];
     for restart in planned.comparison.restarts {
-        steps.push(Step::Restart(restart).skipped_unless(false));
+        steps.push(Step::Skipped(Step::Restart(restart).into()));
     }
     Plan { expected, ..Plan::new(Phase::FilesOnly, steps) }
 }

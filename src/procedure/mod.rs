@@ -122,6 +122,14 @@ impl Planner<'_> {
     fn may_restart(&self) -> bool {
         self.task.policy.restart && !self.observed.service().is_some_and(|service| service.unit.is_masked)
     }
+
+    /// Whether this run has drained the node, or has found nothing to drain.
+    fn is_drained(&self) -> bool {
+        let has_no_node =
+            self.observed.asked_cluster().is_some_and(|cluster| matches!(cluster.node, Ok(None)));
+        self.history.has_done(|step| matches!(step, Step::Drain(_)))
+            || self.task.policy.drain.is_some() && has_no_node
+    }
 }
 
 impl Task<'_> {

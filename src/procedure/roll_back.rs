@@ -4,8 +4,8 @@ use super::{Expected, Failure, Phase, Plan, Planner, Round, Step};
 use crate::files::FileError;
 use crate::finding::{Code, Place, Report, Severity};
 use crate::plan::rollback::Fallback;
-use crate::plan::{FilePlan, RunningKubelet};
-use crate::record::FailedChange;
+use crate::plan::{FileChanges, FilePlan, RunningKubelet, undo};
+use crate::record::{FailedChange, Undo};
 use crate::settings::Settings;
 use crate::validate::drain::DrainOutlook;
 
@@ -28,7 +28,12 @@ impl Planner<'_> {
         }
         let are_files_fatal = self.history.rounds.last().is_some_and(Round::blames_files);
         let fallbacks = Fallback::of(undo);
-        for (index, fallback) in fallbacks.iter().copied().enumerate() {
+        let mut ways: Vec<(Fallback, &Undo)> = fallbacks.iter().map(|fallback| (*fallback, undo)).collect();
+        let this_run = self.change_of_this_run();
+        if let Some(this_run) = &this_run {
+            ways.extend([(Fallback::FoundFiles, this_run), (Fallback::FoundRequest, this_run)]);
+        }
+        for (fallback, undo) in ways {
             if self.is_used_up(fallback) {
                 continue;
             }
@@ -37,8 +42,8 @@ impl Planner<'_> {
                 continue;
             };
             judged.before_start(false);
-            // The last way back is tried whatever the rules say of it, unless it would undo someone's edit.
-            let is_last = index + 1 == fallbacks.len() && fallback != Fallback::Files;
+            // The last way back to a healthy state is tried whatever the rules say of it.
+            let is_last = fallbacks.last() == Some(&fallback);
             if judged.refuses() && !is_last || self.would_cost_pods(&planned, report) {
                 continue;
             }
@@ -58,6 +63,15 @@ impl Planner<'_> {
             self.name_edits(report)?;
         }
         Ok(nothing)
+    }
+
+    /// What was healthy once may no longer work, and after a lost record it may never have.
+    fn change_of_this_run(&self) -> Option<Undo> {
+        let writes: Vec<&FileChanges> =
+            self.history.steps().filter_map(|(step, _)| step.file_changes()).collect();
+        // If the run has changed nothing, what it found is what has just failed.
+        let has_changed = !writes.first()?.changes.is_empty() || self.history.round(Phase::Fetch).is_some();
+        undo::since_start_of_run(&writes).filter(|_| has_changed)
     }
 
     fn is_used_up(&self, fallback: Fallback) -> bool {

@@ -118,7 +118,7 @@ impl Step {
             Self::Drain(drain) => ("drain", drain.detail()),
             Self::WriteFiles(files) => ("write-files", changed_files(files)?),
             Self::RestoreFiles(files) => {
-                ("roll-back", format!("go back to the last healthy files: {}", changed_files(files)?))
+                ("roll-back", format!("go back to the earlier files: {}", changed_files(files)?))
             }
             Self::PrepareHost(changes) if changes.commands().is_empty() => return None,
             Self::PrepareHost(changes) => ("prepare-host", changes.commands().join(", ")),

@@ -1,6 +1,7 @@
 //! What kubejoin keeps on a node. docs/record.md describes the format, which every later release must read.
 
 pub mod claims;
+mod cluster_value;
 mod fetch;
 pub mod restarts;
 mod start_settings;
@@ -9,10 +10,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
 
 pub use claims::{Claim, Keys, Replaced};
+pub use cluster_value::ClusterValue;
 pub use fetch::Fetch;
 pub use restarts::Restart;
 pub use start_settings::{KubeletStart, StartSettings};
 
+use crate::files::paths::RECORD;
+use crate::files::{FileError, Files};
 use crate::types::sha256;
 
 pub const FORMAT: u64 = 2;
@@ -88,6 +92,9 @@ pub struct Undo {
     /// Set if kubeadm fetched the cluster's config as a part of it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub fetch: Option<Fetch>,
+    /// In the order that they were set. Fields that `owned` claims are left out, since its request brings those back.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cluster_values: Vec<ClusterValue>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -109,6 +116,11 @@ impl Record {
     /// An upgrade or a refresh that the kubelet has yet to be healthy with.
     pub fn unproven_fetch(&self) -> Option<&Fetch> {
         self.since_healthy.as_ref()?.fetch.as_ref()
+    }
+
+    /// `None` if there is none that can be used.
+    pub fn read(files: &dyn Files) -> Result<Option<Self>, FileError> {
+        Ok(files.bytes(RECORD).known()?.and_then(|bytes| Self::parse(&bytes).ok()))
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self, Unusable> {

@@ -3,14 +3,12 @@
 use serde_json::Value as Json;
 
 use crate::catalog::KubeadmDefault;
-use crate::document::write_yaml;
-use crate::document::{same_value, yaml_edit};
+use crate::document::{same_value, write_yaml, yaml_edit};
 use crate::files::paths::CONFIG_FILE;
 use crate::files::{FileError, Files, Seen};
 use crate::finding::{Code, Place, Report};
 use crate::node::ConfigFile;
-use crate::record::Fetch;
-use crate::record::{Claim, Keys, Owned, Replaced, claims};
+use crate::record::{Claim, ClusterValue, Fetch, Keys, Owned, Replaced, claims};
 use crate::resolve::Worker;
 use crate::settings::{Settings, is_empty};
 
@@ -22,6 +20,8 @@ pub enum ConfigSource<'a> {
     Fetched(&'a Json),
     /// The node's, as it was before that.
     BeforeFetch(&'a Fetch),
+    /// The node's, as it was before it got these values from the cluster. It gets no further ones.
+    BeforeClusterValues(&'a [ClusterValue]),
 }
 
 #[derive(Default)]
@@ -41,6 +41,8 @@ pub struct KubeletConfig {
     pub covered: Vec<Claim>,
     /// Fields that are given up in this run, without the cluster's value to return to.
     pub unrestored: Vec<Keys>,
+    /// Fields that are given up in this run, for another value than they had replaced.
+    pub cluster_values: Vec<ClusterValue>,
 }
 
 impl KubeletConfig {
@@ -76,7 +78,9 @@ impl KubeletConfig {
         let asked_on_any_route = worker.settings.as_config();
         for claim in held.iter().filter(|claim| claims::get(&wanted, &claim.path).is_none()) {
             if claim.replaced != Replaced::Unknown {
-                config.follow_cluster(claim, worker);
+                if !matches!(source, ConfigSource::BeforeClusterValues(_)) {
+                    config.follow_cluster(claim, worker);
+                }
             } else if claims::get(&asked_on_any_route, &claim.path).is_some() {
                 config.covered.push(claim.clone());
             } else if !config.follow_cluster(claim, worker) {
@@ -84,8 +88,12 @@ impl KubeletConfig {
                 config.unrestored.push(claim.path.clone());
             }
         }
-        if let ConfigSource::BeforeFetch(fetch) = source {
-            fetch.undo(&mut config.others);
+        match source {
+            ConfigSource::BeforeFetch(fetch) => fetch.undo(&mut config.others),
+            ConfigSource::BeforeClusterValues(values) => {
+                values.iter().rev().for_each(|value| value.undo(&mut config.others));
+            }
+            ConfigSource::Node | ConfigSource::Fetched(_) => {}
         }
         let original = owned.original_config.as_deref();
         if let Some(original) = original.and_then(yaml_edit::fields) {
@@ -124,7 +132,15 @@ impl KubeletConfig {
         let was_clusters = claim.was_clusters == Some(true) || claim.replaced == Replaced::Unknown;
         let is_known = value.is_some() || was_clusters && !is_kubeadms(&claim.path, worker);
         if is_known && !value.is_some_and(|value| claims::holds(&self.others, &claim.path, value)) {
+            let before = claims::get(&self.others, &claim.path).cloned();
             claims::set(&mut self.others, &claim.path, value);
+            if claim.replaced != Replaced::Unknown && before.as_ref() != value {
+                self.cluster_values.push(ClusterValue {
+                    path: claim.path.clone(),
+                    before,
+                    after: value.cloned(),
+                });
+            }
         }
         is_known
     }

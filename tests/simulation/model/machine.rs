@@ -134,8 +134,13 @@ impl Run {
     }
 
     pub fn has_error(&self, code: &str) -> bool {
-        let mut findings = self.json["findings"].as_array().into_iter().flatten();
-        findings.any(|finding| finding["severity"] == "error" && finding["code"] == code)
+        self.errors().any(|found| found == code)
+    }
+
+    /// The code of each error.
+    pub fn errors(&self) -> impl Iterator<Item = &str> {
+        let findings = self.json["findings"].as_array().into_iter().flatten();
+        findings.filter(|finding| finding["severity"] == "error").map(|error| error["code"].as_str().unwrap())
     }
 
     /// Such as `write-files join:failed`, where no status means done.

@@ -67,8 +67,12 @@ impl Case<'_> {
         has_joined && !files.exists(JOIN_MARKER) && self.invocation.command != Command::Leave
     }
 
+    /// While no call fails, any other error was there to be seen before the first write.
     fn is_refusal(&self) -> bool {
-        self.run.status == Some(1) || self.run.has_error("failed-before")
+        const OF_A_STEP: [&str; 3] = ["kubelet-unhealthy", "join-failed", "step-failed"];
+        let is_verdict = |code: &str| self.run.struck.is_none() && !OF_A_STEP.contains(&code);
+        self.run.status == Some(1)
+            || self.run.errors().any(|code| code == "failed-before" || is_verdict(code))
     }
 }
 

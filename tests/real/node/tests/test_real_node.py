@@ -32,7 +32,7 @@ def process(node):
 
 
 def crash_loop(node, flag):
-    """Have systemd restart a kubelet that stops at someone else's unknown flag."""
+    """Have systemd restart a kubelet that dies of someone else's flag."""
     node.put("/etc/default/kubelet", f"KUBELET_EXTRA_ARGS={flag}\n")
     node.run("systemctl restart kubelet")
     eventually(lambda: node.unit()["SubState"] == "auto-restart", "the kubelet has died")
@@ -122,13 +122,15 @@ class TestTheCommandOnAJoinedNode:
 
     def test_a_crash_looping_kubelet_fails_the_run_with_this_starts_line_only(self, node, command):
         crash_loop(node, "--earlier-mistake")
-        crash_loop(node, "--present-mistake")
-        journal = node.run("journalctl -u kubelet -n 30 -o cat").stdout
-        assert "unknown flag: --earlier-mistake" in journal
+        foreseen = command.converge(CHANGED)
+        assert (foreseen.status, codes(foreseen.response, "error")) == (1, ["unknown-flag"]), foreseen
 
+        hold_port(node)
+        crash_loop(node, f"--port={HELD_PORT}")
+        assert "unknown flag: --earlier-mistake" in node.run("journalctl -u kubelet -o cat").stdout
         looping = command.converge(CHANGED)
         assert (looping.status, codes(looping.response, "error")) == (3, ["kubelet-unhealthy"]), looping
-        assert "unknown flag: --present-mistake" in messages(looping.response, "error")
+        assert FATAL_LINE in messages(looping.response, "error")
         assert "earlier-mistake" not in looping.output
         assert not looping.response["rolled_back"]
 

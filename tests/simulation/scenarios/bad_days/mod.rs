@@ -3,4 +3,5 @@
 mod drains;
 mod failures;
 mod hand_edits;
+mod unproven_changes;
 mod upgrades;
