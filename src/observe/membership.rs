@@ -8,8 +8,7 @@ use crate::files::paths::{
 };
 use crate::files::paths::{CERTIFICATE_FOLDER, CPU_MANAGER_STATE, KUBELET_FOLDER, MEMORY_MANAGER_STATE};
 use crate::files::{FileError, Files};
-use crate::node::Kubelet;
-use crate::node::{Credentials, JoinState, Kubeconfig, Membership};
+use crate::node::{Credentials, JoinState, Kubeconfig, Kubelet, Membership};
 use crate::request::Request;
 
 const CONTROL_PLANE_PODS: [&str; 4] = ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd"];

@@ -111,6 +111,11 @@ impl Observed {
         self.asked_cluster()?.node.as_ref().ok()?.as_ref()
     }
 
+    /// Whether the cluster has said that it has no Node for this machine.
+    pub fn lacks_node(&self) -> bool {
+        self.asked_cluster().is_some_and(|cluster| matches!(cluster.node, Ok(None)))
+    }
+
     /// The name of the Node that the cluster was asked about, or else the one that is known for certain.
     pub fn node_name(&self) -> Option<String> {
         match self.asked_cluster() {

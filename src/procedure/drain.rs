@@ -22,9 +22,10 @@ pub struct Drain {
 impl Drain {
     pub(super) fn detail(&self) -> String {
         let Self { access: NodeAccess { name, .. }, pods, .. } = self;
-        let mut detail = match self.has_node {
-            true => format!("cordon {name} and evict {pods} of its pods"),
-            false => format!("evict {pods} pods of {name}, which has no Node to cordon"),
+        let mut detail = if self.has_node {
+            format!("cordon {name} and evict {pods} of its pods")
+        } else {
+            format!("evict {pods} pods of {name}, which has no Node to cordon")
         };
         if self.patience == Some(Duration::ZERO) {
             detail.push_str(", without waiting for the kubelet, which is down");

@@ -170,7 +170,7 @@ impl Assessment {
             error.never_allow();
             self.differences.push(Difference::Other(error));
         }
-        Ok(judged.filter(|_| is_sound))
+        Ok(if is_sound { judged } else { None })
     }
 
     fn node_object(&mut self, observed: &Observed, judged: Option<&Judged>) -> Result<(), FileError> {

@@ -11,7 +11,7 @@ impl Planner<'_> {
             step.restarts_kubelet() || matches!(step, Step::Join { .. } | Step::StartKubelet)
         });
         if let Some(cluster) = self.observed.asked_cluster()
-            && matches!(cluster.node, Ok(None))
+            && self.observed.lacks_node()
             && has_started
             && !self.task.is_dry_run
             && self.history.summary().is_some_and(|summary| summary.registers_node)

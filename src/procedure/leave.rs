@@ -15,7 +15,7 @@ use crate::validate;
 /// Whether the cluster has a Node for this machine, or may have.
 pub fn has_node(observed: &Observed) -> Result<bool, FileError> {
     let was_member = observed.join.credentials.is_some() || observed.leaving_name()?.is_some();
-    Ok(was_member && !observed.asked_cluster().is_some_and(|cluster| matches!(cluster.node, Ok(None))))
+    Ok(was_member && !observed.lacks_node())
 }
 
 pub fn plan(

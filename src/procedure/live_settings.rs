@@ -63,11 +63,10 @@ pub(super) fn compare(
         if !matches {
             let message =
                 format!("{name} is {} ({source}), not {} as requested.", text_of(&live), text_of(&requested));
-            let help = match covers(name, &of_files.effective(release).get(name), &asked.value) {
-                true => "The files have the requested value. Run `systemctl restart kubelet`.",
-                false => {
-                    "Run `kubejoin converge` with the node's request. If that file is not kubejoin's or kubeadm's, remove the setting from it first."
-                }
+            let help = if covers(name, &of_files.effective(release).get(name), &asked.value) {
+                "The files have the requested value. Run `systemctl restart kubelet`."
+            } else {
+                "Run `kubejoin converge` with the node's request. If that file is not kubejoin's or kubeadm's, remove the setting from it first."
             };
             report.error(Code::Drift, &asked.at, message, help);
         }

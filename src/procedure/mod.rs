@@ -125,10 +125,8 @@ impl Planner<'_> {
 
     /// Whether this run has drained the node, or has found nothing to drain.
     fn is_drained(&self) -> bool {
-        let has_no_node =
-            self.observed.asked_cluster().is_some_and(|cluster| matches!(cluster.node, Ok(None)));
         self.history.has_done(|step| matches!(step, Step::Drain(_)))
-            || self.task.policy.drain.is_some() && has_no_node
+            || self.task.policy.drain.is_some() && self.observed.lacks_node()
     }
 }
 

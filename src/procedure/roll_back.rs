@@ -70,8 +70,10 @@ impl Planner<'_> {
         let writes: Vec<&FileChanges> =
             self.history.steps().filter_map(|(step, _)| step.file_changes()).collect();
         // If the run has changed nothing, what it found is what has just failed.
-        let has_changed = !writes.first()?.changes.is_empty() || self.history.round(Phase::Fetch).is_some();
-        undo::since_start_of_run(&writes).filter(|_| has_changed)
+        if writes.first()?.changes.is_empty() && self.history.round(Phase::Fetch).is_none() {
+            return None;
+        }
+        undo::since_start_of_run(&writes)
     }
 
     fn is_used_up(&self, fallback: Fallback) -> bool {
