@@ -51,6 +51,7 @@ impl Executor<'_> {
         self.update_record(|record| {
             record.restarts.clear();
             record.since_healthy = None;
+            record.young_start = None;
             if let Some(Seen::Present(at)) = started {
                 record.last_start = Some(KubeletStart { at, settings: proof.settings.clone() });
             }

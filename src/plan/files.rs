@@ -124,6 +124,7 @@ impl Wanted {
             failed: None,
             kubeadm_version: known.facts.kubernetes_version.map(|version| version.to_string()),
             last_start: comparison.running.last_start.clone(),
+            young_start: comparison.running.young_start.clone(),
         };
         if known.is_joined() {
             record.undo = undo::last_change(self, comparison, found);

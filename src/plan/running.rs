@@ -25,8 +25,9 @@ pub struct RunningKubelet {
     pub is_steady: bool,
     /// The config files that are newer than it.
     pub edited_files: Vec<String>,
-    /// What the record is to say of its last start.
+    /// What the record is to say of its starts.
     pub last_start: Option<KubeletStart>,
+    pub young_start: Option<KubeletStart>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,6 +51,7 @@ impl RunningKubelet {
             is_steady: false,
             edited_files: Vec::new(),
             last_start: None,
+            young_start: None,
         };
         if let Some(processes) = &observed.processes
             && known.is_joined()
@@ -84,9 +86,10 @@ impl RunningKubelet {
         self.certainty = Certainty::Known;
 
         let record = observed.record()?;
-        match &recorded {
-            Some(start) if start.at == *started => self.settings = start.settings.clone(),
-            _ => {
+        let young = record.and_then(|record| record.young_start.as_ref());
+        match recorded.iter().chain(young).find(|start| start.at == *started) {
+            Some(start) => self.settings = start.settings.clone(),
+            None => {
                 if !self.edited_files.is_empty() {
                     self.certainty = Certainty::Unknown;
                     if let Some(start) = &recorded
@@ -121,8 +124,13 @@ impl RunningKubelet {
 
     /// A young process may be one of many that die, and must not replace the one that the pods were started by.
     fn note_start(&mut self, at: &Moment) {
-        if self.certainty == Certainty::Known && (self.is_steady || self.last_start.is_none()) {
-            self.last_start = Some(KubeletStart { at: at.clone(), settings: self.settings.clone() });
+        if self.certainty != Certainty::Known {
+            return;
+        }
+        let start = KubeletStart { at: at.clone(), settings: self.settings.clone() };
+        match &self.last_start {
+            Some(last) if !self.is_steady => self.young_start = (last.at != *at).then_some(start),
+            _ => self.last_start = Some(start),
         }
     }
 }

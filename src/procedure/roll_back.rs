@@ -44,7 +44,7 @@ impl Planner<'_> {
             judged.before_start(false);
             // The last way back to a healthy state is tried whatever the rules say of it.
             let is_last = fallbacks.last() == Some(&fallback);
-            if judged.refuses() && !is_last || self.would_cost_pods(&planned, report) {
+            if judged.refuses() && !is_last || self.would_cost_pods(fallback, &planned, report) {
                 continue;
             }
             if planned.files.changes.is_empty() && are_files_fatal {
@@ -86,9 +86,11 @@ impl Planner<'_> {
         tries.len() >= ATTEMPTS || tries.iter().any(|round| round.blames_files())
     }
 
-    /// Once the kubelet has died of a change, nothing is worse for the pods than leaving it so.
-    fn would_cost_pods(&self, planned: &FilePlan, report: &Report) -> bool {
-        if self.history.rounds.iter().any(Round::blames_files) || self.is_drained() || !self.may_restart() {
+    /// Once the kubelet has died of a change, its pods are best off with the settings that they were started with.
+    fn would_cost_pods(&self, fallback: Fallback, planned: &FilePlan, report: &Report) -> bool {
+        let was_healthy = !matches!(fallback, Fallback::FoundFiles | Fallback::FoundRequest);
+        let has_died = self.history.rounds.iter().any(Round::blames_files);
+        if was_healthy && has_died || self.is_drained() || !self.may_restart() {
             return false;
         }
         let mut judged = report.for_second_look();

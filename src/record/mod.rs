@@ -41,6 +41,9 @@ pub struct Record {
     /// The last start of the kubelet whose settings were known.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub last_start: Option<KubeletStart>,
+    /// A later start, which was too young to be known as healthy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub young_start: Option<KubeletStart>,
 }
 
 /// A change that the kubelet did not survive, and whose rollback repaired the node.

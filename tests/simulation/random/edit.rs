@@ -2,8 +2,8 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::model::paths::{CONFIG_FILE, DEFAULTS_FILE, DROP_IN, FLAGS_FILE, RECORD};
-use crate::model::{Cluster, FATAL_PORT, Version, World, merge, parse_yaml, to_yaml};
+use crate::model::paths::{CONFIG_FILE, CONTAINERD_CONFIG, DEFAULTS_FILE, DROP_IN, FLAGS_FILE, RECORD};
+use crate::model::{Cluster, FATAL_PAUSE_IMAGE, FATAL_PORT, Version, World, merge, parse_yaml, to_yaml};
 
 pub const THEIR_FIELD: &str = "containerLogMaxFiles";
 pub const THEIR_FLAG: &str = "--node-status-max-images=20";
@@ -181,4 +181,8 @@ pub fn withdraw_fatal_flag(world: &mut World) {
 
 pub fn has_fatal_drop_in(world: &World) -> bool {
     world.files.exists(THEIR_FATAL_DROP_IN)
+}
+
+pub fn has_fatal_pause_image(world: &World) -> bool {
+    world.files.text(CONTAINERD_CONFIG).is_some_and(|text| text.contains(FATAL_PAUSE_IMAGE))
 }

@@ -1,7 +1,7 @@
 //! What has to hold after each run. README.md gives the reason for each exemption.
 
 use super::belongings;
-use super::edit::{Edit, HandEdit, has_fatal_drop_in};
+use super::edit::{Edit, HandEdit, has_fatal_drop_in, has_fatal_pause_image};
 use super::invocation::{Command, Invocation};
 use super::request::Request;
 use crate::model::paths::{JOIN_MARKER, KUBECONFIG};
@@ -149,7 +149,8 @@ impl Judge {
     fn rollback_restores(&mut self, case: &Case<'_>) -> Result<(), Violation> {
         if case.invocation.command == Command::Converge && case.run.is_in_sync() {
             self.has_lost_record = false;
-            self.healthy_request = Some(case.invocation.request.clone());
+            let is_runtime_sound = !has_fatal_pause_image(case.after);
+            self.healthy_request = is_runtime_sound.then(|| case.invocation.request.clone());
         } else if case.run.json["rolled_back"] == true && !has_fatal_drop_in(case.before) {
             // Under `--no-restart`, a kubelet that was down stays down.
             if !case.invocation.may_restart() && case.before.kubelet.healthy().is_none() {

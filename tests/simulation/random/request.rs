@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde_json::{Value as Json, json};
 
-use crate::model::paths::{CONFIG_FILE, CONTAINERD_CONFIG};
+use super::edit::has_fatal_pause_image;
+use crate::model::paths::CONFIG_FILE;
 use crate::model::{FATAL_PAUSE_IMAGE, FATAL_PORT, World, merge};
 
 const PAUSE_IMAGE: &str = "registry.example/pause:3.10";
@@ -84,7 +85,7 @@ impl Request {
         if world.files.text(CONFIG_FILE).is_some_and(|text| text.contains("imageGCLowThresholdPercent: 84")) {
             request.0.retain(|wish| *wish != Wish::ImageGcHigh);
         }
-        if world.files.text(CONTAINERD_CONFIG).is_some_and(|text| text.contains(FATAL_PAUSE_IMAGE)) {
+        if has_fatal_pause_image(world) {
             request.0.push(Wish::PauseImage);
         }
         request

@@ -1,8 +1,8 @@
 //! A fatal change that comes on top of changes which no kubelet has run with yet.
 
 use crate::model::paths::{CONFIG_FILE, RECORD};
-use crate::model::{FATAL_PORT, Version};
-use crate::scenarios::node::{Node, fatal, pods};
+use crate::model::{FATAL_PORT, Mishap, Point, Version};
+use crate::scenarios::node::{Node, STATIC, fatal, pods};
 
 const PATCH: &str = "kubelet_config_route: patch";
 
@@ -39,4 +39,29 @@ fn a_rollback_takes_no_value_from_the_cluster() {
         assert_eq!(node.running("containerLogMaxFiles"), 7, "{request}");
         assert!(node.world().would_survive_reboot());
     }
+}
+
+#[test]
+fn what_the_run_found_does_not_come_back_at_the_cost_of_pods() {
+    let node = Node::on(33).busy();
+    node.world().join_by_hand();
+    node.run(&format!("drain: true, {STATIC}")).ends(0, "");
+    let node = node.busy();
+    let header = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration";
+    node.write("/etc/kubernetes/kubelet.conf.d/92-admin.conf", &format!("{header}\nport: {FATAL_PORT}\n"));
+    assert_eq!(node.command("rollback", "", None).status, Some(0));
+    let run = node.run(STATIC).ends(3, "error kubelet-unhealthy: ");
+    assert_eq!(run.trace.disruptions, [""; 0]);
+}
+
+#[test]
+fn a_kubelet_that_has_only_just_started_is_still_known_after_a_write() {
+    let node = Node::on(33).join(&pods(50));
+    let request = "configure_runtime: true, cgroup_driver: cgroupfs";
+    let kill = Point::Named("systemctl restart kubelet");
+    assert_eq!(node.run_with(&format!("drain: true, {request}"), Mishap::KillAfter, kill).status, None);
+    node.world().wait(1);
+    node.world().install(Version::of(34));
+    let run = node.run(&format!("upgrade: true, {request}"));
+    assert_eq!(run.status, Some(0), "{:#}", run.json["findings"]);
 }
