@@ -204,6 +204,9 @@ def main():
     json.dump(
         seen | {"node": node, "status": done.returncode, "out": done.stdout, "err": done.stderr}, sys.stdout
     )
+    sys.stdout.flush()
+    # A normal exit aborts if a server's thread is still printing why its client hung up.
+    os._exit(0)
 
 
 if __name__ == "__main__":
