@@ -5,10 +5,9 @@
 pub use crate::files::{FileError, FileKind, Files, Metadata, Mode, Seen};
 pub use crate::node::Moment;
 pub use crate::system::{
-    Answer, ApiError, Authority, Call, Child, Connection, Disk, Host, Identity, Lock, Output, Prepared,
-    System,
+    Answer, ApiError, Authority, Call, Child, Connection, Disk, DiskUsage, Host, Identity, Lock, Output,
+    Prepared, System, Usage,
 };
-pub use crate::types::Quantity;
 
 /// Runs one task of the Ansible module, and gives its exit status and its answer.
 pub fn run_module(system: &System, arguments: &serde_json::Value) -> Option<(u8, serde_json::Value)> {

@@ -18,18 +18,18 @@ pub struct Consent {
     pub local_data: bool,
 }
 
-pub struct Pod(Json);
+#[derive(Clone)]
+pub struct Pod(pub Json);
 
-/// Those that a drain has to move: not a DaemonSet's, and not the mirror of a static pod.
-pub fn to_evict(host: &dyn Host, access: &NodeAccess) -> Result<Vec<Pod>, ApiError> {
+pub fn on_node(host: &dyn Host, access: &NodeAccess) -> Result<Vec<Pod>, ApiError> {
     let mut list =
         access.client(host).get(&format!("/api/v1/pods?fieldSelector=spec.nodeName%3D{}", access.name))?;
     let items = list["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
-    let stays = |pod: &Pod| {
-        pod.controller() == Some("DaemonSet") && !pod.has_ended()
-            || !pod.0["metadata"]["annotations"]["kubernetes.io/config.mirror"].is_null()
-    };
-    Ok(items.into_iter().map(Pod).filter(|pod| !stays(pod)).collect())
+    Ok(items.into_iter().map(Pod).collect())
+}
+
+pub fn to_evict(host: &dyn Host, access: &NodeAccess) -> Result<Vec<Pod>, ApiError> {
+    Ok(on_node(host, access)?.into_iter().filter(Pod::is_drained).collect())
 }
 
 /// Fails if evicting them would lose something that `consent` does not cover.
@@ -71,6 +71,12 @@ impl Pod {
 
     pub fn uid(&self) -> &str {
         self.field("uid")
+    }
+
+    /// A drain leaves a DaemonSet's pods, and the mirrors of static pods.
+    pub fn is_drained(&self) -> bool {
+        let is_daemon = self.controller() == Some("DaemonSet") && !self.has_ended();
+        !is_daemon && self.0["metadata"]["annotations"]["kubernetes.io/config.mirror"].is_null()
     }
 
     pub fn is_terminating(&self) -> bool {

@@ -37,8 +37,7 @@ pub fn leave(
         request.host_facts.joined = None;
         let admin = options.read_kubeconfig(asked.kubeconfig)?;
         let mut executor = Executor::new(&system, options.dry_run, &report.secrets, progress).locked()?;
-        let inquiry =
-            Inquiry { admin: admin.as_ref(), lists_pods: asked.drain.is_some(), ..Inquiry::default() };
+        let inquiry = Inquiry { admin: admin.as_ref(), ..Inquiry::default() };
         let observed = Observed::read(&system, &request, Some(inquiry), None);
         let plan = procedure::leave::plan(&observed, &request, asked.drain, admin.is_some(), report)?;
         let is_accepted = !report.refuses();

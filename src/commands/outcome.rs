@@ -51,6 +51,9 @@ pub struct Run {
     /// Whether the Node needs a change that only an administrator may make.
     pub needs_admin: bool,
     pub node_name: Option<String>,
+    /// Set by `leave`, so that an administrator deletes this machine's Node and no namesake.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub machine_id: Option<String>,
     pub request_digest: Option<String>,
     pub applied_request_digest: Option<String>,
     /// Whether the run has changed something or waited in vain, so that an error is a failure and no refusal.

@@ -15,6 +15,8 @@ use crate::validate;
 pub struct SyncNode<'a> {
     pub kubeconfig: Option<&'a Path>,
     pub deletes: bool,
+    /// Of the machine that has left.
+    pub machine_id: Option<&'a str>,
 }
 
 pub fn sync_node(

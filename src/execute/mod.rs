@@ -5,6 +5,7 @@ mod drain;
 mod files;
 mod health;
 mod kubeadm;
+mod leave;
 mod logs;
 mod programs;
 mod progress;
@@ -12,7 +13,7 @@ mod progress;
 pub use progress::{Progress, Silent};
 
 use crate::files::FileError;
-use crate::files::paths::{BOOTSTRAP_KUBECONFIG, JOIN_MARKER, LEAVE_MARKER};
+use crate::files::paths::{BOOTSTRAP_KUBECONFIG, JOIN_MARKER};
 use crate::finding::Code;
 use crate::node::{KUBELET, sysctl};
 use crate::plan::HostChanges;
@@ -126,13 +127,8 @@ impl<'a> Executor<'a> {
             Step::SyncNode { access, wanted, .. } => self.sync_node(access, wanted),
             Step::Uncordon { access, time_limit } => self.uncordon_when_ready(access, *time_limit),
             Step::ForgetCordon(access) => self.uncordon(access),
-            Step::MarkLeaving(name) => Ok(self.write_marker(LEAVE_MARKER, name)?),
-            Step::Reset(command) => self.kubeadm(command),
+            Step::Leave(step) => self.leave(step),
             Step::DeleteNode(access) => self.delete_node(access),
-            Step::RemoveOwnFiles(files) => {
-                self.remove(files.iter().map(String::as_str))?;
-                Ok(self.remove_record()?)
-            }
             Step::Skipped(_) => Ok(()),
         }
     }

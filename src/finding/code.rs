@@ -119,6 +119,9 @@ codes! {
     Overridden, "overridden", ByCode, "Another file on the node would beat a requested value.";
     FlagTakenOver, "flag-taken-over", ByCode, "A flag in kubeadm-flags.env would beat a requested value, so it is replaced.";
     NeedsDrain, "needs-drain", ByCode, "The kubelet or its pods would not survive a plain restart with this change.";
+    NeedsUpgrade, "needs-upgrade", ByCode, "A restart would bring in another minor release of the kubelet, and `--upgrade` was not given.";
+    WouldLoseData, "would-lose-data", ByCode, "The run would delete or overwrite something that is not kubejoin's.";
+    WrongCluster, "wrong-cluster", ByCode, "The node has joined another cluster than the request names.";
     NodeNameChanged, "node-name-changed", ByCode, "A joined node cannot change its name.";
     NodeObjectUnchanged, "node-object-unchanged", ByCode, "The kubelet sets this only when it registers, so the Node must be changed with kubectl.";
     ClusterValueUnknown, "cluster-value-unknown", ByCode, "A setting was removed, and the cluster's value for it is not known on the node.";

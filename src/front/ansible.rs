@@ -106,8 +106,12 @@ fn run(mut arguments: Map, stand_in: Option<&System>, mut report: Report) -> Res
         }
         Some("sync_node") => {
             let kubeconfig = taken.kubeconfig();
-            let asked =
-                SyncNode { kubeconfig: kubeconfig.as_deref(), deletes: taken.switch("delete", false) };
+            let machine_id = taken.text("machine_id", "the machine_id of worker_leave's result");
+            let asked = SyncNode {
+                kubeconfig: kubeconfig.as_deref(),
+                deletes: taken.switch("delete", false),
+                machine_id: machine_id.as_deref(),
+            };
             commands::sync_node(taken.request(), options, &asked, &mut Silent, report)
         }
         Some("leave") => {

@@ -161,6 +161,9 @@ pub struct SyncNode {
     /// Delete the Node instead, once its machine has left
     #[arg(long)]
     pub delete: bool,
+    /// The machine ID that leave gave. With it, that machine's Node is deleted although it is still Ready
+    #[arg(long, value_name = "ID", requires = "delete")]
+    pub machine_id: Option<String>,
     /// Say what would change, and change nothing
     #[arg(long)]
     pub dry_run: bool,

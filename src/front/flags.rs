@@ -28,9 +28,13 @@ pub static CONVERGE: Flags = Flags { drains: false, rows: &[
     flag("drain", Switch(|asked| &mut asked.drains),
         "Drain the node before a restart that its pods would not survive, and uncordon it once it is Ready.")
         .not_in(&[Class]).conflicts_with("no-restart"),
+    flag("always-drain", Switch(|asked| &mut asked.policy.always_drain),
+        "Drain the node before any restart, also one that its pods would survive.").not_in(&[Class]).conflicts_with("no-restart"),
     DRAIN_TIMEOUT,
     FORCE,
     DELETE_EMPTYDIR_DATA,
+    flag("wait-ready", Switch(|asked| &mut asked.policy.wait_ready),
+        "Wait for the Node to be Ready, and fail if it is not, also where it lacks only its network plugin."),
     flag("kubeconfig", Path(|asked| &mut asked.kubeconfig),
         "An administrator's kubeconfig on the node, to use in place of the node's own credentials.").not_in(&[Role, Class]),
     flag("token-follows", Switch(|asked| &mut asked.token_follows),
@@ -142,7 +146,7 @@ impl Asked {
     }
 
     fn drain(&self) -> Option<DrainPolicy> {
-        self.drains.then(|| DrainPolicy::new(self.consent, self.drain_timeout))
+        (self.drains || self.policy.always_drain).then(|| DrainPolicy::new(self.consent, self.drain_timeout))
     }
 }
 

@@ -43,8 +43,12 @@ impl Arguments<'_> {
         self.take(name, "a number of seconds", |value| seconds(value.word()?).ok())
     }
 
+    pub fn text(&mut self, name: &str, kind: &str) -> Option<String> {
+        self.take(name, kind, |text| text.word().map(str::to_owned))
+    }
+
     pub fn path(&mut self, name: &str, kind: &str) -> Option<PathBuf> {
-        self.take(name, kind, |path| path.word().map(PathBuf::from))
+        self.text(name, kind).map(PathBuf::from)
     }
 
     pub fn kubeconfig(&mut self) -> Option<PathBuf> {

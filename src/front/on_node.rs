@@ -41,7 +41,11 @@ pub fn status(arguments: &Status) -> io::Result<u8> {
 
 pub fn sync_node(arguments: &SyncNode) -> io::Result<u8> {
     let (layers, report) = read_layers(&arguments.input.files);
-    let asked = commands::SyncNode { kubeconfig: Some(&arguments.kubeconfig), deletes: arguments.delete };
+    let asked = commands::SyncNode {
+        kubeconfig: Some(&arguments.kubeconfig),
+        deletes: arguments.delete,
+        machine_id: arguments.machine_id.as_deref(),
+    };
     let options = Options { dry_run: arguments.dry_run, ..Options::default() };
     let response = commands::sync_node(
         layers,

@@ -1,8 +1,10 @@
 //! What the API server says of the cluster and of this node.
 
+use std::cell::OnceCell;
+
 use super::Observed;
 use crate::catalog::{Release, flag};
-use crate::cluster::pods::{self, Pod};
+use crate::cluster::pods::Pod;
 use crate::cluster::{Client, NodeAccess, NodeObject, Obstacle, Trust, discovery};
 use crate::document::{Document, Value};
 use crate::files::Files;
@@ -22,7 +24,6 @@ pub struct Inquiry<'a> {
     pub joins: bool,
     /// Whether its credentials are those of a failed join.
     pub joins_again: bool,
-    pub lists_pods: bool,
     /// Only an administrator may read the kubelet's /configz.
     pub reads_configz: bool,
     /// Only systemd and the kubelet are asked.
@@ -36,8 +37,7 @@ pub struct Cluster {
     pub control_plane: Option<Version>,
     pub kubelet_config: Option<Value>,
     pub node: Result<Option<NodeObject>, ApiError>,
-    /// Those that a drain would evict. `None` unless they were asked for.
-    pub pods: Option<Result<Vec<Pod>, ApiError>>,
+    pub(super) pods: OnceCell<Result<Vec<Pod>, ApiError>>,
     pub configz: Option<Result<Value, ApiError>>,
 }
 
@@ -80,10 +80,6 @@ fn as_member(
         None => read(host, Connection::read(&observed.files, KUBECONFIG)?, name)?,
     };
     let access = &cluster.access;
-    // Whether a join that was cut short may be made again depends on them too.
-    if inquiry.lists_pods || observed.join.has_marker {
-        cluster.pods = Some(pods::to_evict(host, access));
-    }
     if inquiry.reads_configz && access.is_admin {
         let answer = access.client(host).get(&format!("{}/proxy/configz", access.path()));
         cluster.configz = Some(answer.map(|answer| Value::from(&answer["kubeletconfig"])));
@@ -168,5 +164,13 @@ fn read(host: &dyn Host, connection: Connection, name: Option<String>) -> Result
     let release = api_server.or(control_plane).map_or(Release::NEWEST, |version| version.release);
     let access = NodeAccess { connection, name: name.to_string(), is_admin: false, release, deadline: None };
     let node = access.read(host);
-    Ok(Cluster { access, api_server, control_plane, kubelet_config, node, pods: None, configz: None })
+    Ok(Cluster {
+        access,
+        api_server,
+        control_plane,
+        kubelet_config,
+        node,
+        pods: OnceCell::new(),
+        configz: None,
+    })
 }

@@ -17,6 +17,7 @@ pub use service::KubeletService;
 pub use versions::Versions;
 
 use crate::catalog::{Release, flag};
+use crate::cluster::pods::{self, Pod};
 use crate::cluster::{NodeObject, Obstacle};
 use crate::files::paths::{CONFIG_FILE, LEAVE_MARKER, RECORD};
 use crate::files::{FileError, Files, Seen};
@@ -24,8 +25,8 @@ use crate::node::{JoinState, Kubelet, hardware};
 use crate::record::{Record, StartSettings, Undo, Unusable};
 use crate::request::Request;
 use crate::settings::Base;
-use crate::system::{Host, System};
-use crate::types::{Quantity, Runtime, RuntimeVersion};
+use crate::system::{ApiError, DiskUsage, Host, System};
+use crate::types::{Runtime, RuntimeVersion};
 
 /// One look at the node. Once a step has changed the node, the run takes a new one.
 pub struct Observed {
@@ -180,9 +181,16 @@ impl Observed {
             .and_then(|started| self.time.checked_sub(processes.now.since(&started))))
     }
 
-    /// The size of the file system that holds a folder. Absent under `--root`.
-    pub fn disk_size(&self, folder: &str) -> Seen<Quantity> {
-        self.host.as_ref().map_or(Seen::Absent, |host| host.disk_size(folder))
+    /// The file system that holds a folder. Absent under `--root`.
+    pub fn disk_usage(&self, folder: &str) -> Seen<DiskUsage> {
+        self.host.as_ref().map_or(Seen::Absent, |host| host.disk_usage(folder))
+    }
+
+    /// All pods of the Node. They are listed when first asked for, since most runs have no need of them.
+    pub fn pods(&self) -> Option<&Result<Vec<Pod>, ApiError>> {
+        let cluster = self.asked_cluster()?;
+        let host = self.host.as_deref()?;
+        Some(cluster.pods.get_or_init(|| pods::on_node(host, &cluster.access)))
     }
 
     /// Whether kubeadm has written the kubelet's config since a refresh became due.

@@ -13,6 +13,8 @@ pub struct Policy {
     pub retry: bool,
     pub upgrade: bool,
     pub drain: Option<DrainPolicy>,
+    pub always_drain: bool,
+    pub wait_ready: bool,
     /// `None` unless the caller gave one.
     pub join_timeout: Option<Duration>,
     pub health_timeout: Duration,
@@ -28,6 +30,8 @@ impl Default for Policy {
             retry: false,
             upgrade: false,
             drain: None,
+            always_drain: false,
+            wait_ready: false,
             join_timeout: None,
             health_timeout: Duration::from_secs(120),
             health_period: Duration::from_secs(10),

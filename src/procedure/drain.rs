@@ -50,12 +50,13 @@ fn planned(observed: &Observed, policy: DrainPolicy) -> Result<Option<Step>, Obs
     };
     let failed = |error| Obstacle::of_call(&cluster.access.connection, error);
     let has_node = cluster.node.as_ref().map_err(failed)?.is_some();
-    let Some(pods) = &cluster.pods else { return Ok(None) };
-    let pods = pods.as_ref().map_err(failed)?;
+    let Some(pods) = observed.pods() else { return Ok(None) };
+    let pods: Vec<Pod> =
+        pods.as_ref().map_err(failed)?.iter().filter(|pod| pod.is_drained()).cloned().collect();
     if !has_node && pods.is_empty() {
         return Ok(None);
     }
-    pods::judge(pods, policy.consent)?;
+    pods::judge(&pods, policy.consent)?;
     let patience = match observed.service() {
         Some(service) if !service.unit.is_running() => Some(Duration::ZERO),
         // It may hang, or only fail its health check, so its pods get their grace period.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::await_cluster::timeout;
 use super::{Expected, Failure, Phase, Plan, Planner, Proof, Step};
+use crate::cluster::pods::Pod;
 use crate::files::Seen;
 use crate::files::paths::{BOOTSTRAP_KUBECONFIG, KUBECONFIG};
 use crate::finding::{Code, Place, Report};
@@ -65,9 +66,9 @@ impl Planner<'_> {
     /// After a later change the kubelet's health says nothing of the join, and joining again could cost pods.
     fn must_keep_join(&self) -> bool {
         let is_changed = matches!(self.observed.unproven_change(), Ok(Some(_)));
-        let pods = self.observed.asked_cluster().and_then(|cluster| cluster.pods.as_ref());
-        let has_no_pods = matches!(pods, Some(Ok(pods)) if pods.is_empty());
-        is_changed && self.observed.join.credentials.is_some() && !has_no_pods
+        let has_no_pods =
+            || matches!(self.observed.pods(), Some(Ok(pods)) if !pods.iter().any(Pod::is_drained));
+        is_changed && self.observed.join.credentials.is_some() && !has_no_pods()
     }
 
     /// `None` unless a join was cut short, may have worked, and may be settled by this run.

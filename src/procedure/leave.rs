@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Phase, Plan, Step, drain};
+use super::{Description, Phase, Plan, Step, drain};
 use crate::files::paths::{self, CGROUPS_FILE, HOST_FILES, JOIN_MARKER, RECORD_FOLDER};
 use crate::files::{FileError, Files};
 use crate::finding::{Report, Severity};
@@ -10,7 +10,30 @@ use crate::node::{Membership, is_written_by_kubejoin};
 use crate::observe::Observed;
 use crate::plan::DrainPolicy;
 use crate::request::Request;
+use crate::types::shell_line;
 use crate::validate;
+
+pub enum LeaveStep {
+    /// Keeps the Node's name for a `leave` that is cut short.
+    MarkLeaving(String),
+    Reset(Vec<String>),
+    /// These, and then the record with its folder.
+    RemoveOwnFiles(Vec<String>),
+}
+
+impl LeaveStep {
+    pub(super) fn description(&self) -> Option<Description> {
+        let (name, detail) = match self {
+            Self::MarkLeaving(_) => return None,
+            Self::Reset(command) => ("reset", shell_line(command)),
+            Self::RemoveOwnFiles(files) => (
+                "remove-files",
+                format!("remove {}", [files.as_slice(), &[RECORD_FOLDER.to_owned()]].concat().join(", ")),
+            ),
+        };
+        Some(Description { name, detail })
+    }
+}
 
 /// Whether the cluster has a Node for this machine, or may have.
 pub fn has_node(observed: &Observed) -> Result<bool, FileError> {
@@ -51,7 +74,7 @@ pub fn plan(
     }
     let has_node = has_node(observed)?;
     if has_node {
-        steps.extend(observed.node_name().map(Step::MarkLeaving));
+        steps.extend(observed.node_name().map(LeaveStep::MarkLeaving).map(Step::Leave));
     }
     steps.extend(reset(observed, request));
     if let Some(cluster) = observed.asked_cluster()
@@ -74,7 +97,7 @@ fn reset(observed: &Observed, request: &Request) -> Option<Step> {
     let socket = in_use.or_else(|| Some(request.cri_socket.as_ref()?.value.to_string()));
     let mut command = ["kubeadm", "reset", "--force"].map(str::to_owned).to_vec();
     command.extend(socket.map(|socket| format!("--cri-socket={socket}")));
-    Some(Step::Reset(command))
+    Some(Step::Leave(LeaveStep::Reset(command)))
 }
 
 /// Only files that still have kubejoin's banner. The record goes last, so a run that is cut short can go on.
@@ -96,7 +119,7 @@ fn remove_files(observed: &Observed, request: &Request, has_node: bool) -> Resul
     }
     let mut steps = Vec::new();
     if !own.is_empty() || has_node || files.exists(RECORD_FOLDER)? {
-        steps.push(Step::RemoveOwnFiles(own.into_iter().collect()));
+        steps.push(Step::Leave(LeaveStep::RemoveOwnFiles(own.into_iter().collect())));
     }
     if needs_reload {
         steps.push(Step::ReloadUnits);

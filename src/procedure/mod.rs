@@ -141,7 +141,6 @@ impl Task<'_> {
                 && !self.request.discovery.token_follows
                 && !is_judged,
             joins_again: history.joins_again(),
-            lists_pods: self.policy.drain.is_some() && !is_judged,
             reads_configz: false,
             // A cluster that has just failed a step would only be waited for again.
             skips_cluster: next_phase(history).is_none() && history.first_failure().is_some(),

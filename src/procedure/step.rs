@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use super::leave::LeaveStep;
 use super::{ClusterWait, Drain, FetchConfig};
 use crate::cluster::{NodeAccess, WantedNode};
-use crate::files::paths::RECORD_FOLDER;
 use crate::node::KUBELET;
 use crate::plan::{Action, FileChanges, HostChanges};
 use crate::record::{FailedChange, Restart, StartSettings};
@@ -58,12 +58,8 @@ pub enum Step {
     },
     /// Removes kubejoin's mark from a Node whose cordon is gone, or is someone else's by now.
     ForgetCordon(NodeAccess),
-    /// Keeps the Node's name for a `leave` that is cut short.
-    MarkLeaving(String),
-    Reset(Vec<String>),
+    Leave(LeaveStep),
     DeleteNode(NodeAccess),
-    /// These, and then the record with its folder.
-    RemoveOwnFiles(Vec<String>),
     /// One that is due, and that the caller has switched off.
     Skipped(Box<Step>),
 }
@@ -147,13 +143,9 @@ impl Step {
             Self::ForgetCordon(access) => {
                 ("sync-node", format!("remove the mark of an earlier drain from {}", access.name))
             }
-            Self::Reset(command) => ("reset", shell_line(command)),
+            Self::Leave(step) => return step.description(),
             Self::DeleteNode(access) => ("delete-node", format!("delete the Node {}", access.name)),
-            Self::RemoveOwnFiles(files) => (
-                "remove-files",
-                format!("remove {}", [files.as_slice(), &[RECORD_FOLDER.to_owned()]].concat().join(", ")),
-            ),
-            Self::RecordHealth(_) | Self::ReloadUnits | Self::MarkLeaving(_) => return None,
+            Self::RecordHealth(_) | Self::ReloadUnits => return None,
             Self::Skipped(step) => return step.description(),
         };
         Some(Description { name, detail })

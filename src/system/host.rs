@@ -6,7 +6,6 @@ use std::time::{Duration, SystemTime};
 use super::{Answer, ApiError, Call};
 use crate::files::{FileError, Seen};
 use crate::node::{Moment, UNIT_PROPERTIES, UnitState};
-use crate::types::Quantity;
 
 /// For a program that only answers a question. A busy machine can take long to start kubeadm.
 const ANSWER_TIME_LIMIT: Duration = Duration::from_secs(60);
@@ -40,6 +39,19 @@ impl Output {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct DiskUsage {
+    pub bytes: Usage,
+    pub inodes: Usage,
+}
+
+/// How much there is of something, and how much of that is free.
+#[derive(Clone, Copy)]
+pub struct Usage {
+    pub capacity: f64,
+    pub available: f64,
+}
+
 pub trait Host {
     fn now(&self) -> Moment;
 
@@ -60,8 +72,8 @@ pub trait Host {
     /// A path that runs a service's running program, if that is no longer the file at `installed`.
     fn replaced_program(&self, service: &str, installed: &str) -> Option<String>;
 
-    /// The size of the file system that holds a folder, or would hold it.
-    fn disk_size(&self, folder: &str) -> Seen<Quantity>;
+    /// The file system that holds a folder, or would hold it.
+    fn disk_usage(&self, folder: &str) -> Seen<DiskUsage>;
 
     /// Whether a health endpoint on this machine answers with success.
     fn answers(&self, url: &str) -> bool;

@@ -5,10 +5,9 @@ use std::os::unix::net::UnixDatagram;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
-use super::{Answer, ApiError, Call, Child, Host, https, processes, programs};
+use super::{Answer, ApiError, Call, Child, DiskUsage, Host, Usage, https, processes, programs};
 use crate::files::{FileError, Seen};
 use crate::node::Moment;
-use crate::types::Quantity;
 
 const JOURNAL: &str = "/run/systemd/journal/socket";
 const HEALTH_TIME_LIMIT: Duration = Duration::from_secs(5);
@@ -54,11 +53,19 @@ impl Host for Machine {
         (!programs::is_same(&running, installed)).then(|| running.to_string_lossy().into_owned())
     }
 
-    fn disk_size(&self, folder: &str) -> Seen<Quantity> {
-        let found =
-            Path::new(folder).ancestors().find(|path| path.exists()).map(rustix::fs::statvfs).transpose();
-        let size = found.map(|found| found.map(|disk| Quantity(disk.f_blocks as f64 * disk.f_frsize as f64)));
-        size.map_err(|error| FileError::to("measure", folder)(error.into())).into()
+    fn disk_usage(&self, folder: &str) -> Seen<DiskUsage> {
+        let Some(path) = Path::new(folder).ancestors().find(|path| path.exists()) else {
+            return Seen::Absent;
+        };
+        let disk = match rustix::fs::statvfs(path) {
+            Ok(disk) => disk,
+            Err(error) => return Seen::Unreadable(FileError::to("measure", folder)(error.into())),
+        };
+        let block = disk.f_frsize as f64;
+        Seen::Present(DiskUsage {
+            bytes: Usage { capacity: disk.f_blocks as f64 * block, available: disk.f_bavail as f64 * block },
+            inodes: Usage { capacity: disk.f_files as f64, available: disk.f_ffree as f64 },
+        })
     }
 
     fn api(&self, call: &Call<'_>) -> Result<Answer, ApiError> {

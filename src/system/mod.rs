@@ -19,7 +19,7 @@ use std::rc::Rc;
 pub use call::{Answer, ApiError, Call};
 pub use connection::{Authority, Connection, Identity};
 pub use disk::{Disk, Lock, Prepared};
-pub use host::{Child, Host, Output};
+pub use host::{Child, DiskUsage, Host, Output, Usage};
 pub use root::{Root, unless_missing};
 
 use crate::files::FileError;

@@ -223,16 +223,11 @@ fn every_code_has_a_case_and_an_explanation() {
         .chain(OF_IMPORT.iter().map(|case| case.1))
         .chain(node_findings::CASES.iter().map(|case| case.finding));
     // These need a running machine, for which the simulation stands in.
-    let of_converge = [
-        include_str!("../simulation/scenarios/joins.rs"),
-        include_str!("../simulation/scenarios/changes.rs"),
-        include_str!("../simulation/scenarios/before_join.rs"),
-        include_str!("../simulation/scenarios/maintenance.rs"),
-        include_str!("../simulation/scenarios/node_object.rs"),
-        include_str!("../simulation/scenarios/status.rs"),
-        include_str!("../simulation/scenarios/bad_days/failures.rs"),
-    ];
-    let quoted = of_converge.into_iter().flat_map(|source| source.split('"'));
+    let scenarios =
+        glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/simulation/scenarios/**/*.rs")).unwrap();
+    let scenarios: Vec<String> =
+        scenarios.map(|path| std::fs::read_to_string(path.unwrap()).unwrap()).collect();
+    let quoted = scenarios.iter().flat_map(|source| source.split('"'));
     let of_converge =
         quoted.filter_map(|text| text.split_once(": ")).map(|(finding, _)| finding).filter(|finding| {
             ["error ", "warning ", "note "].iter().any(|severity| finding.starts_with(severity))

@@ -58,7 +58,7 @@ pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
     let folder = Some(effective.text(flag::ROOT_DIR))
         .filter(|folder| !folder.is_empty())
         .unwrap_or(KUBELET_FOLDER.into());
-    let disk = observed.disk_size(&folder).known()?;
+    let disk = observed.disk_usage(&folder).known()?.map(|disk| Quantity(disk.bytes.capacity));
     if let Some(size) =
         disk.filter(|_| effective.boolean(field::LOCAL_STORAGE_CAPACITY_ISOLATION) != Some(false))
     {

@@ -3,7 +3,9 @@
 use std::io::{self, ErrorKind};
 use std::time::{Duration, SystemTime};
 
-use kubejoin::simulation::{Answer, ApiError, Call, Child, FileError, Host, Moment, Output, Quantity, Seen};
+use kubejoin::simulation::{
+    Answer, ApiError, Call, Child, DiskUsage, FileError, Host, Moment, Output, Seen, Usage,
+};
 
 use super::fault::CallKind;
 use super::kubeadm::Kubeadm;
@@ -153,9 +155,11 @@ impl Host for Machine {
         })
     }
 
-    fn disk_size(&self, folder: &str) -> Seen<Quantity> {
-        let size = self.call(CallKind::Read, format_args!("measure {folder}"), |_| Some(Quantity(DISK_SIZE)));
-        size.map_err(FileError::to("measure", folder)).into()
+    fn disk_usage(&self, folder: &str) -> Seen<DiskUsage> {
+        let half_full = Usage { capacity: DISK_SIZE, available: DISK_SIZE / 2.0 };
+        let usage = DiskUsage { bytes: half_full, inodes: half_full };
+        let usage = self.call(CallKind::Read, format_args!("measure {folder}"), |_| Some(usage));
+        usage.map_err(FileError::to("measure", folder)).into()
     }
 
     fn answers(&self, url: &str) -> bool {
