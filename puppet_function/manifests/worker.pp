@@ -62,6 +62,7 @@
 # @param restart If false, restart nothing on a joined node. Each run reports the restarts that are due, until they happen.
 # @param refresh If true, fetch the cluster's kubelet config again where a removed setting needs that. This drops hand edits of that file.
 # @param retry If true, try a change again that failed on this node before.
+# @param wait_ready If true, wait for the Node to be Ready, and fail if it is not, also where it lacks only its network plugin.
 # @param join_timeout Seconds after which `kubeadm join` is stopped. By default 600, plus the request's own `timeouts`.
 # @param health_timeout Seconds that a started kubelet has to become healthy.
 # @param health_period Seconds for which a started kubelet must stay healthy.
@@ -124,6 +125,7 @@ class kubejoin::worker (
   Boolean $restart = true,
   Boolean $refresh = false,
   Boolean $retry = false,
+  Boolean $wait_ready = false,
   Optional[Integer[1]] $join_timeout = undef,
   Integer[1] $health_timeout = 120,
   Integer[0] $health_period = 10,
@@ -190,6 +192,7 @@ class kubejoin::worker (
     'restart'        => $restart,
     'refresh'        => $refresh,
     'retry'          => $retry,
+    'wait_ready'     => $wait_ready,
     'join_timeout'   => $join_timeout,
     'health_timeout' => $health_timeout,
     'health_period'  => $health_period,

@@ -40,6 +40,11 @@ options:
       it is Ready.
     type: bool
     default: false
+  always_drain:
+    description: >-
+      If true, drain the node before any restart, also one that its pods would survive.
+    type: bool
+    default: false
   drain_timeout:
     description: >-
       Seconds after which a drain is given up. 0 is no limit.
@@ -53,6 +58,12 @@ options:
   delete_emptydir_data:
     description: >-
       If true, let a drain evict pods with an C(emptyDir) volume, whose data is lost.
+    type: bool
+    default: false
+  wait_ready:
+    description: >-
+      If true, wait for the Node to be Ready, and fail if it is not, also where it lacks only its
+      network plugin.
     type: bool
     default: false
   kubeconfig:

@@ -14,9 +14,11 @@ worker_refresh: false
 worker_retry: false
 worker_upgrade: false
 worker_drain: false
+worker_always_drain: false
 worker_drain_timeout: 300
 worker_drain_force: false
 worker_drain_delete_emptydir_data: false
+worker_wait_ready: false
 worker_health_timeout: 120
 worker_health_period: 10
 worker_drain_on_leave: true

@@ -59,6 +59,11 @@ argument_specs:
           once it is Ready.
         type: bool
         default: false
+      worker_always_drain:
+        description: >-
+          If true, drain the node before any restart, also one that its pods would survive.
+        type: bool
+        default: false
       worker_drain_timeout:
         description: >-
           Seconds after which a drain is given up. 0 is no limit.
@@ -72,6 +77,12 @@ argument_specs:
       worker_drain_delete_emptydir_data:
         description: >-
           If true, let a drain evict pods with an C(emptyDir) volume, whose data is lost.
+        type: bool
+        default: false
+      worker_wait_ready:
+        description: >-
+          If true, wait for the Node to be Ready, and fail if it is not, also where it lacks only
+          its network plugin.
         type: bool
         default: false
       worker_join_timeout:
