@@ -42,6 +42,7 @@ pub fn leave(
         let plan = procedure::leave::plan(&observed, &request, asked.drain, admin.is_some(), report)?;
         let is_accepted = !report.refuses();
         let node_name = observed.node_name();
+        let machine_id = Some(validate::leave::machine_id(&observed.files)?);
         let has_node = is_accepted && procedure::leave::has_node(&observed)?;
         let needs_admin = has_node && !plan.steps.iter().any(|step| matches!(step, Step::DeleteNode(_)));
 
@@ -65,7 +66,7 @@ pub fn leave(
         }
         let last_look = Observed::read(&system, &request, None, Some(&observed));
         *outcome = Outcome::after(&history, &KnownNode::new(&last_look, &request), &request, None);
-        outcome.run = Some(Run { needs_admin, node_name, ..Run::of(&history, &report.secrets) });
+        outcome.run = Some(Run { needs_admin, node_name, machine_id, ..Run::of(&history, &report.secrets) });
         Ok(None)
     })
 }

@@ -57,7 +57,10 @@ pub fn sync_node(
             })
         })?;
         let step = match node {
-            Some(_) if asked.deletes => Some(Step::DeleteNode(access.clone())),
+            Some(node) if asked.deletes => {
+                let may_delete = validate::leave::may_delete(&node, &access.name, asked.machine_id, report);
+                may_delete.then(|| Step::DeleteNode(access.clone()))
+            }
             Some(node) => procedure::sync_node(&access, &node, &wanted),
             None if asked.deletes => None,
             None => {

@@ -38,7 +38,13 @@ impl LeaveStep {
 /// Whether the cluster has a Node for this machine, or may have.
 pub fn has_node(observed: &Observed) -> Result<bool, FileError> {
     let was_member = observed.join.credentials.is_some() || observed.leaving_name()?.is_some();
-    Ok(was_member && !observed.lacks_node())
+    Ok(was_member && !observed.lacks_node() && !has_namesake(observed)?)
+}
+
+/// Whether the Node of this machine's name is another machine's.
+fn has_namesake(observed: &Observed) -> Result<bool, FileError> {
+    let Some(node) = observed.node_object() else { return Ok(false) };
+    Ok(validate::leave::is_namesake(node, &validate::leave::machine_id(&observed.files)?))
 }
 
 pub fn plan(
@@ -53,7 +59,9 @@ pub fn plan(
         return Ok(refused);
     }
     let mut steps = Vec::new();
-    if let Some(policy) = drain
+    if drain.is_some() && has_namesake(observed)? {
+        validate::leave::refuse_to_drain_namesake(&observed.node_name().unwrap_or_default(), report);
+    } else if let Some(policy) = drain
         && observed.join.credentials.is_some()
     {
         match drain::step(observed, policy) {

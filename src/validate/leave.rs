@@ -1,6 +1,8 @@
 //! Whether a node may be reset, and what a reset leaves.
 
-use crate::files::Seen;
+use crate::cluster::NodeObject;
+use crate::files::paths::MACHINE_ID;
+use crate::files::{FileError, Files, Seen};
 use crate::finding::{Code, Place, Report};
 use crate::node::Membership;
 use crate::observe::Observed;
@@ -35,6 +37,46 @@ pub fn may_leave(observed: &Observed, report: &mut Report) -> bool {
         report.error(Code::NewerRecord, at, message, "Use the later kubejoin that wrote it.");
     }
     !report.refuses() && observed.join.membership != Membership::Unknown
+}
+
+/// As the kubelet reports it. Empty if the machine has none.
+pub fn machine_id(files: &dyn Files) -> Result<String, FileError> {
+    for path in [MACHINE_ID, "/var/lib/dbus/machine-id"] {
+        if let Some(id) = files.lossy_text(path).known()? {
+            return Ok(id.trim().to_owned());
+        }
+    }
+    Ok(String::new())
+}
+
+/// Whether the Node is known to belong to another machine than the one with this ID.
+pub fn is_namesake(node: &NodeObject, machine_id: &str) -> bool {
+    !machine_id.is_empty() && !node.machine_id().is_empty() && node.machine_id() != machine_id
+}
+
+pub fn refuse_to_drain_namesake(name: &str, report: &mut Report) {
+    let message =
+        format!("The node cannot be drained. The Node {name} has another machine ID than this machine.");
+    let help =
+        "Another machine has taken the name. --no-drain resets this machine and leaves that Node alone.";
+    report.error(Code::NodeIdentity, &Place::default(), message, help).never_allow();
+}
+
+/// A Node stays Ready for a while after its machine has left, and then only the ID tells it from one in use.
+pub fn may_delete(node: &NodeObject, name: &str, machine_id: Option<&str>, report: &mut Report) -> bool {
+    let (message, help) = match machine_id {
+        Some(id) if is_namesake(node, id) => (
+            format!("The Node {name} has another machine ID than the machine that has left."),
+            "It is another machine's, so it stays. Check the name, and that the kubeconfig is of the right cluster.",
+        ),
+        _ if node.is_ready() && machine_id != Some(node.machine_id()) => (
+            format!("The Node {name} is Ready, so a machine may still be running its pods."),
+            "Run `kubejoin leave` there first. Then give --machine-id from its response, or wait until the Node is not Ready.",
+        ),
+        _ => return true,
+    };
+    report.error(Code::NodeIdentity, &Place::default(), message, help).never_allow();
+    false
 }
 
 pub fn what_remains(report: &mut Report) {
