@@ -217,11 +217,6 @@ fn all_mistakes_come_in_one_run_and_once_each() {
 
 #[test]
 fn every_code_has_a_case_and_an_explanation() {
-    let expected = (MISTAKES.iter().map(|case| case.2))
-        .chain(OF_COMMANDS.iter().map(|case| case.2))
-        .chain([crate::templates::NOT_ISOLATED])
-        .chain(OF_IMPORT.iter().map(|case| case.1))
-        .chain(node_findings::CASES.iter().map(|case| case.finding));
     // These need a running machine, for which the simulation stands in.
     let scenarios =
         glob::glob(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/simulation/scenarios/**/*.rs")).unwrap();
@@ -232,6 +227,11 @@ fn every_code_has_a_case_and_an_explanation() {
         quoted.filter_map(|text| text.split_once(": ")).map(|(finding, _)| finding).filter(|finding| {
             ["error ", "warning ", "note "].iter().any(|severity| finding.starts_with(severity))
         });
+    let expected = (MISTAKES.iter().map(|case| case.2))
+        .chain(OF_COMMANDS.iter().map(|case| case.2))
+        .chain([crate::templates::NOT_ISOLATED])
+        .chain(OF_IMPORT.iter().map(|case| case.1))
+        .chain(node_findings::CASES.iter().map(|case| case.finding));
     let tested: BTreeSet<&str> =
         expected.chain(of_converge).filter_map(|finding| finding.rsplit(' ').next()).collect();
     let schema: serde_json::Value = serde_json::from_str(&run(&["schema"], "").stdout).unwrap();
