@@ -103,6 +103,12 @@ pub struct Finding {
     /// What a warning would stop, unless a later task fixes its cause first.
     #[serde(skip)]
     stops: Option<Stops>,
+    /// The kubelet settings that it rests on.
+    #[serde(skip)]
+    causes: Vec<&'static str>,
+    /// Whether this run would bring the fault in, so that the node does not have it yet.
+    #[serde(skip)]
+    is_new: bool,
     #[serde(skip)]
     can_be_allowed: bool,
     /// What the node knows and this run does not, with which the error might not arise.
@@ -121,6 +127,12 @@ pub enum Stops {
     Join,
     /// Any start of the kubelet, so a join too.
     Kubelet,
+    /// The kubelet runs, and its pods do not.
+    Pods,
+    /// The node works until it reboots.
+    NextBoot,
+    /// The kubelet takes a requested value, which then does nothing.
+    Setting,
 }
 
 impl Finding {
@@ -135,6 +147,8 @@ impl Finding {
             from_version: None,
             names: Vec::new(),
             stops: None,
+            causes: Vec::new(),
+            is_new: false,
             can_be_allowed: code.can_be_allowed(),
             lacks: None,
         }
@@ -149,6 +163,23 @@ impl Finding {
     pub fn stops(&mut self, what: Stops) -> &mut Self {
         self.stops = Some(what);
         self
+    }
+
+    /// A run that changes one of these settings brings the fault in.
+    pub fn caused_by(&mut self, settings: &[&'static str]) -> &mut Self {
+        self.causes.extend(settings);
+        self
+    }
+
+    /// For a fault that this run brings in by something else than a kubelet setting.
+    pub fn brought_in(&mut self) -> &mut Self {
+        self.is_new = true;
+        self
+    }
+
+    /// The requested settings of which it says that they do nothing.
+    pub fn idle_settings(&self) -> &[&'static str] {
+        if self.stops == Some(Stops::Setting) { &self.causes } else { &[] }
     }
 
     pub fn lacks(&mut self, what: Lacks) -> &mut Self {

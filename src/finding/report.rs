@@ -72,9 +72,44 @@ impl Report {
 
     /// No later task comes between the checks and a start that this run makes, so what would stop it is an error.
     pub fn before_start(&mut self, is_join: bool) {
-        let would_stop =
-            |finding: &&mut Finding| finding.stops.is_some_and(|stops| is_join || stops == Stops::Kubelet);
-        self.findings.iter_mut().filter(would_stop).for_each(|finding| finding.severity = Severity::Error);
+        self.make_errors(|finding| finding.stops.is_some_and(|stops| is_join || stops == Stops::Kubelet));
+    }
+
+    /// A run may leave a joined node with an older fault, but may not bring one in.
+    pub fn before_change(&mut self) {
+        self.make_errors(|finding| finding.is_new);
+        self.require_settings();
+    }
+
+    /// A node is not as requested while a requested value does nothing.
+    pub fn require_settings(&mut self) {
+        self.make_errors(|finding| finding.stops == Some(Stops::Setting));
+    }
+
+    fn make_errors(&mut self, is_fatal: impl Fn(&Finding) -> bool) {
+        for finding in &mut self.findings {
+            if is_fatal(finding) {
+                finding.severity = Severity::Error;
+            }
+        }
+    }
+
+    /// Takes each fault that rests on a changed setting for one that this run brings in.
+    pub fn blame_changes(&mut self, is_changed: impl Fn(&str) -> bool) {
+        for finding in &mut self.findings {
+            if finding.causes.iter().any(|name| is_changed(name)) {
+                finding.brought_in();
+            }
+        }
+    }
+
+    /// The warnings that a joined node would fail at a restart, a reboot or a pod, or lacks a value.
+    pub fn standing_faults(&self) -> Vec<Finding> {
+        let mut faults = self.clone().finish();
+        faults.retain(|finding| {
+            finding.severity == Severity::Warning && finding.stops.is_some_and(|stops| stops != Stops::Join)
+        });
+        faults
     }
 
     /// The node will judge for itself, so an error that only this lack causes becomes a note.

@@ -29,9 +29,14 @@ pub fn check(worker: &Worker, report: &mut Report) {
                 "The address {address} is on no interface, so the Node does not get it. The machine has {}.",
                 has.unwrap_or("none".into())
             );
-            report
+            let finding = report
                 .warn(Code::NodeIdentity, &at, message, "Give node_ip one of those, or their subnet.")
                 .about("node_ip");
+            // A new Node then has no address at all, which network plugins need.
+            let is_requested = worker.settings.contains_key(flag::NODE_IP);
+            finding
+                .stops(if is_requested { Stops::Setting } else { Stops::Pods })
+                .caused_by(&[flag::NODE_IP]);
         }
     }
     // A user's template may hold a name of its own.

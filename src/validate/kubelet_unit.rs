@@ -2,7 +2,7 @@
 
 use crate::catalog::flag;
 use crate::files::paths::{CONFIG_FILE, FLAGS_FILE};
-use crate::finding::{Code, Place, Report, Source};
+use crate::finding::{Code, Place, Report, Source, Stops};
 use crate::node::{FLAGS_VARIABLE, Kubelet};
 
 const DROP_IN_HELP: &str =
@@ -63,12 +63,16 @@ pub fn check(kubelet: &Kubelet, is_joined: bool, report: &mut Report) {
     for path in service.missing_files.iter().filter(|path| is_joined || *path != FLAGS_FILE) {
         let message =
             format!("kubelet.service needs the environment file {path}, and does not start without it.");
-        report.warn(
+        let finding = report.warn(
             Code::MissingFile,
             &Place::default(),
             message,
             "Create it, or put a - before its path in the unit.",
         );
+        // kubejoin writes that file itself.
+        if path != FLAGS_FILE {
+            finding.stops(Stops::Kubelet);
+        }
     }
     for error in &service.void_files {
         report.warn(Code::UnreadableNodeFile, &error.place(), error.to_string(), "Save it as UTF-8.");

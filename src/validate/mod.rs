@@ -4,6 +4,7 @@ mod advice;
 mod cloud_provider;
 pub mod cluster;
 mod delivery;
+mod dormant;
 pub mod drain;
 mod eviction;
 mod formats;
@@ -27,6 +28,7 @@ mod node_state;
 pub mod other_settings;
 mod overrides;
 mod paired_settings;
+mod pause_image;
 pub mod programs;
 mod relative_paths;
 mod reservations;
@@ -64,6 +66,7 @@ pub fn worker(worker: &Worker, runtime: Option<&RuntimeConfig>, report: &mut Rep
     start_up(effective, &worker.facts, report);
     join::check(worker, report);
     runtime::check(worker, runtime, report);
+    pause_image::check(worker, runtime, report);
     runtime_version::check(worker, report);
     identity::check(worker, report);
     user_namespaces::check(worker, report);
@@ -86,6 +89,7 @@ pub fn on_node(worker: &Worker, known: &KnownNode<'_>, report: &mut Report) -> R
     if let Some(node) = &worker.node {
         kubelet_unit::check(&node.others, worker.is_joined(), report);
         other_settings::check(worker, node, observed, report)?;
+        dormant::check(worker, node, observed, report)?;
         overrides::check(worker, node, report);
     }
     Ok(())

@@ -7,7 +7,7 @@ use crate::document::Value;
 use crate::files::paths::FLAGS_FILE;
 use crate::files::{FileError, Files, Seen};
 use crate::finding::{Code, Finding, Place, Report, Severity, Source, Stops};
-use crate::node::{ConfigFile, Kubelet};
+use crate::node::Kubelet;
 use crate::observe::Observed;
 use crate::record::StartSettings;
 use crate::resolve::{OnNode, Worker};
@@ -15,7 +15,7 @@ use crate::settings::{Base, Effective, Settings, absent};
 use crate::systemd::Argument;
 use crate::types::Route;
 
-/// These surely stop the kubelet. The rest only warn, since a vendor's kubelet may be running with them.
+/// These surely stop the kubelet. The rest are doubtful, since a vendor's kubelet may take them.
 const FATAL: [Code; 7] = [
     Code::RemovedFlag,
     Code::RemovedGate,
@@ -32,8 +32,7 @@ pub fn check(
     observed: &Observed,
     report: &mut Report,
 ) -> Result<(), FileError> {
-    let kubelet = Kubelet { drop_ins: node.drop_ins.clone(), ..node.others.clone() };
-    for mut finding in faults(&kubelet, &worker.settings, worker.target.kubelet)? {
+    for mut finding in faults(&next_kubelet(node), &worker.settings, worker.target.kubelet)? {
         // `kubeadm upgrade` rewrites its own flags, and where no kubelet is installed that may be yet to come.
         let is_kubeadms = finding.source.as_ref().is_some_and(|source| &*source.file == FLAGS_FILE)
             && !rows(KUBEADM_FLAGS, finding.path.trim_start_matches('-')).is_empty();
@@ -47,48 +46,45 @@ pub fn check(
             report.add(error.finding());
         }
     }
-    let in_use = observed.kubelet()?.drop_in_folder();
-    if worker.uses_drop_ins() && in_use.as_ref() != Some(&worker.paths.drop_ins) {
-        node.drop_ins.iter().for_each(|file| dormant(file, report));
-    }
     if let Some(folder) = node.others.drop_in_folder().filter(|_| !worker.uses_drop_ins())
         && !observed.files.exists(&folder)?
     {
         let at = place_of(node.others.flag(flag::CONFIG_DIR));
         let message =
             format!("The kubelet has --config-dir={folder}, and does not start without that folder.");
-        report.warn(Code::MissingFile, &at, message, "Create it, or remove the flag.");
+        report.warn(Code::MissingFile, &at, message, "Create it, or remove the flag.").stops(Stops::Kubelet);
     }
     Ok(())
 }
 
-/// A doubtful setting is only a warning because the kubelet may be running with it. A new one has no such excuse.
-pub fn check_new(
-    running: &StartSettings,
-    next: &StartSettings,
+/// A doubtful setting stops the kubelet, unless one has been seen to run with it, as a vendor's may.
+pub fn check_unproven(
+    survived: &[StartSettings],
     worker: &Worker,
     report: &mut Report,
 ) -> Result<(), FileError> {
-    let faults_of =
-        |settings: &StartSettings| faults(&settings.as_kubelet(), &worker.settings, worker.target.kubelet);
-    let survived = faults_of(running)?;
-    for fault in faults_of(next)? {
-        if survived.iter().all(|old| old.code != fault.code || old.path != fault.path)
-            && let Some(finding) = report.find_at(fault.code, &fault.path)
-        {
+    let Some(node) = &worker.node else { return Ok(()) };
+    let faults_of = |kubelet: &Kubelet| faults(kubelet, &worker.settings, worker.target.kubelet);
+    let mut doubtful = faults_of(&next_kubelet(node))?;
+    doubtful.retain(|fault| fault.severity == Severity::Warning);
+    if doubtful.is_empty() {
+        return Ok(());
+    }
+    for settings in survived {
+        let harmless = faults_of(&settings.as_kubelet())?;
+        doubtful.retain(|fault| harmless.iter().all(|old| old.code != fault.code || old.path != fault.path));
+    }
+    for fault in doubtful {
+        if let Some(finding) = report.find_at(fault.code, &fault.path) {
             finding.stops(Stops::Kubelet);
         }
     }
     Ok(())
 }
 
-fn dormant(file: &ConfigFile, report: &mut Report) {
-    let message = format!(
-        "The kubelet does not read {} today, and will once kubejoin gives it --config-dir.",
-        file.path
-    );
-    let help = "Remove the file if its settings are not meant, or give kubelet_config_dir another folder.";
-    report.warn(Code::DormantDropIn, &Source::new(&file.path, 1).into(), message, help);
+/// What others give the kubelet once the request is applied.
+fn next_kubelet(node: &OnNode) -> Kubelet {
+    Kubelet { drop_ins: node.drop_ins.clone(), ..node.others.clone() }
 }
 
 /// What is wrong with this kubelet's own settings, apart from those that `asked` replaces.

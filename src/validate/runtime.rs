@@ -1,4 +1,4 @@
-//! The kubelet's cgroup driver and pause image against the container runtime's, and faults of its config.
+//! The kubelet's cgroup driver against the container runtime's, and faults of its config.
 
 use crate::catalog::field;
 use crate::finding::{Code, Finding, Place, Report, Severity, Stops};
@@ -6,23 +6,23 @@ use crate::resolve::Worker;
 use crate::runtime::{Harm, OtherHandler, RuntimeConfig, RuntimeFault};
 use crate::types::{CgroupDriver, Runtime};
 
+/// The settings by which a run can move the kubelet to a runtime that does not suit it.
+const RUNTIME_SETTINGS: [&str; 2] = [field::CGROUP_DRIVER, field::CONTAINER_RUNTIME_ENDPOINT];
+
 pub fn check(worker: &Worker, config: Option<&RuntimeConfig>, report: &mut Report) {
     let runtime = worker.registration.runtime;
     let facts = worker.runtime_facts();
-    let name = runtime.map_or_else(|| "the container runtime".to_owned(), |runtime| runtime.to_string());
-    let key = |read: Option<&String>, usual: fn(Runtime) -> &'static str, any: &str| {
-        read.cloned().unwrap_or_else(|| runtime.map_or(any, usual).to_owned())
-    };
+    let name = runtime_name(worker);
 
     let drivers = facts
         .and_then(|facts| facts.runtime_cgroup_driver)
         .and_then(|found| Some((worker.cgroup_driver()?, found)));
     if let Some((wanted, found)) = drivers.filter(|(wanted, found)| wanted != found) {
-        let key = key(
-            config.map(|config| &config.cgroup_driver_key),
-            |runtime| runtime.descriptor().cgroup_driver_key,
-            "its cgroup driver (SystemdCgroup, for containerd)",
-        );
+        let key = match (config, runtime) {
+            (Some(config), _) => &config.cgroup_driver_key,
+            (None, Some(runtime)) => runtime.descriptor().cgroup_driver_key,
+            (None, None) => "its cgroup driver (SystemdCgroup, for containerd)",
+        };
         let asked = worker.settings.get(field::CGROUP_DRIVER);
         if let Some(at) = &worker.configure_runtime {
             let message =
@@ -39,17 +39,21 @@ pub fn check(worker: &Worker, config: Option<&RuntimeConfig>, report: &mut Repor
             let at = asked.map_or_else(|| Place::option("cgroup_driver"), |asked| asked.at.clone());
             let severity = if asked.is_some() { Severity::Error } else { Severity::Warning };
             let message = format!("The kubelet's cgroup driver is {wanted}, and that of {name} is {found}.");
-            let assumed = if worker.effective().is_assumed(field::CGROUP_DRIVER) {
+            let is_assumed = worker.effective().is_assumed(field::CGROUP_DRIVER);
+            let assumed = if is_assumed {
                 " This assumes kubeadm's default; give cluster_kubelet_config if the cluster has its own."
             } else {
                 ""
             };
             let help = format!(
-                "Change {key}, or let configure_runtime do so, or set cgroup_driver to {found}.{assumed}"
+                "Set configure_runtime to true, or change {key} yourself, or set cgroup_driver to {found}.{assumed}"
             );
-            report
+            let finding = report
                 .add(Finding::new(severity, Code::CgroupDriverMismatch, &at, message, help))
                 .about(field::CGROUP_DRIVER);
+            if !is_assumed && !may_be_second_containerd(worker) {
+                finding.stops(Stops::Pods).caused_by(&RUNTIME_SETTINGS);
+            }
         }
     }
 
@@ -64,29 +68,18 @@ pub fn check(worker: &Worker, config: Option<&RuntimeConfig>, report: &mut Repor
         .into_iter()
         .flat_map(|config| &config.faults)
         .for_each(|fault| config_fault(worker, fault, report));
+}
 
-    let found = facts.and_then(|facts| facts.runtime_pause_image.as_deref());
-    if let Some(image) = worker.runtime_pause_image().filter(|image| Some(&*image.value) != found) {
-        let key = key(
-            config.map(|config| &config.pause_image_key),
-            |runtime| runtime.descriptor().pause_image_key,
-            "its sandbox image (sandbox_image, for containerd)",
-        );
-        if let Some(at) = &worker.configure_runtime {
-            let message = format!("kubejoin sets the sandbox image of {name} to {}: {key}.", image.value);
-            report.note(Code::RuntimeChange, at, message, "It takes effect when the runtime restarts.");
-        } else {
-            let now = found.map(|found| format!(", which is {found}")).unwrap_or_default();
-            let message =
-                format!("Pods use the sandbox image of {name}{now}. pause_image alone does not change that.");
-            report.warn(
-                Code::PauseImageNotUsed,
-                &image.at,
-                message,
-                format!("Set configure_runtime to true, or change {key}."),
-            );
-        }
-    }
+pub(super) fn runtime_name(worker: &Worker) -> String {
+    let runtime = worker.registration.runtime;
+    runtime.map_or_else(|| "the container runtime".to_owned(), |runtime| runtime.to_string())
+}
+
+/// Another socket may be that of a second containerd, with files of its own.
+pub(super) fn may_be_second_containerd(worker: &Worker) -> bool {
+    let usual = Runtime::Containerd.socket(worker.target.kubelet);
+    worker.registration.runtime == Some(Runtime::Containerd)
+        && worker.registration.socket.as_ref().is_some_and(|socket| !socket.value.is_same(&usual))
 }
 
 /// The request can differ from the kubelet's driver only where the kubelet takes the runtime's.
@@ -97,8 +90,12 @@ fn unused_driver(worker: &Worker, runtime: &str, driver: CgroupDriver, report: &
         let message = format!(
             "cgroupDriver has no effect: this kubelet takes the driver of {runtime}, which is {driver}."
         );
-        let help = "Set configure_runtime to true, which changes the driver for both.";
-        report.note(Code::NoEffect, &asked.at, message, help).about(field::CGROUP_DRIVER);
+        let help = "Set configure_runtime to true, which changes the driver for both. Or remove it.";
+        report
+            .error(Code::NoEffect, &asked.at, message, help)
+            .about(field::CGROUP_DRIVER)
+            .stops(Stops::Setting)
+            .caused_by(&[field::CGROUP_DRIVER]);
     }
 }
 
@@ -148,12 +145,8 @@ fn config_fault(worker: &Worker, fault: &RuntimeFault, report: &mut Report) {
                 fault.to_string(),
                 format!("{remedy}{or_option}."),
             );
-            // Another socket may be that of a second containerd, with files of its own.
-            let usual = Runtime::Containerd.socket(worker.target.kubelet);
-            if fault.harm.stops_cri()
-                && worker.registration.socket.as_ref().is_none_or(|socket| socket.value.is_same(&usual))
-            {
-                finding.stops(Stops::Join);
+            if fault.harm.stops_all_pods() && !may_be_second_containerd(worker) {
+                finding.stops(Stops::Pods).caused_by(&[field::CONTAINER_RUNTIME_ENDPOINT]);
             }
         }
     }

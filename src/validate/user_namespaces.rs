@@ -27,7 +27,11 @@ pub fn check(worker: &Worker, report: &mut Report) {
             "Every kubelet of {} ignores it. Remove it, or upgrade the node.",
             Behaviour::IdsPerPodIgnored.releases()
         );
-        report.warn(Code::NoEffect, &setting.at, message, help).about(IDS_PER_POD);
+        report
+            .error(Code::NoEffect, &setting.at, message, help)
+            .about(IDS_PER_POD)
+            .stops(Stops::Setting)
+            .caused_by(&[IDS_PER_POD]);
     }
     if worker.node.is_none() && [IDS_PER_POD, field::MAX_PODS].iter().any(|name| effective.is_given(name)) {
         default_range(effective, report);

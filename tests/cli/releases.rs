@@ -62,7 +62,7 @@ const CASES: &[(&str, &str, &str, &str)] = &[
     ("1.37", "CONFIG: {allowedUnsafeSysctls: [user.*, kernel.domainname]}", "", ""),
     ("1.37", "feature_gates: DefaultPodSysctls=true, CONFIG: {defaultPodSysctls: {user.max_user_namespaces: '9'}}", "", ""),
 
-    ("1.34", "CONFIG: {userNamespaces: {idsPerPod: 196608}}", "warning no-effect", "65536"),
+    ("1.34", "CONFIG: {userNamespaces: {idsPerPod: 196608}}", "error no-effect", "65536"),
     ("1.33", "CONFIG: {userNamespaces: {idsPerPod: 65536}}", "", ""),
     ("1.35", "CONFIG: {userNamespaces: {idsPerPod: 196608}}", "warning incompatible-settings", "power of two"),
     ("1.35", "CONFIG: {userNamespaces: {idsPerPod: 33554432}, maxPods: 127}", "", ""),

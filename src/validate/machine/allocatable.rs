@@ -3,7 +3,7 @@
 use crate::catalog::{field, flag};
 use crate::files::paths::KUBELET_FOLDER;
 use crate::files::{FileError, Seen};
-use crate::finding::{Code, Report};
+use crate::finding::{Code, Report, Stops};
 use crate::node::hardware;
 use crate::observe::Observed;
 use crate::render::Allocatable;
@@ -48,12 +48,10 @@ pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
         } else {
             field::SYSTEM_RESERVED
         });
-        report.warn(
-            Code::ExceedsMachine,
-            &at,
-            message,
-            "Reserve less memory, or set aside fewer huge pages.",
-        );
+        report
+            .warn(Code::ExceedsMachine, &at, message, "Reserve less memory, or set aside fewer huge pages.")
+            .stops(Stops::Pods)
+            .caused_by(&[field::KUBE_RESERVED, field::SYSTEM_RESERVED, field::EVICTION_HARD]);
     }
     let folder = Some(effective.text(flag::ROOT_DIR))
         .filter(|folder| !folder.is_empty())

@@ -6,6 +6,7 @@ mod cgroups;
 mod credential_providers;
 mod kernel;
 mod named_files;
+mod shutdown_delay;
 mod swap;
 mod sysctls;
 
@@ -32,7 +33,7 @@ pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
         swap::at_boot,
         cgroups::check,
         named_files::resolver,
-        named_files::shutdown_delay,
+        shutdown_delay::check,
         credential_providers::check,
         identity::certificate,
     ];

@@ -1,14 +1,12 @@
-//! Files that a setting names, or that limit it.
+//! Files that a setting names.
 
 use crate::catalog::{field, flag};
-use crate::files::paths::{self, CA_CERTIFICATE, UPSTREAM_RESOLV_CONF};
+use crate::files::paths::{CA_CERTIFICATE, UPSTREAM_RESOLV_CONF};
 use crate::files::{FileError, Files};
 use crate::finding::{Code, Place, Report, Stops};
 use crate::node::hardware;
 use crate::observe::Observed;
 use crate::resolve::Worker;
-use crate::systemd::conf_files::conf_lines;
-use crate::types::Duration;
 use crate::validate::relative_paths::resolved;
 
 const NEEDED: [&str; 6] = [
@@ -66,8 +64,9 @@ pub fn resolver(worker: &Worker, observed: &Observed, report: &mut Report) -> Re
     let files = &observed.files;
     let path = resolved(NAME, effective);
     let at = effective.place(NAME);
-    // Before the join, kubeadm has yet to choose one that suits systemd-resolved.
-    if !path.starts_with('/') || !effective.is_given(NAME) && !worker.is_joined() {
+    // Before the join, kubeadm has yet to choose the one of systemd-resolved, if that runs.
+    let kubeadm_chooses = !effective.is_given(NAME) && !worker.is_joined();
+    if !path.starts_with('/') || kubeadm_chooses && files.exists(UPSTREAM_RESOLV_CONF)? {
         return Ok(());
     }
     let Some(text) = files.lossy_text(&path).known()? else {
@@ -81,9 +80,14 @@ pub fn resolver(worker: &Worker, observed: &Observed, report: &mut Report) -> Re
                 message,
                 "Name a file that exists, or start the service that writes this one.",
             )
-            .about(NAME);
+            .about(NAME)
+            .stops(Stops::Pods)
+            .caused_by(&[NAME]);
         return Ok(());
     };
+    if kubeadm_chooses {
+        return Ok(());
+    }
     let servers: Vec<&str> = text
         .lines()
         .filter_map(|line| line.trim().strip_prefix("nameserver")?.split_whitespace().next())
@@ -105,56 +109,4 @@ pub fn resolver(worker: &Worker, observed: &Observed, report: &mut Report) -> Re
         report.note(Code::InvalidNodeFile, &at, message, format!("Set {NAME} to {other}."));
     }
     Ok(())
-}
-
-/// The kubelet raises logind's limit in 99-kubelet.conf, which a file that sorts later undoes.
-pub fn shutdown_delay(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
-    let effective = worker.effective();
-    let by_priority = effective.get(field::SHUTDOWN_GRACE_PERIOD_BY_POD_PRIORITY);
-    let (name, seconds) = match by_priority.as_array().filter(|periods| !periods.is_empty()) {
-        Some(periods) => (
-            field::SHUTDOWN_GRACE_PERIOD_BY_POD_PRIORITY,
-            periods
-                .iter()
-                .filter_map(|period| period["shutdownGracePeriodSeconds"].as_i64())
-                .fold(0, i64::saturating_add),
-        ),
-        None => (
-            field::SHUTDOWN_GRACE_PERIOD,
-            effective.duration(field::SHUTDOWN_GRACE_PERIOD).0 / Duration::SECOND.0,
-        ),
-    };
-    let lines = conf_lines(&observed.files, "systemd/logind.conf.d")?;
-    let last = lines
-        .iter()
-        .rfind(|line| line.key == "InhibitDelayMaxSec")
-        .filter(|line| paths::file_name(&line.source.file) > "99-kubelet.conf");
-    if let Some((line, limit)) =
-        last.and_then(|line| Some((line, time_span(&line.value)?))).filter(|(_, limit)| *limit < seconds)
-    {
-        let message = format!(
-            "{} keeps logind's InhibitDelayMaxSec at {limit} seconds, below the {seconds} of {name}. The kubelet then does not delay a shutdown at all.",
-            line.source
-        );
-        let help = format!(
-            "Set InhibitDelayMaxSec={seconds} in a file of /etc/systemd/logind.conf.d that has the same name or sorts later."
-        );
-        report.warn(Code::Overridden, &effective.place(name), message, help).about(name);
-    }
-    Ok(())
-}
-
-/// Whole seconds, from systemd's `30`, `30s` or `1min 30sec`. `None` for `infinity`.
-fn time_span(text: &str) -> Option<i64> {
-    let units = [
-        ("minutes", "m"),
-        ("minute", "m"),
-        ("min", "m"),
-        ("seconds", "s"),
-        ("second", "s"),
-        ("sec", "s"),
-        (" ", ""),
-    ];
-    let go = units.iter().fold(text.to_owned(), |text, (long, short)| text.replace(long, short));
-    go.parse().ok().or_else(|| Some(go.parse::<Duration>().ok()?.0 / Duration::SECOND.0))
 }

@@ -2,7 +2,7 @@
 
 use crate::catalog::field;
 use crate::files::FileError;
-use crate::finding::{Code, Place, Report, listed};
+use crate::finding::{Code, Place, Report, Stops, listed};
 use crate::node::swap;
 use crate::observe::Observed;
 use crate::resolve::Worker;
@@ -44,7 +44,9 @@ pub fn at_boot(worker: &Worker, observed: &Observed, report: &mut Report) -> Res
                     message,
                     format!("Set fail_swap_on to false, or {steps}."),
                 )
-                .about(field::FAIL_SWAP_ON);
+                .about(field::FAIL_SWAP_ON)
+                .stops(Stops::NextBoot)
+                .caused_by(&[field::FAIL_SWAP_ON]);
         }
     }
     Ok(())

@@ -10,6 +10,7 @@ use crate::node::is_written_by_kubejoin;
 use crate::node::sysctl::{self, Saved};
 use crate::observe::Observed;
 use crate::resolve::Worker;
+use crate::systemd::conf_files::lines_of;
 
 const REMEDY: &str = "Set configure_host to true, or set it yourself, now and in a file under /etc/sysctl.d.";
 
@@ -113,7 +114,7 @@ pub fn protected(worker: &Worker, observed: &Observed, report: &mut Report) -> R
     if !at_boot.is_empty() {
         let message =
             format!("With {NAME} the kubelet would not start after a reboot: {}.", listed(at_boot, "and"));
-        report.warn(Code::Sysctl, &at, message, HELP).about(NAME);
+        report.warn(Code::Sysctl, &at, message, HELP).about(NAME).stops(Stops::NextBoot).caused_by(&[NAME]);
     }
     Ok(())
 }
@@ -126,6 +127,7 @@ pub fn beaten(worker: &Worker, observed: &Observed, report: &mut Report) -> Resu
     }
     let own: String = provided.iter().map(|(key, value)| format!("{key}={value}\n")).collect();
     let saved = Saved::read(&PlannedFiles::over(&observed.files).with(SYSCTL_FILE, Some(&own)))?;
+    let written = lines_of(&observed.files, SYSCTL_FILE)?;
     for (key, wanted) in provided {
         if let Some(line) = saved.get(key).filter(|line| line.value != wanted) {
             let message = format!(
@@ -133,7 +135,13 @@ pub fn beaten(worker: &Worker, observed: &Observed, report: &mut Report) -> Resu
                 line.source, line.value
             );
             let at = Place { source: Some(line.source.clone()), ..Place::option("configure_host") };
-            report.warn(Code::Overridden, &at, message, "Remove that line.").about(key);
+            let finding = report
+                .warn(Code::Overridden, &at, message, "Remove that line.")
+                .about(key)
+                .stops(Stops::NextBoot);
+            if written.iter().all(|line| line.key != key) {
+                finding.brought_in();
+            }
         }
     }
     Ok(())

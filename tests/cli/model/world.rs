@@ -133,7 +133,7 @@ impl World {
     fn fill_in(&self, request: &Request) -> Asked {
         let route = request.route.min(VERSIONS[self.version].1);
         let route_name = ["flags", "patch", "drop_in"][route as usize];
-        let mut options = json!({"kubelet_config_route": route_name});
+        let mut options = json!({"kubelet_config_route": route_name, "allow": ["dormant-drop-in"]});
         let (mut settings, mut patch, others) = (Settings::new(), Settings::new(), self.of_others(false));
         for (&name, &wish) in &request.settings {
             let value = match wish {

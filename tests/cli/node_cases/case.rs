@@ -123,6 +123,11 @@ impl Case {
         })
     }
 
+    /// `status --root`, over the last request.
+    pub fn status(self) -> Self {
+        self.command(|node| run(&["status", "--root", node.root(), "-o", "json"], "").response())
+    }
+
     pub fn rollback(self) -> Self {
         self.command(Node::rollback)
     }

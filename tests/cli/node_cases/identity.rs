@@ -19,7 +19,7 @@ fn expired(name: &str) -> Case {
 pub fn cases() -> Vec<Case> {
     vec![
         addresses(bare("a node_ip on no interface"), &["192.0.2.20"]).apply("node_ip: 192.0.2.20").quiet().apply("node_ip: 0.0.0.0").quiet()
-            .converge(&[], "node_ip: 203.0.113.7").finds(IDENTITY, &["203.0.113.7", "has 192.0.2.20."]),
+            .apply("node_ip: 203.0.113.7").finds(IDENTITY, &["203.0.113.7", "has 192.0.2.20."]),
         bare("addresses that are not known").apply("node_ip: 203.0.113.7").quiet(),
         bare("a host name with an underscore").file(HOST_NAME, "worker_1\n").apply("node_name: worker-1").quiet()
             .apply("").finds(IDENTITY, &["worker_1", "node_name"]).converge(&[], "").finds("error node-identity", &["worker_1"]),

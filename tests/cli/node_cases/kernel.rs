@@ -3,6 +3,7 @@
 use super::case::{Case, bare, joined};
 use super::machine::cgroup_v1;
 use super::{ENFORCED_SLICE, MAX_PODS, PROTECT};
+use crate::node::CONFIG;
 use crate::stock::{BRIDGE_FILTER, FORWARDING};
 
 const RELEASE: &str = "/proc/sys/kernel/osrelease";
@@ -82,6 +83,7 @@ pub fn cases() -> Vec<Case> {
         joined("converge stops only before a restart").converge(&[], ENFORCED_SLICE).finds("error missing-cgroup", &["daemons.slice"])
             .converge(&["--no-restart"], ENFORCED_SLICE).finds(CGROUP, &["daemons.slice"])
             .converge(&[], ENFORCED_SLICE).responds("changed: false").finds(CGROUP, &["daemons.slice"]),
-        joined("what fails only after a reboot stops no restart").converge(&[], PROTECT).finds(SYSCTL, &["reboot"]),
+        joined("what would fail after a reboot already stops no restart").config(CONFIG, "cgroupDriver: systemd\nprotectKernelDefaults: true\n")
+            .converge(&[], MAX_PODS).finds(SYSCTL, &["reboot"]),
     ]
 }

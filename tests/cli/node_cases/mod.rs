@@ -3,6 +3,7 @@
 mod case;
 mod changes;
 mod configure_host;
+mod foreseen_faults;
 mod hardware;
 mod identity;
 mod join_file;
@@ -45,6 +46,7 @@ macro_rules! tables {
 tables!(
     changes,
     configure_host,
+    foreseen_faults,
     hardware,
     identity,
     join_file,

@@ -7,6 +7,7 @@ use crate::stock::{DEFAULTS, KUBEADM_UNIT};
 
 const PATCHED: &str = "CONFIG: {maxPods: 57}, kubelet_config_route: patch";
 const SITE: &str = "/etc/kubernetes/kubelet.conf.d/10-site.conf";
+const PATCH: &str = "/etc/kubernetes/patches/kubeletconfiguration0.yaml";
 const REMOVED_GATE: &str = "featureGates: {DynamicKubeletConfig: false}\n";
 
 fn unreadable_drop_in(name: &str, text: &str) -> Case {
@@ -38,6 +39,12 @@ pub fn cases() -> Vec<Case> {
             .apply(MAX_PODS).finds_at("error removed-flag", "network-plugin", SITE_UNIT, 2),
         joined("a flag that is not yet removed").version("1.23.6").file(DEFAULTS, "KUBELET_EXTRA_ARGS=--network-plugin=cni\n").apply(MAX_PODS).never_says("removed-flag"),
         joined("an unknown flag").file(DEFAULTS, "KUBELET_EXTRA_ARGS=--vendor-mode=a\n").apply(MAX_PODS).finds_at("warning unknown-flag", "vendor-mode", DEFAULTS, 1),
+        joined("a misspelt flag stops a restart").file(DEFAULTS, "KUBELET_EXTRA_ARGS=--max-pod=5\n").converge(&[], MAX_PODS).finds_at("error unknown-flag", "max-pod", DEFAULTS, 1)
+            .converge(&[], "CONFIG: {maxPods: 57}, allow: max-pod").finds("warning unknown-flag", &["max-pod"]),
+        bare("and a join").file(DEFAULTS, "KUBELET_EXTRA_ARGS=--max-pod=5\n").converge(&[], "").finds("error unknown-flag", &["max-pod"]),
+        joined("so does an unknown gate").config(CONFIG, "cgroupDriver: systemd\nfeatureGates: {NoSuchGate: true}\n").converge(&[], MAX_PODS).finds("error unknown-gate", &["NoSuchGate"]),
+        joined("and a missing folder of drop-ins").file(DEFAULTS, "KUBELET_EXTRA_ARGS=--config-dir=/etc/gone\n").converge(&[], "FLAGS: {v: 2}").finds("error missing-file", &["/etc/gone"]),
+        joined("and a missing environment file").file(SITE_UNIT, "[Service]\nEnvironmentFile=/etc/gone\n").converge(&[], MAX_PODS).finds("error missing-file", &["/etc/gone"]),
 
         joined("a removed gate in a drop-in").config(SITE, REMOVED_GATE).apply(MAX_PODS).finds_at("error removed-gate", "DynamicKubeletConfig", SITE, 3),
         joined("a removed gate in the config").config(CONFIG, REMOVED_GATE).apply(MAX_PODS).finds_at("error removed-gate", "DynamicKubeletConfig", CONFIG, 3),
@@ -54,7 +61,13 @@ pub fn cases() -> Vec<Case> {
         unreadable_drop_in("a drop-in with no apiVersion", "kind: KubeletConfiguration\npodPidsLimit: 4096\n"),
         joined("a file that does not end in .conf").file("/etc/kubernetes/kubelet.conf.d/README", "a: [").apply(MAX_PODS).quiet(),
 
-        joined("a dormant drop-in wakes").config(SITE, "podsPerCore: 2\n").apply(MAX_PODS).finds("warning dormant-drop-in", &[SITE]),
+        joined("a dormant drop-in would wake").config(SITE, "authorization: {mode: AlwaysAllow}\n").apply(MAX_PODS).finds("error dormant-drop-in", &[SITE, "authorization.mode"])
+            .apply("CONFIG: {maxPods: 57}, allow: dormant-drop-in").finds("warning dormant-drop-in", &[SITE]).apply(MAX_PODS).quiet(),
+        bare("a join would wake one").config(SITE, "podsPerCore: 2\n").converge(&[], MAX_PODS).finds("error dormant-drop-in", &["podsPerCore"]),
+        joined("one that changes no value may wake").config(SITE, "cgroupDriver: systemd\nmaxPods: 9\nsyncFrequency: 60s\n").apply(MAX_PODS).quiet(),
+        bare("a join would wake a patch").file(PATCH, "podsPerCore: 2\n").apply(PATCHED).finds("error dormant-drop-in", &[PATCH, "podsPerCore"]),
+        bare("patches that the request asks for").file("/etc/site/kubeletconfiguration0.yaml", "podsPerCore: 2\n")
+            .apply(&format!("{PATCHED}, patches_directory: /etc/site")).never_says("dormant"),
         joined("a drop-in that was awake already").config(SITE, "podsPerCore: 2\n")
             .edit(FLAGS, ".sock", ".sock --config-dir=/etc/kubernetes/kubelet.conf.d").apply(MAX_PODS).quiet(),
         joined("a broken drop-in that stays dormant").file(SITE, "a: [").apply(PATCHED).never_says(SITE),

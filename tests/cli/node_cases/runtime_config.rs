@@ -46,7 +46,7 @@ fn readings() -> Vec<Case> {
     let pause = "pause_image: 'old:1'";
     vec![
         bare("1.x takes the short name without a version").containerd("1.7.24", SHORT).apply(pause).never_says("pause-image-not-used"),
-        bare("2.1 does not").containerd("2.1.0", SHORT).apply(pause).finds(BROKEN, &["ignores", "version = 2"]).finds("warning pause-image-not-used", &[]),
+        bare("2.1 does not").containerd("2.1.0", SHORT).apply(pause).finds(BROKEN, &["ignores", "version = 2"]).finds("error pause-image-not-used", &[]),
         bare("2.3 does again").containerd("2.3.0", SHORT).apply(pause).quiet(),
         bare("an unknown version is not guessed").containerd("", SHORT).apply("").finds("note not-checked", &["runtime_version"]).never_says("broken"),
         bare("host_facts gives the version").containerd("", SHORT).apply("host_facts: {runtime_version: 2.0.4}").finds(BROKEN, &["ignores"]),

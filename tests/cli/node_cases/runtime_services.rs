@@ -24,10 +24,10 @@ pub fn cases() -> Vec<Case> {
     let change_driver = "configure_runtime: true, allow: needs-drain";
     vec![
         bare("the kubelet takes the driver from containerd 2").containerd("2.0.0", "version = 3\n").apply("").quiet()
-            .apply(SYSTEMD).quiet().finds("note no-effect", &["cgroupfs", "configure_runtime"]),
+            .apply(SYSTEMD).finds("error no-effect", &["cgroupfs", "configure_runtime"]),
         bare("not from a version that is unknown").containerd("", "version = 3\n").apply(SYSTEMD).finds(MISMATCH, &[]),
         on_docker("nor from an early cri-dockerd").runtime("cri-dockerd", "0.3.16~3-0").apply(SYSTEMD).finds(MISMATCH, &[]),
-        on_docker("but from a later one").runtime("cri-dockerd", "0.3.17~3-0").apply(SYSTEMD).never_says("mismatch"),
+        on_docker("but from a later one").runtime("cri-dockerd", "0.3.17~3-0").apply(SYSTEMD).never_says("mismatch").finds("error no-effect", &["docker"]),
         bare("containerd is too old").runtime("containerd", "1.5.13-1").version("1.26.1").apply("").finds("error unsupported-runtime", &["1.5.13", "1.6"]),
 
         on_docker("cri-dockerd restarts after Docker").apply(change_driver).responds("restart_required: [docker, cri-docker, kubelet]")
