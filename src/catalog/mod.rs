@@ -16,6 +16,7 @@ pub mod kernel;
 mod kubeadm;
 mod labels;
 mod names;
+mod pause_images;
 mod release;
 mod runtimes;
 mod values;
@@ -27,6 +28,7 @@ pub use gates::{GATES, Gate, Stage};
 pub use kubeadm::{APIS, Api, JOIN_FIELDS, KUBEADM_FLAGS, PHASES, PREFLIGHT_CHECKS};
 pub use labels::needs_administrator;
 pub use names::{field, flag, gate};
+pub use pause_images::BuiltInPauseImage;
 pub use release::{Presence, Release, Releases};
 pub use runtimes::{RUNTIME_SPANS, RuntimeSpan, RuntimeTrait};
 pub use values::{

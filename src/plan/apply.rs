@@ -2,7 +2,7 @@
 
 use super::digest::outcome_digest;
 use super::files::Wanted;
-use super::{Change, FilePlan, Policy, host, kubeadm_flags, kubelet_config, order, runtime};
+use super::{Change, FilePlan, Policy, host, kubeadm_flags, kubelet_config, new_faults, order, runtime};
 use crate::catalog::{field, flag};
 use crate::document::yaml_edit;
 use crate::files::paths::{
@@ -18,7 +18,7 @@ use crate::resolve::{ConfigSource, KnownNode, KubeadmFlags, KubeletConfig, OnNod
 use crate::settings::Settings;
 use crate::types::Socket;
 use crate::validate::drain::DrainOutlook;
-use crate::validate::{self, node_object, other_settings};
+use crate::validate::{self, node_object};
 
 /// A request, with all that follows from it on one node.
 pub struct Judged {
@@ -54,6 +54,7 @@ pub fn judge(
     plan.outcome_digest = Some(digest);
     let judged = Judged { worker, rendered, plan };
     judged.check_transition(known, !counts_labels, report)?;
+    new_faults::mark(&judged, observed, report)?;
     Ok(Some(judged))
 }
 
@@ -103,14 +104,6 @@ impl Judged {
         {
             // That restart is a later run's, so this run's drain is no answer to it.
             report.add(reason.finding(&worker.settings, DrainOutlook::NotPermitted));
-        }
-        if plan.comparison.differs {
-            other_settings::check_new(
-                &plan.comparison.running.settings,
-                &plan.comparison.next,
-                worker,
-                report,
-            )?;
         }
         let on_disk = plan.comparison.running.on_disk.base(worker.target.kubelet);
         let before = on_disk.effective(worker.target.kubelet);

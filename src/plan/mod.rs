@@ -10,6 +10,7 @@ mod files;
 mod host;
 mod kubeadm_flags;
 mod kubelet_config;
+mod new_faults;
 mod order;
 mod policy;
 pub mod rollback;

@@ -33,6 +33,8 @@ pub struct Assessment {
     pub settings: Vec<LiveSetting>,
     /// What a run of the request would change. `None` without a request that the node accepts.
     pub plan: Option<FilePlan>,
+    /// The requested settings that the kubelet has, and that do nothing.
+    idle_settings: Vec<&'static str>,
 }
 
 pub enum Difference {
@@ -161,9 +163,18 @@ impl Assessment {
         if let Some(judged) = &judged {
             judged.report_drain(DrainOutlook::NotPermitted, &mut judging);
         }
+        judging.require_settings();
+        for fault in judging.standing_faults() {
+            self.idle_settings.extend(fault.idle_settings());
+            self.remarks.push(fault);
+        }
         let mut is_sound = true;
         for mut error in judging.into_errors() {
-            if is_accepted || [Code::Overridden, Code::NeedsDrain].contains(&error.code) {
+            self.idle_settings.extend(error.idle_settings());
+            if is_accepted
+                || !error.idle_settings().is_empty()
+                || [Code::Overridden, Code::NeedsDrain].contains(&error.code)
+            {
                 error.code = Code::Drift;
             }
             is_sound &= error.code == Code::Drift;
@@ -269,6 +280,12 @@ impl Assessment {
         let mut mismatches = Report::default();
         self.settings =
             live_settings::compare(&worker, running.settings.base(release), known.observed, &mut mismatches)?;
+        for setting in &mut self.settings {
+            if self.idle_settings.contains(&setting.name.as_str()) {
+                setting.live = serde_json::Value::Null;
+                setting.matches = false;
+            }
+        }
         self.differences.extend(mismatches.into_errors().into_iter().map(Difference::Settings));
         self.plan = Some(plan);
         Ok(())

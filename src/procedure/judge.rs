@@ -122,11 +122,16 @@ impl Planner<'_> {
         }
     }
 
-    /// If this run starts the kubelet, what would stop it is an error.
+    /// If this run starts the kubelet, what would stop it is an error. So is a fault that it brings in.
     pub(super) fn check_start(&self, judged: &Judged, report: &mut Report) -> Result<(), FileError> {
         let joins = !judged.worker.is_joined() && self.task.policy.join;
         let restarts = self.may_restart() && judged.plan.comparison.restarts_kubelet();
-        if (joins || restarts) && hardware::is_running(&self.observed.files)? {
+        let changes = self.may_restart() && judged.worker.is_joined();
+        if !(joins || changes) || !hardware::is_running(&self.observed.files)? {
+            return Ok(());
+        }
+        report.before_change();
+        if joins || restarts {
             report.before_start(joins);
         }
         Ok(())

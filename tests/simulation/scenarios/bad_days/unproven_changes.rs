@@ -50,7 +50,7 @@ fn what_the_run_found_does_not_come_back_at_the_cost_of_pods() {
     let header = "apiVersion: kubelet.config.k8s.io/v1beta1\nkind: KubeletConfiguration";
     node.write("/etc/kubernetes/kubelet.conf.d/92-admin.conf", &format!("{header}\nport: {FATAL_PORT}\n"));
     assert_eq!(node.command("rollback", "", None).status, Some(0));
-    let run = node.run(STATIC).ends(3, "error kubelet-unhealthy: ");
+    let run = node.run(&format!("allow: dormant-drop-in, {STATIC}")).ends(3, "error kubelet-unhealthy: ");
     assert_eq!(run.trace.disruptions, [""; 0]);
 }
 
