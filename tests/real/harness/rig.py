@@ -28,6 +28,15 @@ STEADY_NODE = {
     "/etc/default/kubelet": 'KUBELET_EXTRA_ARGS="--cgroups-per-qos=false --enforce-node-allocatable="\n',
 }
 
+CONTAINERD_CONFIG = "/etc/containerd/config.toml"
+SYSTEMD_DRIVER = """
+[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
+  runtime_type = "io.containerd.runc.v2"
+  options.SystemdCgroup = true
+"""
+# Files for a containerd with its own default driver, cgroupfs, whatever the cluster's is.
+STOCK_RUNTIME = {CONTAINERD_CONFIG: (REPO / "tests/real/rig/containerd.toml").read_text()}
+
 
 @dataclass
 class Snapshot:
@@ -116,7 +125,7 @@ class Rig:
         work = Path(tempfile.mkdtemp(prefix=f"rig-{version}-", dir=self._scratch))
         (work / "tree").mkdir()
         (work / "script").write_text(script)
-        for path, content in (files or {}).items():
+        for path, content in (_runtime_files(version, cluster_kubelet or {}) | (files or {})).items():
             _place(work / "tree" / path.lstrip("/"), content)
         cluster_fields = (f"{key}: {json.dumps(value)}" for key, value in (cluster_kubelet or {}).items())
         settings = {
@@ -137,6 +146,14 @@ class Rig:
                 f"the rig did not start: {rig.stderr}\n{run.tail('control-plane.log')}", pytrace=False
             )
         return run
+
+
+def _runtime_files(version: str, cluster_kubelet: dict) -> dict[str, str]:
+    """containerd gets the cluster's cgroup driver, since kubejoin refuses a join with two."""
+    of_kubeadm = "systemd" if int(version.split(".")[1]) >= 21 else "cgroupfs"
+    if cluster_kubelet.get("cgroupDriver", of_kubeadm) == "systemd":
+        return {CONTAINERD_CONFIG: STOCK_RUNTIME[CONTAINERD_CONFIG] + SYSTEMD_DRIVER}
+    return STOCK_RUNTIME
 
 
 def _place(target, content):

@@ -16,9 +16,9 @@ class Worker:
     def __init__(self, rig, binary):
         self._rig, self._binary = rig, binary
 
-    def run(self, version, script, requests, **options):
+    def run(self, version, script, requests, files=None, **options):
         """Only the request named "first" gets credentials: a joined node must not need them."""
-        files = {"/usr/bin/kubejoin": self._binary}
+        files = (files or {}) | {"/usr/bin/kubejoin": self._binary}
         for name, request in requests.items():
             credentials = self._rig.credentials if name == "first" else {}
             files[f"/opt/requests/{name}.json"] = request | credentials

@@ -16,8 +16,6 @@ UNSIGNED_TOKEN = "newnew.0123456789abcdef"
 LATE_ADDRESS = "10.96.0.1"
 # kubeadm's defaults are 85 and 80, and the low threshold must be below the high one.
 CLUSTER_KUBELET = {"maxPods": 200, "imageGCHighThresholdPercent": 70, "imageGCLowThresholdPercent": 60}
-# The rig's containerd has this driver, and another would add a warning to every response.
-DRIVER = {"cgroup_driver": "cgroupfs"}
 ROLE = "node-role.kubernetes.io/worker"
 
 # Each has its code, and words that say what is wrong or what to do.
@@ -37,13 +35,13 @@ REFUSALS = {
 
 def node_request(labels, admin_labels=None, taints=()):
     options = {"node_labels": labels, "node_admin_labels": admin_labels or {}, "node_extra_taints": taints}
-    return {"node_name": "worker", "configure_node": True} | options | DRIVER
+    return {"node_name": "worker", "configure_node": True} | options
 
 
 @pytest.fixture(scope="module")
 def cluster(rig, binary):
-    join = rig.credentials | DRIVER
-    by_file = {"discovery_file": "/opt/discovery.conf", "token": join["token"]} | DRIVER
+    join = rig.credentials
+    by_file = {"discovery_file": "/opt/discovery.conf", "token": join["token"]}
     late = join | {"controller_address": f"{LATE_ADDRESS}:6443"}
     brief = {"timeouts": {"discovery": "2s"}}
     requests = {

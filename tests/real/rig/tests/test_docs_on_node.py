@@ -8,21 +8,12 @@ import pytest
 from harness import manual
 from harness.machine import REPO
 from harness.manual import ANYWHERE, CONTROL_PLANE, README, WALK, Command, File
-from harness.rig import ADDRESS, STEADY_NODE, TOKEN
+from harness.rig import ADDRESS, STEADY_NODE, STOCK_RUNTIME, TOKEN
 
 RELEASE = "1.34.3"
 SHOWN_ADDRESS, SHOWN_HASH = "192.0.2.1:6443", "sha256:" + "0123456789abcdef" * 4
 # The rig's own name server is on loopback, which would add a note to every run.
 MACHINE = STEADY_NODE | {"/etc/resolv.conf": "nameserver 192.0.2.53\n"}
-# The README takes the runtime as set up. The walk has kubejoin do that.
-SYSTEMD_DRIVER = """
-[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
-  runtime_type = "io.containerd.runc.v2"
-  options.SystemdCgroup = true
-"""
-READY_RUNTIME = {
-    "/etc/containerd/config.toml": (REPO / "tests/real/rig/containerd.toml").read_text() + SYSTEMD_DRIVER
-}
 QUOTING_PAGES = ["troubleshooting.md", "cluster.md", "converge.md", "status.md"]
 
 
@@ -59,11 +50,11 @@ def follow(rig, binary, page, files):
 
 
 def test_the_readme_joins_a_worker(rig, binary):
-    assert follow(rig, binary, README, MACHINE | READY_RUNTIME).configz["maxPods"] == 60
+    assert follow(rig, binary, README, MACHINE | STOCK_RUNTIME).configz["maxPods"] == 60
 
 
 def test_the_walk_ends_with_the_changed_setting(rig, binary):
-    last = follow(rig, binary, WALK, MACHINE)
+    last = follow(rig, binary, WALK, MACHINE | STOCK_RUNTIME)
     assert last.configz["maxPods"] == 80
     assert last.node["metadata"]["labels"]["example.com/pool"] == "blue"
 
@@ -82,7 +73,7 @@ def messages(rig, binary):
     files = {"/usr/bin/kubejoin": binary, "/opt/cluster.sh": REPO / "tests/real/rig/steps/cluster.sh"}
     environment = {name.upper(): value for name, value in rig.credentials.items()}
     script = (REPO / "tests/real/rig/steps/docs_messages.sh").read_text()
-    run = rig.run(RELEASE, script, files=MACHINE | READY_RUNTIME | files, env=environment, timeout=600)
+    run = rig.run(RELEASE, script, files=MACHINE | files, env=environment, timeout=600)
     return [comparable(path.read_text()) for path in sorted(run.directory.glob("*.shown"))]
 
 

@@ -41,6 +41,7 @@ def drains(rig, binary):
     }
     for name, (field, value) in DISRUPTIVE.items():
         requests[name] = kubelet(**STATIC["kubelet_extra_config"], **{field: value})
+    requests["driver"]["allow"] = ["cgroup-driver-mismatch"]
     script = f"""
         for name in cpu-options driver; do
             join_afresh join-static

@@ -156,7 +156,9 @@ def test_an_unsound_config_of_the_cluster_is_refused_before_the_drain(same_route
 @pytest.mark.parametrize("name", DISRUPTIVE)
 def test_a_new_driver_or_cpu_policy_of_the_cluster_needs_a_drain(same_route, name, mode):
     refused = untouched(same_route, name + mode, REFUSED)
-    assert set(codes(refused, "error")) == {"needs-drain"}
+    # containerd keeps the driver that the cluster had.
+    mismatch = {"cgroup-driver-mismatch"} if name == "driver" else set()
+    assert set(codes(refused, "error")) == {"needs-drain"} | mismatch
     assert DISRUPTIVE[name][1] in messages(refused, "error")
 
 

@@ -4,6 +4,7 @@ import pytest
 
 from harness.machine import every_release, minor
 from harness.rig import TOKEN
+from harness.rig import STOCK_RUNTIME
 from harness.worker import live
 
 FIRST = {
@@ -82,7 +83,9 @@ def assert_later_is_live(snapshot):
 
 def join_then_change(worker, version, extra):
     requests = {"first": FIRST | extra, "later": LATER | extra}
-    run = worker.run(version, SCRIPT, requests, swap=True, cluster_kubelet={"maxPods": 200})
+    run = worker.run(
+        version, SCRIPT, requests, files=STOCK_RUNTIME, swap=True, cluster_kubelet={"maxPods": 200}
+    )
 
     assert_first_is_live(run.snapshot("first"))
     settled = run.json("settled.json")

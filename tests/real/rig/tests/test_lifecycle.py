@@ -106,8 +106,7 @@ def test_a_join_with_another_health_port_finishes(worker, version):
 
 def test_a_restart_stays_listed_until_it_has_happened(worker):
     runtime = {"pause_image": "registry.example/pause:3.10", "configure_runtime": True}
-    # The rig's containerd starts with another cgroup driver than the kubelet's.
-    later = kubelet(maxPods=57) | runtime | {"allow": ["needs-drain:cgroupDriver"]}
+    later = kubelet(maxPods=57) | runtime
     script = """
         join first
         apply later

@@ -4,7 +4,7 @@ import pytest
 import yaml
 from ansible_support import EXAMPLES, ROLE, played, succeeded
 
-from harness.rig import STEADY_NODE
+from harness.rig import STEADY_NODE, STOCK_RUNTIME
 
 CREATE, DELETE = "Create a short-lived token", "Delete the token"
 # The API server has this port, which no check of the request can know.
@@ -135,7 +135,7 @@ def test_an_example_joins_with_its_settings_live(cluster, name, live, runtime):
         containerd config dump >containerd.toml
         play second $EXAMPLES/{name}.yml
     """
-    run = cluster.run(script, swap=name == "swap")
+    run = cluster.run(script, swap=name == "swap", files=STOCK_RUNTIME if runtime else None)
 
     succeeded(run, "first")
     assert live.items() <= run.snapshot("joined").configz.items()

@@ -63,7 +63,6 @@ def outcome(rig, binary, tmp_path_factory):
     certificates = Certificates(scratch)
     (scratch / "both-ca.crt").write_text(certificates.text("cluster-ca.crt", "other-ca.crt"))
     join = {"token": TOKEN, "discovery_token_hash": certificates.hash("cluster"), "node_name": "new"}
-    join["cgroup_driver"] = "cgroupfs"  # that of the rig's containerd
     script = f"{ADD_ADDRESSES}; echo '{HOSTS}' >>/etc/hosts\n"
     for name, case in CASES.items():
         case.write(scratch / name, certificates, join | {"controller_address": f"{case.host}:8443"})
