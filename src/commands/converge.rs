@@ -12,7 +12,6 @@ use crate::procedure::{Failure, History, Planner, Round, Task, next_phase};
 use crate::request::{Layers, Request};
 use crate::resolve::KnownNode;
 use crate::system::System;
-use crate::validate::missing_request;
 
 /// In the middle of a change, a file that cannot be read is worth another look.
 const LOOKS: usize = 3;
@@ -26,8 +25,6 @@ pub struct Converge {
     pub token_follows: bool,
     /// The caller goes on to make the changes that need an administrator.
     pub admin_follows: bool,
-    /// The role's variables, given only where it has no request among them.
-    pub variables: Option<Vec<String>>,
 }
 
 pub fn converge(
@@ -43,7 +40,6 @@ pub fn converge(
         let Some(layers) = layers else { return Ok(None) };
         let mut request = Request::for_node(layers, report);
         request.discovery.token_follows = asked.token_follows;
-        missing_request::near_miss(asked.variables.as_deref().unwrap_or_default(), report);
         let admin = options.read_kubeconfig(asked.kubeconfig.as_deref())?;
         let task = Task {
             request: &request,
@@ -51,7 +47,6 @@ pub fn converge(
             admin: admin.as_ref(),
             is_dry_run: options.dry_run,
             is_readable: !report.refuses(),
-            lacks_request: asked.variables.is_some(),
         };
         let mut executor = Executor::new(&system, options.dry_run, &report.secrets, progress).locked()?;
         let observed = Observed::read(&system, &request, Some(task.inquiry(&History::default())), None);

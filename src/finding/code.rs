@@ -132,7 +132,7 @@ codes! {
     NothingToRollBack, "nothing-to-roll-back", ByCode, "No change to this joined node is on record.";
     StaleRollback, "stale-rollback", Never, "A file has changed since the last `apply`, so rolling back would undo other work.";
     MissingProgram, "missing-program", Never, "kubeadm is needed and is not installed, or does not tell its version.";
-    SettingsRemoved, "settings-removed", ByCode, "The role has no `worker_config`, so it removes the settings that an earlier run made.";
+    SettingsRemoved, "settings-removed", Never, "The role, a module or the class has no request at all, so the run would remove the node's settings.";
     JoinFailed, "join-failed", Never, "`kubeadm join` failed or ran out of time, or the kubelet did not stay up after it.";
     KubeletUnhealthy, "kubelet-unhealthy", Never, "The kubelet is not running, keeps dying, or does not answer its health check.";
     KubeletOutdated, "kubelet-outdated", ByCode, "The running kubelet is another version than the installed one.";

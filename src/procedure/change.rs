@@ -66,7 +66,7 @@ impl Planner<'_> {
         }
         let message =
             format!("This change failed on this node before, and was rolled back. {}", failed.reason);
-        let help = "Correct the request or the node. To try it again as it is, use --retry, worker_retry or the class's retry.";
+        let help = "Correct the request or the node. To try it again as it is, use --retry.";
         report.error(Code::FailedBefore, &Place::default(), message, help);
         Ok(true)
     }

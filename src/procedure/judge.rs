@@ -8,8 +8,8 @@ use crate::observe::KubeletService;
 use crate::plan::{self, FilePlan, HostChanges, Judged};
 use crate::render::Rendered;
 use crate::resolve::{ConfigSource, KnownNode, Worker};
+use crate::validate;
 use crate::validate::drain::DrainOutlook;
-use crate::validate::{self, missing_request};
 
 impl Planner<'_> {
     pub(super) fn judge(&self, report: &mut Report) -> Result<Plan, Failure> {
@@ -62,13 +62,7 @@ impl Planner<'_> {
         source: ConfigSource<'_>,
         report: &mut Report,
     ) -> Result<Option<Judged>, FileError> {
-        let judged = plan::judge(self.task.request, known, source, &self.task.policy, report)?;
-        if let Some(judged) = &judged
-            && self.task.lacks_request
-        {
-            missing_request::removed_settings(&judged.worker, self.observed, report);
-        }
-        Ok(judged)
+        plan::judge(self.task.request, known, source, &self.task.policy, report)
     }
 
     /// `None` where only files are written: under `--root`, or with no systemd and nothing to ask of it.

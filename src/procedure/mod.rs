@@ -47,8 +47,6 @@ pub struct Task<'a> {
     pub is_dry_run: bool,
     /// False if the request could not be read. It may then lack the very hash that should guard its token.
     pub is_readable: bool,
-    /// The caller is a role that has no request among its variables.
-    pub lacks_request: bool,
 }
 
 /// The steps of one phase. A dry run is a plan that is not carried out.

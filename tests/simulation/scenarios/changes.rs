@@ -178,12 +178,3 @@ fn a_change_that_is_killed_at_any_write_is_finished_by_the_next_run() {
         }
     }
 }
-
-#[test]
-fn a_role_with_no_request_says_what_it_removes_and_stops_at_a_misspelling() {
-    let mut node = Node::joined();
-    node.flags["_kubejoin_variables"] = json!(["worker_restart", "worker_conifg"]);
-    node.run("").expect(1, "", "error unknown-option: worker_conifg");
-    node.flags["_kubejoin_variables"] = json!(["worker_restart"]);
-    node.run("").expect(0, CHANGE, "warning settings-removed: removes maxPods.");
-}

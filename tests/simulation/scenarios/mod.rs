@@ -11,3 +11,4 @@ mod node;
 mod node_object;
 mod prepare_host;
 mod status;
+mod wrappers;
