@@ -1,31 +1,18 @@
 //! Ansible's protocol for binary modules: arguments in, and exactly one JSON object out.
 
-use serde::Serialize;
-
-use super::flags::{CONVERGE, LEAVE};
+use super::ansible_answer::Answer;
+use super::flags::{CONVERGE, Interface, LEAVE};
 use super::module_arguments::Arguments;
-use crate::commands::{self, Check, Options, Response, SyncNode};
+use super::wording;
+use crate::commands::{self, Options, Response, Run, SyncNode};
 use crate::document::{Document, LARGEST_INPUT, Map, Value};
 use crate::execute::Silent;
-use crate::finding::{Code, Finding, Place, Report, Severity, respelt};
-use crate::request::OPTIONS;
+use crate::finding::{Code, Place, Report};
 use crate::system::System;
-use crate::types::Version;
+use crate::validate::missing_request;
 
 const WRAPPER: &str = "ANSIBLE_MODULE_ARGS";
 const PREFIX: &str = "_ansible_";
-
-#[derive(Serialize)]
-pub struct Answer {
-    #[serde(flatten)]
-    pub response: Response,
-    failed: bool,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    msg: String,
-    warnings: Vec<String>,
-    /// Those of them that the request alone does not explain, which Ansible should show with the host.
-    node_warnings: Vec<String>,
-}
 
 /// `None` if the input is not from Ansible.
 pub fn answer(bytes: &[u8], stand_in: Option<&System>) -> Option<Answer> {
@@ -36,40 +23,13 @@ pub fn answer(bytes: &[u8], stand_in: Option<&System>) -> Option<Answer> {
     }
     let mut report = Report::default();
     // The arguments file is temporary, so its name and lines would help nobody.
-    let (response, arguments) = match (Document { name: None, bytes }).parse() {
-        Ok(parsed) => {
-            arguments(&parsed).map(|arguments| (run(arguments.clone(), stand_in, report), arguments))?
-        }
+    match (Document { name: None, bytes }).parse() {
+        Ok(parsed) => arguments(&parsed).map(|arguments| answer_task(arguments, stand_in, report)),
         Err(unreadable) => {
             report.add(unreadable.finding(None));
-            (refusal(report), Map::new())
+            Some(Answer::new(refusal(report), Map::new(), |_| {}))
         }
-    };
-    let lines =
-        |severity| response.findings.iter().filter(move |finding| finding.severity == severity).map(line);
-    let warnings: Vec<String> = lines(Severity::Warning).collect();
-    Some(Answer {
-        failed: !response.ok,
-        msg: lines(Severity::Error).collect::<Vec<_>>().join("\n"),
-        node_warnings: about_node(&warnings, arguments, response.kubernetes_version),
-        warnings,
-        response,
-    })
-}
-
-/// The warnings that the same request does not get away from any node.
-fn about_node(warnings: &[String], mut arguments: Map, version: Option<Version>) -> Vec<String> {
-    if warnings.is_empty() {
-        return Vec::new();
     }
-    arguments.remove("host_facts");
-    // The task's own arguments are no options.
-    arguments.retain(|name, _| respelt(name, OPTIONS.iter().map(|option| option.name)).is_some());
-    let mut report = Report::default();
-    let request = Arguments { given: &mut arguments, report: &mut report }.request();
-    let alone = commands::check(request, Check { version, upgrade_to: None, is_before_node: true }, report);
-    let of_request: Vec<String> = alone.findings.iter().map(line).collect();
-    warnings.iter().filter(|warning| !of_request.contains(warning)).cloned().collect()
 }
 
 fn arguments(input: &Value) -> Option<Map> {
@@ -79,62 +39,122 @@ fn arguments(input: &Value) -> Option<Map> {
     }
 }
 
-fn run(mut arguments: Map, stand_in: Option<&System>, mut report: Report) -> Response {
+fn answer_task(mut arguments: Map, stand_in: Option<&System>, mut report: Report) -> Answer {
     let switch = |name: &str| arguments.get(name).and_then(Value::boolean).unwrap_or(false);
     let dry_run = switch("_ansible_check_mode");
     let diff = switch("_ansible_diff");
     arguments.retain(|key, _| !key.starts_with(PREFIX));
-    let command = arguments.remove("_kubejoin_command");
     let mut taken = Arguments { given: &mut arguments, report: &mut report };
     let root = taken.path("root", "the path of a folder");
-    if taken.report.refuses() {
-        return refusal(report);
+    let turn_follows = taken.switch("_kubejoin_turn_follows", false);
+    let call = Call {
+        command: taken.command(),
+        caller: taken.caller(),
+        has_request: taken.switch("_kubejoin_has_request", false),
+    };
+    missing_request::near_miss(&taken.variables(), &mut report);
+    if report.refuses() {
+        return Answer::new(refusal(report), Map::new(), |_| {});
     }
     let options = Options { root: root.as_deref(), dry_run, diff, stand_in };
-    let command = command.filter(|command| !command.is_null());
-    match command.as_ref().map_or(Some("apply"), Value::word) {
-        Some("facts") => commands::facts(options.root),
-        Some("rollback") => commands::rollback(options, &mut Silent),
-        Some("apply") => commands::apply(taken.request(), options, &mut Silent, report),
-        Some("converge") => {
-            let asked = taken.flags(&CONVERGE).converge(taken.variables());
-            commands::converge(taken.request(), options, &asked, &mut Silent, report)
+    if turn_follows {
+        let preview = call.run(arguments.clone(), Options { dry_run: true, ..options }, report.clone());
+        if needs_turn(&preview, call.command()) {
+            return waiting_for_turn();
         }
-        Some("status") => {
-            let kubeconfig = taken.kubeconfig();
-            commands::status(taken.request(), options, kubeconfig.as_deref(), report)
+    }
+    let response = call.run(arguments.clone(), options, report);
+    let command = call.command().replace('_', "-");
+    Answer::new(response, arguments, |response| wording::adapt(response, call.caller, &command))
+}
+
+/// A join costs no pod, and a node that is in sync is left as it is. Those need not wait for other hosts.
+fn needs_turn(preview: &Response, command: &str) -> bool {
+    let Some(node) = &preview.node else { return false };
+    if command == "leave" {
+        return node.changed || !preview.ok;
+    }
+    let is_in_sync = preview.ok && node.run.as_ref().is_some_and(|run| run.in_sync);
+    node.joined && (node.changed || !is_in_sync)
+}
+
+fn waiting_for_turn() -> Answer {
+    let response = Response::of_node(Report::default(), |outcome, _| {
+        outcome.run = Some(Run::default());
+        Ok(None)
+    });
+    let mut answer = Answer::new(response, Map::new(), |_| {});
+    answer.needs_turn = true;
+    answer
+}
+
+/// What the action plugin says of a task.
+struct Call {
+    command: Option<String>,
+    caller: Interface,
+    /// Whether the task has `request`, which counts even if it is empty.
+    has_request: bool,
+}
+
+impl Call {
+    fn command(&self) -> &str {
+        self.command.as_deref().unwrap_or("apply")
+    }
+
+    fn run(&self, mut arguments: Map, options: Options<'_>, mut report: Report) -> Response {
+        let mut taken = Arguments { given: &mut arguments, report: &mut report };
+        match self.command() {
+            "facts" => commands::facts(options.root),
+            "rollback" => commands::rollback(options, &mut Silent),
+            "apply" => match self.refuse_missing_request(&taken, options) {
+                Some(refused) => refused,
+                None => commands::apply(taken.request(), options, &mut Silent, report),
+            },
+            "converge" => {
+                let asked = taken.flags(&CONVERGE).converge();
+                match self.refuse_missing_request(&taken, options) {
+                    Some(refused) => refused,
+                    None => commands::converge(taken.request(), options, &asked, &mut Silent, report),
+                }
+            }
+            "status" => {
+                let kubeconfig = taken.kubeconfig();
+                commands::status(taken.request(), options, kubeconfig.as_deref(), report)
+            }
+            "sync_node" => {
+                let kubeconfig = taken.kubeconfig();
+                let machine_id = taken.text("machine_id", "the machine_id of worker_leave's result");
+                let asked = SyncNode {
+                    kubeconfig: kubeconfig.as_deref(),
+                    deletes: taken.switch("delete", false),
+                    machine_id: machine_id.as_deref(),
+                };
+                if !asked.deletes && !self.has_request && taken.left().eq(["node_name"]) {
+                    missing_request::would_remove_labels_and_taints(taken.report);
+                }
+                commands::sync_node(taken.request(), options, &asked, &mut Silent, report)
+            }
+            "leave" => {
+                let asked = taken.flags(&LEAVE);
+                commands::leave(taken.request(), options, &asked.leave(), &mut Silent, report)
+            }
+            unknown => {
+                let message = format!("This kubejoin has no module command {unknown:?}.");
+                let help = "Use the binary and the collection of one release.";
+                report.error(Code::InvalidOption, &Place::option("_kubejoin_command"), message, help);
+                refusal(report)
+            }
         }
-        Some("sync_node") => {
-            let kubeconfig = taken.kubeconfig();
-            let machine_id = taken.text("machine_id", "the machine_id of worker_leave's result");
-            let asked = SyncNode {
-                kubeconfig: kubeconfig.as_deref(),
-                deletes: taken.switch("delete", false),
-                machine_id: machine_id.as_deref(),
-            };
-            commands::sync_node(taken.request(), options, &asked, &mut Silent, report)
+    }
+
+    fn refuse_missing_request(&self, taken: &Arguments<'_>, options: Options<'_>) -> Option<Response> {
+        if self.has_request || taken.left().next().is_some() {
+            return None;
         }
-        Some("leave") => {
-            let asked = taken.flags(&LEAVE);
-            commands::leave(taken.request(), options, &asked.leave(), &mut Silent, report)
-        }
-        _ => {
-            let message = format!(
-                "This kubejoin has no module command {}.",
-                command.map(|command| command.describe()).unwrap_or_default()
-            );
-            let help = "Use the binary and the collection of one release.";
-            report.error(Code::InvalidOption, &Place::option("_kubejoin_command"), message, help);
-            refusal(report)
-        }
+        commands::refuse_missing_request(options, wording::how_to_give_request(self.caller), taken.report)
     }
 }
 
 fn refusal(report: Report) -> Response {
     Response::of_node(report, |_, _| Ok(None))
-}
-
-fn line(finding: &Finding) -> String {
-    let place = if finding.path.is_empty() { String::new() } else { format!("{}: ", finding.path) };
-    format!("{place}{} {} [{}]", finding.message, finding.help, finding.code.name())
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::cli_flags::{Given, arguments};
-use super::flags::{CONVERGE, LEAVE};
+use super::flags::{CONVERGE, Interface, LEAVE};
 use crate::types::{Secrets, Version};
 
 /// Renders and checks a Kubernetes worker's kubeadm join and its own kubelet settings.
@@ -131,12 +131,19 @@ pub struct Apply {
 pub struct Converge {
     #[command(flatten)]
     pub apply: Apply,
+    /// The wrapper has no request, which is not the same as an empty one
+    #[arg(long, hide = true)]
+    pub request_missing: bool,
+    #[command(flatten)]
+    pub wrapper: Wrapper,
     #[command(flatten)]
     pub flags: Given,
 }
 
 #[derive(Args)]
 pub struct Status {
+    #[command(flatten)]
+    pub wrapper: Wrapper,
     /// The request, in one file or several, with - for standard input [default: the last one applied]
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
@@ -153,6 +160,8 @@ pub struct Status {
 
 #[derive(Args)]
 pub struct SyncNode {
+    #[command(flatten)]
+    pub wrapper: Wrapper,
     #[command(flatten)]
     pub input: Files,
     /// An administrator's kubeconfig
@@ -178,6 +187,8 @@ pub struct SyncNode {
 #[derive(Args)]
 #[command(args = arguments(&LEAVE))]
 pub struct Leave {
+    #[command(flatten)]
+    pub wrapper: Wrapper,
     /// A request. It is needed only for files that kubejoin has no record of
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
@@ -188,6 +199,13 @@ pub struct Leave {
     pub flags: Given,
     #[command(flatten)]
     pub node: OnNode,
+}
+
+#[derive(Args)]
+pub struct Wrapper {
+    /// Whose words the findings use for commands and flags
+    #[arg(long, hide = true, default_value = "command-line")]
+    pub caller: Interface,
 }
 
 #[derive(Args)]

@@ -110,11 +110,11 @@ mod tests {
 
     #[test]
     fn flags_reach_the_policy() {
-        let usual = asked("kubejoin converge").converge(None).policy;
+        let usual = asked("kubejoin converge").converge().policy;
         assert!(usual.join && !usual.retry && usual.drain.is_none() && usual.join_timeout.is_none());
 
         let line = "kubejoin converge --no-join --retry --join-timeout 2m --health-period 0 --drain --force";
-        let policy = asked(line).converge(None).policy;
+        let policy = asked(line).converge().policy;
         assert!(!policy.join && policy.retry && policy.health_period.is_zero());
         assert_eq!(policy.join_timeout, Some(Duration::from_secs(120)));
         assert!(policy.drain.is_some_and(|drain| drain.consent.unmanaged && !drain.consent.local_data));

@@ -4,6 +4,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::ValueEnum;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
@@ -41,8 +42,8 @@ pub static CONVERGE: Flags = Flags { drains: false, rows: &[
         "Check the request of a node that has yet to join without a token, answer `needs_token`, and stop. \
          Then create a token and run again without this. A dry run also lists the steps of the join.").not_in(&[Role, Class, Task]),
     flag("admin-follows", Switch(|asked| &mut asked.admin_follows),
-        "Do not warn of labels and taints that only an administrator may set, since `worker_sync_node` follows \
-         whenever `needs_admin` is true.").not_in(&[CommandLine, Role, Class, Task]),
+        "Do not fail for labels and taints that only an administrator may set. The caller sets them next, \
+         whenever the response has `needs_admin`.").not_in(&[Role, Class]),
     flag("join-timeout", OptionalSeconds(|asked| &mut asked.policy.join_timeout),
         "Seconds after which `kubeadm join` is stopped. By default 600, plus the request's own `timeouts`.").at_least(1),
     flag("health-timeout", Seconds(|asked| &mut asked.policy.health_timeout),
@@ -104,11 +105,12 @@ pub enum Field {
     Path(fn(&mut Asked) -> &mut Option<PathBuf>),
 }
 
-/// What can lack a flag. The Ansible modules have them all.
-#[derive(PartialEq, Serialize)]
+/// What calls the binary. The Ansible modules have every flag.
+#[derive(Clone, Copy, PartialEq, Serialize, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
-enum Interface {
+pub enum Interface {
     CommandLine,
+    Module,
     Role,
     Class,
     Task,
@@ -127,13 +129,12 @@ pub struct Asked {
 }
 
 impl Asked {
-    pub fn converge(self, variables: Option<Vec<String>>) -> Converge {
+    pub fn converge(self) -> Converge {
         Converge {
             policy: Policy { drain: self.drain(), ..self.policy },
             kubeconfig: self.kubeconfig,
             token_follows: self.token_follows,
             admin_follows: self.admin_follows,
-            variables,
         }
     }
 
@@ -156,7 +157,7 @@ impl Flags {
     }
 
     pub fn on_command_line(&self) -> impl Iterator<Item = &'static Flag> + use<> {
-        self.rows.iter().filter(|flag| !flag.not_in.contains(&CommandLine))
+        self.rows.iter().filter(|flag| flag.is_in(CommandLine))
     }
 
     pub fn schema(&self) -> Json {
@@ -174,6 +175,15 @@ impl Flag {
         self.long.trim_start_matches("no-").replace('-', "_")
     }
 
+    /// The role's variable, after `worker_`.
+    pub fn role_name(&self) -> String {
+        self.role_name.map_or_else(|| self.name(), str::to_owned)
+    }
+
+    pub fn is_in(&self, interface: Interface) -> bool {
+        !self.not_in.contains(&interface)
+    }
+
     fn schema(&self, defaults: &mut Asked) -> Json {
         let (kind, default) = match self.field {
             Switch(field) => ("boolean", json!(field(defaults))),
@@ -184,7 +194,7 @@ impl Flag {
         json!({
             "name": self.name(),
             "long": self.long,
-            "role_name": self.role_name.map_or_else(|| self.name(), str::to_owned),
+            "role_name": self.role_name(),
             "kind": kind,
             "default": default,
             "minimum": self.minimum,

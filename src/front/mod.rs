@@ -2,6 +2,7 @@
 //! They hold no rule about Kubernetes.
 
 pub mod ansible;
+mod ansible_answer;
 mod batch;
 mod cli;
 mod cli_flags;
@@ -15,6 +16,7 @@ mod progress;
 mod status_text;
 mod streams;
 mod text;
+mod wording;
 
 use std::io::Write;
 use std::process::ExitCode;

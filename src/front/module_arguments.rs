@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use clap::ValueEnum;
+
 use super::cli_flags::seconds;
-use super::flags::{Asked, Field, Flags};
+use super::flags::{Asked, Field, Flags, Interface};
 use crate::document::{Content, Map, Value};
 use crate::finding::{Code, Place, Report};
 use crate::request::Layers;
@@ -22,6 +24,12 @@ impl Arguments<'_> {
         let is_refused = self.report.refuses();
         layers.add(Content::Map(std::mem::take(self.given)).into(), self.report);
         if is_refused { None } else { Some(layers) }
+    }
+
+    /// The names of what has not been taken, and has a value.
+    pub fn left(&self) -> impl Iterator<Item = &str> {
+        let has_value = |value: &Value| !value.is_null() && value.word() != Some("");
+        self.given.iter().filter(move |(_, value)| has_value(value)).map(|(name, _)| name.as_str())
     }
 
     /// `kind` ends the sentence "Give ...".
@@ -75,9 +83,20 @@ impl Arguments<'_> {
         asked
     }
 
+    /// What is no name comes back as its description, which names no command.
+    pub fn command(&mut self) -> Option<String> {
+        let value = self.given.remove("_kubejoin_command").filter(|value| !value.is_null())?;
+        Some(value.word().map_or_else(|| value.describe(), str::to_owned))
+    }
+
+    pub fn caller(&mut self) -> Interface {
+        let parse = |value: &Value| Interface::from_str(value.word()?, false).ok();
+        self.take("_kubejoin_caller", "role or module", parse).unwrap_or(Interface::Module)
+    }
+
     /// The names of the role's variables, which it sends only where it has no request.
-    pub fn variables(&mut self) -> Option<Vec<String>> {
+    pub fn variables(&mut self) -> Vec<String> {
         let names = |value: &Value| value.items().iter().map(|name| name.text().map(str::to_owned)).collect();
-        self.take("_kubejoin_variables", "a list of names", names)
+        self.take("_kubejoin_variables", "a list of names", names).unwrap_or_default()
     }
 }

@@ -8,34 +8,39 @@ use super::dispatch::{print_findings, read_layers};
 use super::flags::{CONVERGE, LEAVE};
 use super::progress::Printer;
 use super::streams::{print, print_json};
-use super::{status_text, text};
+use super::{status_text, text, wording};
 use crate::commands::{self, Options, Response};
 use crate::finding::Report;
 use crate::request::Layers;
 
 pub fn converge(arguments: &Converge) -> io::Result<u8> {
     let node = &arguments.apply.node;
-    let asked = arguments.flags.read(&CONVERGE).converge(None);
+    let asked = arguments.flags.read(&CONVERGE).converge();
     let (layers, report) = read_layers(&arguments.apply.input.files);
+    let caller = arguments.wrapper.caller;
     run(node, |options| {
-        commands::converge(
-            layers,
-            options,
-            &asked,
-            &mut Printer::new(node.output == Output::Text, node.verbose),
-            report,
-        )
+        if arguments.request_missing
+            && let Some(refused) =
+                commands::refuse_missing_request(options, wording::how_to_give_request(caller), &report)
+        {
+            return refused;
+        }
+        let mut printer = Printer::new(node.output == Output::Text, node.verbose);
+        let mut response = commands::converge(layers, options, &asked, &mut printer, report);
+        wording::adapt(&mut response, caller, "converge");
+        response
     })
 }
 
 pub fn status(arguments: &Status) -> io::Result<u8> {
     let (layers, report) = optional_layers(&arguments.files);
-    let response = commands::status(
+    let mut response = commands::status(
         layers,
         Options { root: arguments.root.as_deref(), ..Options::default() },
         arguments.kubeconfig.as_deref(),
         report,
     );
+    wording::adapt(&mut response, arguments.wrapper.caller, "status");
     answer(&response, arguments.output, status_text::screen)
 }
 
@@ -47,13 +52,14 @@ pub fn sync_node(arguments: &SyncNode) -> io::Result<u8> {
         machine_id: arguments.machine_id.as_deref(),
     };
     let options = Options { dry_run: arguments.dry_run, ..Options::default() };
-    let response = commands::sync_node(
+    let mut response = commands::sync_node(
         layers,
         options,
         &asked,
         &mut Printer::new(arguments.output == Output::Text, arguments.verbose),
         report,
     );
+    wording::adapt(&mut response, arguments.wrapper.caller, "sync-node");
     answer(&response, arguments.output, |response| text::after_steps(response, arguments.dry_run))
 }
 
@@ -61,13 +67,14 @@ pub fn leave(arguments: &Leave) -> io::Result<u8> {
     let node = &arguments.node;
     let asked = arguments.flags.read(&LEAVE);
     let (layers, report) = optional_layers(&arguments.files);
-    let response = commands::leave(
+    let mut response = commands::leave(
         layers,
         options(node),
         &asked.leave(),
         &mut Printer::new(node.output == Output::Text, node.verbose),
         report,
     );
+    wording::adapt(&mut response, arguments.wrapper.caller, "leave");
     answer(&response, node.output, |response| text::after_steps(response, node.dry_run))
 }
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ..plugin_utils import cache
-from ..plugin_utils.action import RequestAction
+from ..plugin_utils.rolling_action import RollingAction
 
 
-class ActionModule(RequestAction):
+class ActionModule(RollingAction):
     """The module worker_converge."""
 
     COMMAND = "converge"

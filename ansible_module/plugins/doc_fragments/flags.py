@@ -79,8 +79,8 @@ options:
     default: false
   admin_follows:
     description: >-
-      If true, do not warn of labels and taints that only an administrator may set, since
-      C(worker_sync_node) follows whenever C(needs_admin) is true.
+      If true, do not fail for labels and taints that only an administrator may set. The caller sets
+      them next, whenever the response has C(needs_admin).
     type: bool
     default: false
   join_timeout:

@@ -49,6 +49,11 @@ ok:
   description: False when the request was refused.
   returned: always
   type: bool
+notes:
+  description: The notes that are worth showing, as text. Those that only explain a request come only with a change.
+  returned: always
+  type: list
+  elements: str
 findings:
   description: Errors, warnings and notes, with C(severity), C(code), C(path), C(message), C(help).
   returned: always

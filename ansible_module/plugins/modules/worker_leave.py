@@ -8,7 +8,7 @@ author: The kubejoin authors
 description:
   - Drains the node, runs C(kubeadm reset) and removes kubejoin's files. A second run changes nothing.
   - It needs no options, and refuses to run on a control-plane host.
-  - In the returned C(findings), those with the code C(left-behind) say what remains on the machine.
+  - The returned C(notes) say what remains on the machine.
 extends_documentation_fragment:
   - kubejoin.kubeadm.common
   - kubejoin.kubeadm.common.binary
@@ -28,6 +28,7 @@ EXAMPLES = r"""
   kubejoin.kubeadm.worker_sync_node:
     node_name: "{{ left.node_name }}"
     delete: true
+    machine_id: "{{ left.machine_id | default(omit) }}"
     kubeconfig: /etc/kubernetes/admin.conf
   delegate_to: cp1
   when: left.needs_admin
@@ -43,6 +44,10 @@ needs_admin:
   description: Whether the Node is left for an administrator to delete.
   returned: when the request was accepted
   type: bool
+machine_id:
+  description: The machine's ID, with which M(kubejoin.kubeadm.worker_sync_node) deletes this machine's Node.
+  returned: when it is known
+  type: str
 node_name:
   description: The name of the Node.
   returned: when the node had joined

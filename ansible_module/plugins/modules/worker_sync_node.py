@@ -9,7 +9,7 @@ description:
   - Makes the changes that a worker may not make to its own Node object.
     Delegate it to a host that has an administrator's kubeconfig.
   - It needs C(node_name). Of the other options of a request, it uses only the labels and taints.
-  - It removes only the labels and taints that kubejoin set.
+  - It removes only the labels and taints that kubejoin set. To remove them all, give an empty C(request).
 extends_documentation_fragment:
   - kubejoin.kubeadm.common
   - kubejoin.kubeadm.common.binary
@@ -23,6 +23,11 @@ options:
     description: Whether to delete the Node instead. It may be gone already.
     type: bool
     default: false
+  machine_id:
+    description:
+      - The C(machine_id) that M(kubejoin.kubeadm.worker_leave) returned.
+      - Without it, a Node that is still Ready is not deleted.
+    type: str
 seealso:
   - module: kubejoin.kubeadm.worker_converge
   - module: kubejoin.kubeadm.worker_leave

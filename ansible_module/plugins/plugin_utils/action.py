@@ -75,7 +75,7 @@ class BinaryAction(ActionBase):
 
         if response is None:
             raise AnsibleActionFail(f"kubejoin gave no response: {_describe(outcome)}")
-        if response.get("ok") and self._may_write_cache():
+        if response.get("ok") and not response.get("needs_turn") and self._may_write_cache():
             self.update_cache(sent)
         return response
 
@@ -142,13 +142,16 @@ class RequestAction(BinaryAction):
     def arguments(self) -> Mapping[str, Any]:
         """Lay the task's other arguments over `request`."""
         arguments = dict(super().arguments())
-        request = arguments.pop("request", None) or {}
+        request = arguments.pop("request", None)
+        if request is None or request == "":
+            return arguments
         if not isinstance(request, Mapping):
             raise AnsibleActionFail(
                 "request must be a dictionary of options. On ansible-core 2.14, a dictionary "
                 "that holds an unquoted date arrives as text: quote the date."
             )
-        return {**request, **arguments}
+        # An empty request removes every setting, and a missing one must not.
+        return {**request, **arguments, "_kubejoin_has_request": True}
 
 
 def _describe(outcome: Mapping[str, Any]) -> str:

@@ -3,6 +3,7 @@
 # worker_config has no default, so that the role can tell a missing request from an empty one.
 
 worker_state: present
+worker_leave_many: false
 
 worker_token_host: ""
 worker_token_ttl: 30m

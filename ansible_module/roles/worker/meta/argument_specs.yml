@@ -4,6 +4,8 @@ argument_specs:
     short_description: Configure a Kubernetes worker, join it once, and restart what changed
     description:
       - The node needs kubeadm, the kubelet, a container runtime and systemd, but no Python.
+      - With C(worker_drain), C(worker_always_drain) or C(worker_upgrade), and when hosts leave, the role changes one
+        host at a time, unless the play has C(serial). It stops at the first host that fails.
       - The response of M(kubejoin.kubeadm.worker_converge) or M(kubejoin.kubeadm.worker_leave) is left in
         C(worker_result). If the role runs M(kubejoin.kubeadm.worker_sync_node), its response is left in
         C(worker_node_result).
@@ -14,6 +16,10 @@ argument_specs:
         type: str
         choices: [present, absent]
         default: present
+      worker_leave_many:
+        description: If true, C(worker_state) may be C(absent) for more than one host of a play.
+        type: bool
+        default: false
       worker_token_host:
         description:
           - A control-plane host. The role creates a token there for each node that has not joined, and
@@ -108,8 +114,8 @@ argument_specs:
       worker_config:
         description:
           - What you want of the node. A setting that you delete here is removed from the node.
-          - Without this variable the role removes every setting, and warns. If another variable has
-            nearly this name, the role takes it for a typo and fails.
+          - An empty dictionary removes every setting. Without this variable the role fails on a node that has
+            settings, and wherever another variable has nearly this name.
         type: dict
         options:
           # scripts/generate writes everything below from `kubejoin schema`.

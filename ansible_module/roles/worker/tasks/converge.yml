@@ -2,8 +2,10 @@
 - name: Converge the node
   kubejoin.kubeadm.worker_converge:
     request: "{{ worker_config if worker_has_config | bool else omit }}"
-    # Lets kubejoin find a misspelt worker_config, which would otherwise remove every setting.
+    # Lets kubejoin find a misspelt worker_config.
     _kubejoin_variables: "{{ omit if worker_has_config | bool else query('ansible.builtin.varnames', '^(?!worker_config$)') }}"
+    _kubejoin_caller: role
+    _kubejoin_turn: "{{ worker_turn if worker_drain | bool or worker_always_drain | bool or worker_upgrade | bool else omit }}"
     token_follows: "{{ worker_token_host is truthy and not worker_has_token }}"
     join_command: "{{ worker_token.join_command if worker_has_token else omit }}"
     admin_follows: "{{ worker_token_host is truthy }}"

@@ -1,26 +1,26 @@
 ---
-# join.yml and absent.yml are included, since a skipped task would still overwrite worker_result.
-- name: Join with a token from the control plane
-  ansible.builtin.include_tasks: join.yml
-  when: worker_state == 'present' and worker_result.needs_token and not worker_result.check_mode
-
-- name: Report that the kubelet's config needs a refresh
-  ansible.builtin.debug:
-    msg: >-
-      A removed setting may not have the cluster's value yet. To fetch it, set worker_refresh to true. The role then runs
-      `{{ worker_result.refresh_command | join(' ') }}`, which also drops hand edits of the kubelet's config.
-  when: worker_state == 'present' and worker_result.refresh_command is truthy and not worker_refresh | bool
-
+# These files are included, since a skipped task would still overwrite worker_result.
 - name: Take the node out of the cluster
   ansible.builtin.include_tasks: absent.yml
   when: worker_state == 'absent'
 
+- name: Wait for this host's turn
+  ansible.builtin.include_tasks: converge_in_turn.yml
+  when: worker_result.needs_turn is defined
+
+- name: Join with a token from the control plane
+  ansible.builtin.include_tasks: join.yml
+  when: worker_state == 'present' and worker_result.needs_token and not worker_result.check_mode
+
 - name: Do on the control plane what needs an administrator
   kubejoin.kubeadm.worker_sync_node:
-    request: "{{ worker_config if worker_state == 'present' and worker_has_config | bool else omit }}"
+    # Without worker_config, the node has only got this far if it has no settings.
+    request: "{{ worker_config if worker_state == 'present' and worker_has_config | bool else {} }}"
     node_name: "{{ worker_result.node_name }}"
     delete: "{{ worker_state == 'absent' }}"
+    machine_id: "{{ worker_result.machine_id | default(omit) }}"
     kubeconfig: "{{ worker_token_kubeconfig }}"
+    _kubejoin_caller: role
   delegate_to: "{{ worker_token_host or inventory_hostname }}"
   register: worker_node_result
   when:
@@ -35,3 +35,15 @@
   vars:
     worker_steps: "{{ worker_result.steps + worker_node_result.steps | default([]) }}"
   when: worker_steps | length > 0
+
+- name: Report that the kubelet's config needs a refresh
+  ansible.builtin.debug:
+    msg: >-
+      A removed setting may not have the cluster's value yet. To fetch it, set worker_refresh to true. The role then runs
+      `{{ worker_result.refresh_command | join(' ') }}`.
+  when: worker_state == 'present' and worker_result.refresh_command is truthy and not worker_refresh | bool
+
+- name: Report the notes
+  ansible.builtin.debug:
+    msg: "{{ worker_result.notes }}"
+  when: worker_result.notes is truthy

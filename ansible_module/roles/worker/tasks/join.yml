@@ -21,6 +21,7 @@
       ansible.builtin.import_tasks: converge.yml
       vars:
         worker_has_token: true
+        worker_turn: ""
 
   always:
     - name: Delete the token

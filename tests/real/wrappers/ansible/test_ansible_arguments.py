@@ -7,6 +7,8 @@ from ansible_support import REQUEST, ROLE, SECRET, TOKEN, path_with, script
 
 DEFAULTS = {
     "_kubejoin_command": "converge",
+    "_kubejoin_caller": "role",
+    "_kubejoin_has_request": True,
     "token_follows": False,
     "restart": True,
     "refresh": False,
@@ -14,6 +16,8 @@ DEFAULTS = {
     "admin_follows": False,
     "upgrade": False,
     "drain": False,
+    "always_drain": False,
+    "wait_ready": False,
     "drain_timeout": 300,
     "force": False,
     "delete_emptydir_data": False,
@@ -26,7 +30,7 @@ JOIN_COMMAND = f"kubeadm join 192.0.2.1:6443 --token {REQUEST['token']} --discov
 @pytest.fixture
 def kubejoin(binary, tmp_path):
     """The environment for a kubejoin whose node needs a token whenever one is offered."""
-    answer = '{"kubejoin_version": "", "steps": [], "refresh_command": null, '
+    answer = '{"kubejoin_version": "", "steps": [], "notes": [], "refresh_command": null, '
     answer += '"warnings": [], "node_warnings": [], "needs_admin": false, "needs_token": %s}'
     body = f"""
         [ "$1" = --version ] && exec {binary} --version
@@ -72,6 +76,7 @@ def test_the_names_of_variables_are_sent_only_without_a_request(controller, kube
     play = controller.play(tasks, env=kubejoin, check=False)
 
     misspelt, null = (call["_kubejoin_variables"] for call in calls(tmp_path))
+    assert not any("_kubejoin_has_request" in call for call in calls(tmp_path))
     assert "worker_conifg" in misspelt
     assert "worker_config" not in misspelt + null
     assert "'nowhere' is undefined" in play.failure

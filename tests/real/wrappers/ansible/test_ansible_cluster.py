@@ -108,7 +108,7 @@ def test_labels_and_taints_follow_the_request_until_the_node_leaves(cluster):
     assert "no route" in rows["down"]["WHY NOT"]
 
     assert succeeded(run, "leaving").changed == succeeded(run, "leave").changed == 2
-    remains = played(run, "leave").results["Report what remains"]["msg"]
+    remains = played(run, "leave").results["Report the notes"]["msg"]
     assert remains
     assert "kubectl delete" not in str(remains)
     assert [node["metadata"]["name"] for node in run.json("nodes.json")["items"]] == ["control-plane"]

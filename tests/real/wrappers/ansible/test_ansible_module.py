@@ -236,3 +236,20 @@ def test_argument_validation_shows_no_secret(controller, tmp_path):
     assert "unknown_option" in play.results["0"]["msg"]
     assert all("worker_config" in play.results[name]["msg"] for name in "012")
     assert SECRET not in play.output
+
+
+def test_a_task_with_no_request_removes_nothing(controller, root):
+    here = {"root": str(root)}
+    tasks = [
+        {MODULE: REQUEST | here | {"kubelet_extra_config": {"maxPods": 57}}},
+        {"name": "absent", MODULE: here, "ignore_errors": True},
+        {"name": "null", CONVERGE: here | {"request": None, "restart": False}, "ignore_errors": True},
+        {"name": "empty", MODULE: here | {"request": {}}, "ignore_errors": True, "check_mode": True},
+    ]
+
+    results = controller.play(tasks).results
+
+    assert "would remove maxPods" in results["absent"]["msg"]
+    assert "would remove maxPods" in results["null"]["msg"]
+    assert "settings-removed" not in str(results["empty"])
+    assert "maxPods: 57" in "".join(tree(root).values())

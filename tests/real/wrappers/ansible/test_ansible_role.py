@@ -86,27 +86,42 @@ def test_a_rollback_reaches_the_user_and_only_worker_retry_repeats_the_change(cl
         assert "rolled back" in played(run, name).failure
         assert played(run, name).converged["rolled_back"]
     assert "[failed-before]" in played(run, "repeat").failure
+    assert "`worker_retry: true`" in played(run, "repeat").failure
     assert succeeded(run, "again").changed == 0
     assert run.snapshot("restored").configz["maxPods"] == 57
 
 
-def test_settings_are_removed_in_silence_only_by_an_empty_request(each_cluster):
+def test_settings_are_removed_only_by_an_empty_request(each_cluster):
     roles = {
         "join": {"worker_config": pods(57) | each_cluster.credentials},
         "misspelt": {"worker_conifg": pods(57)},
         "empty": {"worker_config": {}},
         "missing": {},
     }
-    script = "role join; role misspelt; rig-snapshot kept; role empty --check; role missing"
+    script = "role join; role misspelt; role missing; rig-snapshot kept; role empty --check"
     run = each_cluster.run(script, roles=roles)
 
     assert "worker_conifg" in played(run, "misspelt").failure
     assert run.snapshot("kept").configz["maxPods"] == 57
     assert "write-files" in succeeded(run, "empty").steps("would")
-    assert "settings-removed" not in played(run, "empty").output
-    (warning,) = [text for text in succeeded(run, "missing").warnings if "[settings-removed]" in text]
-    assert warning.startswith("worker: ")
-    assert "maxPods" in warning
+    assert "would remove maxPods" in played(run, "missing").failure
+    assert "`worker_config: {}`" in played(run, "missing").failure
+
+
+def test_a_failed_turn_is_the_last(each_cluster):
+    """Both hosts are the rig's one node, so the second would be refused with failed-before if it ran."""
+    roles = {
+        "join": {"worker_config": pods(57) | each_cluster.credentials},
+        "same": {"worker_config": pods(57), "worker_drain": True},
+        "fatal": {"worker_config": FATAL, "worker_drain": True},
+    }
+    files = STEADY_NODE | {"/opt/twin.json": {"workers": {"hosts": {"twin": None}}}}
+    script = "role join; role same -i /opt/twin.json -f 1; role fatal -i /opt/twin.json -f 1"
+    run = each_cluster.run(script, roles=roles, files=files)
+
+    assert "follow_up.yml" not in succeeded(run, "same").output
+    assert FATAL_REASON in played(run, "fatal").output
+    assert "not touched, since the role failed on worker" in played(run, "fatal").failure
 
 
 @pytest.mark.full
@@ -230,6 +245,7 @@ def test_the_rolling_change_drains_changes_and_uncordons(cluster, repo):
     run = cluster.run(script, roles=roles, files=STEADY_NODE)
 
     assert "needs-drain" in played(run, "undrained").failure
+    assert "`worker_drain: true`" in played(run, "undrained").failure
     assert {"drain", "restart-kubelet", "uncordon"} <= set(succeeded(run, "rolling").steps("done"))
     assert run.snapshot("changed").configz["cpuManagerPolicy"] == "static"
     assert not run.snapshot("changed").node["spec"].get("unschedulable")
