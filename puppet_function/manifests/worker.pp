@@ -2,6 +2,7 @@
 #
 # The parameters up to `strict` are the request's options. They reach the binary as given. Where the catalog compiles,
 # `kubejoin::check` refuses what no node could accept. The node checks the rest before it writes anything.
+# With no option at all, a node that has settings is refused. `kubelet_extra_config => {}` removes them all.
 # The class does not install kubeadm, the kubelet or a container runtime.
 #
 # @example Join with a setting of its own
@@ -51,7 +52,7 @@
 # @param configure_runtime True also sets the runtime's cgroup driver and pause image.
 # @param configure_host True also provides the sysctls, kernel modules and slices that the settings need.
 # @param reserve The rule that sizes `kubeReserved` to the machine.
-# @param configure_node True keeps the Node's labels and taints as requested after the join. Taints need the task `sync_node`.
+# @param configure_node True also puts back labels and taints that others change. False leaves the Node alone after the join. Taints need the task `sync_node`.
 # @param node_admin_labels Labels that only an administrator may set, in the forms of `node_labels`. They need the task `sync_node`.
 # @param node_startup_taints Taints that are set at registration and never put back, in the forms of `node_extra_taints`.
 # @param template minijinja text that replaces the built-in JoinConfiguration template.
@@ -70,7 +71,7 @@
 # @param manage_binary False installs no binary, even with `binary_source`. The node then needs its own on `PATH`.
 # @param binary_path Where the binary is installed.
 # @param binary_source The binary to install in place of the module's own: a path, or a `puppet:`, `file:` or `http(s):` URL.
-# @param binary_sha256 The SHA-256 of that binary. A file with another is neither installed nor run.
+# @param binary_sha256 The SHA-256 of that binary. A file with another is neither installed nor run. An `http:` source needs it.
 # @param root Reads and writes only below this folder, as for an image. Nothing is then joined or restarted.
 class kubejoin::worker (
   Optional[Variant[Kubejoin::Text, Float]] $kubernetes_version = undef,
@@ -198,6 +199,9 @@ class kubejoin::worker (
     'health_period'  => $health_period,
   }.filter |String $_flag, Any $value| { $value =~ NotUndef }
 
+  # Any option can hold a secret, and a String would reach PuppetDB as a parameter of this class.
+  kubejoin::conceal($request.keys)
+
   if $check_at_compile and $ensure == 'present' {
     kubejoin::check($request, { 'if_possible' => true })
   }
@@ -206,6 +210,9 @@ class kubejoin::worker (
   $packaged = "bin/${facts['os']['hardware']}/kubejoin"
   $source = $binary_source.lest || { if find_file("kubejoin/${packaged}") { "puppet:///modules/kubejoin/${packaged}" } }
   if $manage_binary and $source {
+    if $source =~ /\Ahttp:/ and !$binary_sha256 {
+      fail('binary_source is an http: URL, so anyone on the network could replace a program that runs as root. Give binary_sha256, or use https.')
+    }
     $binary = $binary_path
 
     file { $binary:

@@ -4,9 +4,11 @@
 #
 # @param targets The workers, in order.
 # @param request All the options, as the class gets them. A target's variable `kubejoin_request` replaces it.
-# @param control_plane The host on which taints and `node_admin_labels` are set. Without it they are only warned of.
+# @param control_plane The host on which taints and `node_admin_labels` are set. Without it, a node that needs that fails.
 # @param kubeconfig The administrator's kubeconfig on that host.
 # @param upgrade True runs `kubeadm upgrade node`, once for each version of kubeadm.
+# @param always_drain True drains a node before any restart, also one that its pods would survive.
+# @param wait_ready True fails a node that is not Ready, also where it lacks only its network plugin.
 # @param retry True tries a change again that failed on a node before.
 # @param drain_timeout Seconds that the pods have to leave a node. 0 is no limit.
 # @param force True lets a drain evict pods that no controller would create again.
@@ -17,6 +19,8 @@ plan kubejoin::rolling (
   Optional[TargetSpec] $control_plane = undef,
   String[1] $kubeconfig = '/etc/kubernetes/admin.conf',
   Boolean $upgrade = false,
+  Boolean $always_drain = false,
+  Boolean $wait_ready = false,
   Boolean $retry = false,
   Integer[0] $drain_timeout = 300,
   Boolean $force = false,
@@ -32,6 +36,9 @@ plan kubejoin::rolling (
   $switches = {
     'drain'                => true,
     'upgrade'              => $upgrade,
+    'always_drain'         => $always_drain,
+    'wait_ready'           => $wait_ready,
+    'admin_follows'        => $admin_host =~ NotUndef,
     'retry'                => $retry,
     'drain_timeout'        => $drain_timeout,
     'force'                => $force,

@@ -42,6 +42,26 @@ describe 'kubejoin::worker' do
     it { is_expected.to have_file_resource_count(0) }
   end
 
+  context 'with a binary_source that nothing vouches for' do
+    let(:params) { { binary_source: 'http://example.com/kubejoin' } }
+
+    it { is_expected.to compile.and_raise_error(/Give binary_sha256/) }
+  end
+
+  context 'with a binary_source over https' do
+    let(:params) { { binary_source: 'https://example.com/kubejoin' } }
+
+    it { is_expected.to compile }
+  end
+
+  context 'with a token as a String' do
+    let(:params) { { token: TOKEN } }
+
+    it 'keeps it out of PuppetDB' do
+      expect(catalogue.resource('Class[Kubejoin::Worker]').sensitive_parameters).to eq([:token])
+    end
+  end
+
   context 'with a cgroup driver that does not exist' do
     let(:params) { { cgroup_driver: 'systemdd' } }
 

@@ -27,7 +27,7 @@ module PuppetX
 
       def result_for(parameters)
         request = parameters.delete('request')
-        arguments = [*@command, '--output', 'json', *flags(parameters), *('-' if request)]
+        arguments = [*@command, '--caller=task', '--output', 'json', *flags(parameters), *('-' if request)]
         response = Binary.find.call(*arguments, input: request ? JSON.generate(request) : '')
         response.fetch('ok') ? response : response.merge(error('failed', Findings.errors(response).join("\n")))
       rescue Error => e

@@ -124,3 +124,16 @@ def test_a_second_owner_of_the_runtimes_config_is_named_only_if_they_disagree(pu
     assert config.read_text() == SYSTEMD_CONTAINERD
     assert not (root / "etc/kubernetes").exists()
     puppet.apply(manifest, hiera=hiera | {"cgroup_driver": "systemd"})
+
+
+def test_a_class_with_no_data_removes_nothing(each_puppet, root):
+    here = {"root": str(root)}
+    each_puppet.apply(INCLUDE, hiera=REQUEST | here | {"kubelet_extra_config": {"maxPods": 57}})
+    drop_in = root / "etc/kubernetes/kubelet.conf.d/50-kubejoin.conf"
+
+    log = each_puppet.apply(INCLUDE, hiera=here, expect=FAILED)
+    assert "would remove maxPods" in log
+    assert "kubelet_extra_config => {}" in log
+    assert drop_in.exists()
+    each_puppet.apply(INCLUDE, hiera=REQUEST | here | {"kubelet_extra_config": {}})
+    assert not drop_in.exists()

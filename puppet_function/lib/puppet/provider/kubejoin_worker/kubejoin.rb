@@ -45,14 +45,18 @@ Puppet::Type.type(:kubejoin_worker).provide(:kubejoin) do
   def run(*extra)
     @request ||= PuppetX::Kubejoin::Request.encode(resource[:request])
     binary = PuppetX::Kubejoin::Binary.find { installed_binary }
-    binary.call(*command(extra), '--output', 'json', '-', input: @request)
+    binary.call(*command(extra), '--caller=class', '--output', 'json', '-', input: @request)
   ensure
     @staging&.discard
   end
 
   def command(extra)
     root = ("--root=#{resource[:root]}" if resource[:root])
-    resource[:leave] ? ['leave', '--yes', *extra, *root] : ['converge', '--diff', *extra, *flags, *root]
+    return ['leave', '--yes', *extra, *root] if resource[:leave]
+
+    # A class with no data looks like one with an empty request, which would remove every setting.
+    missing = ('--request-missing' if @request == '{}')
+    ['converge', '--diff', *extra, *flags, *missing, *root]
   end
 
   def flags
@@ -84,8 +88,9 @@ Puppet::Type.type(:kubejoin_worker).provide(:kubejoin) do
     return unless response['needs_admin']
 
     name = response['node_name']
+    machine = (" and machine_id=#{response['machine_id']}" if response['machine_id'])
     resource.warning("The Node #{name} stays in the cluster, since a worker may not delete it. " \
-                     "Run `kubectl delete node #{name}`, or the task kubejoin::sync_node with delete=true.")
+                     "Run `kubectl delete node #{name}`, or the task kubejoin::sync_node with delete=true#{machine}.")
   end
 
   def show_diff(response)
