@@ -92,6 +92,11 @@ def test_the_module_has_what_the_forge_asks_for(offline, dist, tmp_path):
     assert metadata["operatingsystem_support"]
 
 
+def test_each_package_has_the_one_changelog(dist):
+    for files in contents(dist / COLLECTION), module_files(dist):
+        assert files["CHANGELOG.md"][1] == (REPO / "CHANGELOG.md").read_bytes()
+
+
 def test_r10ks_tarball_is_the_same_module_without_the_top_folder(dist):
     assert contents(dist / R10K_MODULE) == module_files(dist)
 
