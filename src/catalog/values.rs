@@ -13,6 +13,11 @@ pub struct KubeletDefault {
     pub replaces_zero: bool,
 }
 
+struct UsableZero {
+    field: &'static str,
+    releases: Releases,
+}
+
 /// A field that kubeadm itself writes into a cluster's kubelet config.
 pub struct KubeadmDefault {
     pub field: &'static str,
@@ -77,12 +82,23 @@ pub static GATE_DEFAULTS: &[GateDefault] = table!(GateDefault, "gate_defaults");
 pub(super) static KUBELET_DEFAULTS: &[KubeletDefault] = table!(KubeletDefault, "kubelet_defaults");
 pub(super) static SHOWN_DEFAULTS: &[KubeletDefault] = table!(KubeletDefault, "shown_defaults");
 pub(super) static KUBEADM_DEFAULTS: &[KubeadmDefault] = table!(KubeadmDefault, "kubeadm_defaults");
+static USABLE_ZEROS: &[UsableZero] = table!(UsableZero, "usable_zeros");
 pub(super) static RANGES: &[Range] = table!(Range, "ranges");
 pub(super) static TERMS: &[Term] = table!(Term, "terms");
 
 impl KubeletDefault {
     pub fn find(field: &str, release: Release) -> Option<&'static Self> {
         find(KUBELET_DEFAULTS, field, release)
+    }
+
+    /// Whether the kubelet gives the field its default where a config file has its zero.
+    pub fn replaces_zero(field: &str, release: Release) -> bool {
+        Self::find(field, release).is_some_and(|default| default.replaces_zero)
+    }
+
+    /// Whether the kubelet runs well with that zero, when a flag gives it.
+    pub fn has_usable_zero(field: &str, release: Release) -> bool {
+        USABLE_ZEROS.iter().any(|zero| zero.field == field && zero.releases.contains(release))
     }
 
     /// What /configz shows for a field that nobody has set.

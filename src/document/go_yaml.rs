@@ -17,7 +17,7 @@ enum Scalar {
 pub fn retype(value: &mut Value, line: usize) -> Result<(), Unreadable> {
     let line = value.source.as_ref().map_or(line, |source| source.line);
     value.content = match &mut value.content {
-        Content::Null | Content::Text(_) => return Ok(()),
+        Content::Null | Content::Blank | Content::Text(_) => return Ok(()),
         Content::List(items) => return items.iter_mut().try_for_each(|item| retype(item, line)),
         Content::Map(entries) => return entries.values_mut().try_for_each(|entry| retype(entry, line)),
         Content::Bare(word) => match scalar(word) {

@@ -20,6 +20,8 @@ pub struct Value {
 #[derive(Clone, Debug)]
 pub enum Content {
     Null,
+    /// Nothing at all after a key or a dash. It is null too, but a request may not have it.
+    Blank,
     /// A quoted string.
     Text(String),
     /// An unquoted word or number. Whatever receives it decides its type, so `1.30` and `007` lose nothing.
@@ -52,7 +54,7 @@ impl Value {
     }
 
     pub fn is_null(&self) -> bool {
-        matches!(self.content, Content::Null)
+        matches!(self.content, Content::Null | Content::Blank)
     }
 
     /// A scalar's text, exactly as given.
@@ -152,7 +154,7 @@ impl Value {
     /// What a message calls this value.
     pub fn describe(&self) -> String {
         match &self.content {
-            Content::Null => "null".to_owned(),
+            Content::Null | Content::Blank => "null".to_owned(),
             Content::Text(text) | Content::Bare(text) => quoted(text),
             Content::List(_) => "a list".to_owned(),
             Content::Map(_) => "a map".to_owned(),
@@ -174,7 +176,7 @@ impl Value {
     /// The value with the types that JSON would give it, for when no field says otherwise.
     pub fn to_json(&self) -> Json {
         match &self.content {
-            Content::Null => Json::Null,
+            Content::Null | Content::Blank => Json::Null,
             Content::Text(text) => text.as_str().into(),
             Content::Bare(word) => match word.to_ascii_lowercase().parse::<bool>() {
                 Ok(boolean) => boolean.into(),

@@ -122,7 +122,7 @@ impl<'a> YamlBuilder<'a> {
         self.budget.spend(Size { values: 1, text }, depth, line)?;
         let (value, anchor, tag) = match event {
             Event::Scalar(text, style, anchor, tag) => {
-                (scalar(text.into_owned(), style, tag.as_deref()), anchor, tag)
+                (scalar(text.into_owned(), style, tag.as_deref(), self.dialect), anchor, tag)
             }
             Event::SequenceStart(anchor, tag) => (self.list(depth)?, anchor, tag),
             Event::MappingStart(anchor, tag) => (self.map(depth)?, anchor, tag),
@@ -215,9 +215,11 @@ impl<'a> YamlBuilder<'a> {
     }
 }
 
-fn scalar(text: String, style: ScalarStyle, tag: Option<&Tag>) -> Content {
+fn scalar(text: String, style: ScalarStyle, tag: Option<&Tag>, dialect: Dialect) -> Content {
     if style != ScalarStyle::Plain || tag.is_some_and(|tag| tag.suffix == "str") {
         Content::Text(text)
+    } else if text.is_empty() && tag.is_none() && dialect == Dialect::Request {
+        Content::Blank
     } else if matches!(text.as_str(), "" | "~" | "null" | "Null" | "NULL") {
         Content::Null
     } else {

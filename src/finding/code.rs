@@ -45,7 +45,7 @@ codes! {
     InvalidOption, "invalid-option", Never, "An option's value does not have the form that the option takes.";
     Corrected, "corrected", ByCode, "A name or value had only one possible meaning, and was written that way.";
     Conflict, "conflict", Never, "One setting was given twice, with different values.";
-    NoEffect, "no-effect", ByCode, "A value is accepted, but nothing uses it.";
+    NoEffect, "no-effect", ByCode, "A value would not take effect.";
     MisplacedToken, "misplaced-token", ByCode, "A bootstrap token, or text shaped like one, stands where others can read it. A token that the request gives is never allowed there.";
     InvalidTemplate, "invalid-template", Never, "The template fails, or its output is not a JoinConfiguration with everything that the request gives.";
     TemplateNotIsolated, "template-not-isolated", ByCode, "The process that limits a template's time and memory could not start.";
@@ -67,7 +67,7 @@ codes! {
     NoFlag, "no-flag", Never, "A field has no flag, and flags are the only route in use.";
     UnsafeFlagValue, "unsafe-flag-value", Never, "A flag cannot carry this value to the kubelet intact.";
     FlagHasField, "flag-has-field", ByCode, "A flag has a config field, which upstream prefers.";
-    SentAsFlag, "sent-as-flag", ByCode, "The node's kubelet has no such field yet, or loses its value, so the setting is passed as a flag.";
+    SentAsFlag, "sent-as-flag", ByCode, "The node's kubelet has no such field yet, or would not read it as meant, so the setting is passed as a flag.";
     UpgradeNeedsPatches, "upgrade-needs-patches", ByCode, "`kubeadm upgrade node` wipes patched values unless it is given `--patches`.";
     RouteChange, "route-change", ByCode, "From this release on, kubejoin delivers settings to the kubelet in another way.";
 
@@ -89,9 +89,8 @@ codes! {
     IncompatibleSettings, "incompatible-settings", ByCode, "The kubelet refuses these settings together.";
     RestrictedLabel, "restricted-label", ByCode, "A kubelet may not give its own node this label.";
     UnsupportedCloudProvider, "unsupported-cloud-provider", ByCode, "The node's kubelet does not have this cloud provider.";
-    EvictionDefaultsDropped, "eviction-defaults-dropped", ByCode, "Setting some hard eviction thresholds switches the other default ones off.";
     ZeroBecomesDefault, "zero-becomes-default", ByCode, "The kubelet reads this zero or empty value as unset, and uses its default.";
-    ReplacesClusterMap, "replaces-cluster-map", ByCode, "A map given as a flag replaces the cluster's whole map.";
+    ReplacesClusterMap, "replaces-cluster-map", ByCode, "A map that travels as a flag replaces the cluster's whole map, whose other keys are unknown or secret.";
 
     Sized, "sized", ByCode, "This is the value that `reserve`, a percentage or a subnet gives on this machine.";
     ExceedsMachine, "exceeds-machine", ByCode, "A setting asks for more than the machine has, or for CPUs or NUMA nodes that it lacks.";

@@ -33,11 +33,11 @@ pub fn screen(response: &Response) -> String {
         table(facts.map(|(name, value)| [format!("{name}:"), value.unwrap_or("unknown".into())]).into());
     if !status.settings.is_empty() {
         let rows = status.settings.iter().map(|setting| {
-            let mark = if setting.matches { "" } else { "differs" };
+            let mark = if setting.matches || !setting.is_known { "" } else { "differs" };
             [
                 setting.name.clone(),
                 short(text_of(&setting.requested)),
-                short(text_of(&setting.live)),
+                if setting.is_known { short(text_of(&setting.live)) } else { "unknown".to_owned() },
                 setting.source.clone(),
                 mark.to_owned(),
             ]

@@ -172,7 +172,7 @@ impl<'a> Draft<'a> {
         }
         let Some(mut fields) = self.fields_of(config, path) else { return };
         if !self.is_own_file && config.get("kind").is_some() {
-            let unset = fields.take_unset(Release::NEWEST, |_| true);
+            let unset = fields.take_unset(Release::NEWEST);
             if !unset.is_empty() {
                 let message = format!(
                     "A zero means unset in these fields, so they are left out: {}.",

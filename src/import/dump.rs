@@ -30,7 +30,7 @@ impl Draft<'_> {
     pub fn dump(&mut self, config: &Value, path: &str) {
         let Some(mut fields) = self.fields_of(config, path) else { return };
         self.restore_emptied(&mut fields, &config.at(path));
-        let unset = fields.take_unset(Release::NEWEST, |_| true);
+        let unset = fields.take_unset(Release::NEWEST);
         self.dumped.extend(unset.iter().filter(|name| !self.fields.contains_key(*name)).cloned());
         for (name, setting) in fields.iter() {
             // A default that undoes an earlier file's value is a choice.

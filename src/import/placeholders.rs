@@ -105,7 +105,7 @@ impl Draft<'_> {
     /// goes too.
     pub fn literal(&mut self, input: &Value, path: &str) -> Option<Value> {
         let content = match &input.content {
-            Content::Null => return None,
+            Content::Null | Content::Blank => return None,
             Content::List(items) => {
                 let kept: Vec<Value> =
                     items.iter().filter_map(|item| self.literal_item(item, path)).collect();

@@ -3,64 +3,59 @@
 use serde::Serialize;
 use serde_json::Value as Json;
 
+use super::live_values::{LiveValues, OF_REGISTRATION};
 use crate::catalog::{field, flag};
 use crate::files::FileError;
 use crate::finding::{Code, Report};
 use crate::observe::Observed;
+use crate::plan::RunningKubelet;
 use crate::resolve::Worker;
-use crate::settings::{Base, Settings, is_empty, is_zero, same_setting, text_of};
-use crate::systemd::Argument;
+use crate::settings::{Base, is_empty, is_zero, same_setting, text_of};
 use crate::types::Token;
-
-/// The kubelet uses these only to register, so the Node shows them and the process does not.
-const OF_REGISTRATION: [&str; 3] = [flag::NODE_LABELS, field::REGISTER_WITH_TAINTS, field::PROVIDER_ID];
 
 #[derive(Clone, Serialize)]
 pub struct LiveSetting {
     pub name: String,
     pub requested: Json,
+    /// Null if it is unset, or cannot be told.
     pub live: Json,
     pub source: String,
     pub matches: bool,
+    #[serde(skip)]
+    pub is_known: bool,
 }
 
-/// Reports each that differs. `running` is the kubelet as far as the files and the record tell.
+/// Reports each that differs.
 pub(super) fn compare(
     worker: &Worker,
-    mut running: Base,
+    running: &RunningKubelet,
     observed: &Observed,
     report: &mut Report,
 ) -> Result<Vec<LiveSetting>, FileError> {
     let release = worker.target.kubelet;
     let of_files = Base::of_kubelet(observed.kubelet()?, release);
-    if let Some(arguments) =
-        observed.processes.as_ref().and_then(|processes| processes.kubelet_arguments.as_ref())
-    {
-        running.flags =
-            Settings::of_arguments(&Argument::of_process(arguments), release, &mut Report::default());
-    }
-    let configz = observed.asked_cluster().and_then(|cluster| cluster.configz.as_ref()?.as_ref().ok());
-    let configz = configz.map(|config| Settings::of_node_config(config, release));
+    let values = LiveValues::new(worker, running, observed);
     let mut settings = Vec::new();
     for (name, asked) in worker.settings.iter().filter(|(name, _)| *name != flag::CONFIG_DIR) {
-        let of_registration = OF_REGISTRATION.contains(&name.as_str());
-        let inferred = if of_registration { &of_files } else { &running }.effective(release).get(name);
-        // /configz leaves out zeros, masks secrets, and knows nothing of a flag that has no field.
-        let value = match configz.as_ref().and_then(|config| config.get(name)) {
-            Some(found) if !of_registration && name != field::STATIC_POD_URL_HEADER => found.value.clone(),
-            _ => inferred,
-        };
         let source = match of_files.effective(release).place(name).source {
             Some(source) if of_files.flags.contains_key(name) => format!("flag in {}", source.file),
-            _ if running.flags.contains_key(name) => "flag".to_owned(),
+            _ if values.is_flag(name) => "flag".to_owned(),
             source => source.map_or("default".to_owned(), |source| source.file.to_string()),
         };
-        let matches = covers(name, &value, &asked.value) || worker.effective().zero_becomes_default(name);
-        let [requested, live] = [asked.value.clone(), value].map(|value| {
+        let found = values.get(name);
+        let is_known = found.is_some();
+        let matches = found.as_ref().is_some_and(|value| covers(name, value, &asked.value))
+            && !worker.effective().empty_map_is_ignored(name);
+        let [requested, live] = [asked.value.clone(), found.unwrap_or_default()].map(|value| {
             let is_secret = name == field::STATIC_POD_URL_HEADER || Token::is_shape_within(&value);
-            if is_secret { "(hidden)".into() } else { value }
+            if is_secret && !value.is_null() { "(hidden)".into() } else { value }
         });
-        if !matches {
+        // These have findings of their own, which the request may have waived.
+        let is_judged_elsewhere = OF_REGISTRATION.contains(&name.as_str())
+            || values.overruled(name).is_some()
+            || worker.effective().zero_becomes_default(name)
+            || worker.effective().empty_map_is_ignored(name);
+        if is_known && !matches && !is_judged_elsewhere {
             let message =
                 format!("{name} is {} ({source}), not {} as requested.", text_of(&live), text_of(&requested));
             let help = if covers(name, &of_files.effective(release).get(name), &asked.value) {
@@ -70,7 +65,7 @@ pub(super) fn compare(
             };
             report.error(Code::Drift, &asked.at, message, help);
         }
-        settings.push(LiveSetting { name: name.clone(), requested, live, source, matches });
+        settings.push(LiveSetting { name: name.clone(), requested, live, source, matches, is_known });
     }
     Ok(settings)
 }

@@ -12,6 +12,9 @@ use crate::suggest;
 use crate::types::{Duration, Invalid, NodeName, Token, quoted};
 
 const ARGUMENTS: &str = "nodeRegistration.kubeletExtraArgs";
+/// What a template may not leave out, whatever `allow` says.
+const VITAL: [&str; 5] = [ARGUMENTS, "nodeRegistration.taints", "patches", "apiVersion", "kind"];
+const CA_HASHES: [&str; 2] = ["discovery.bootstrapToken.caCertHashes", "discoveryTokenCACertHashes"];
 const QUOTING: &str = "Each {{ value }} is quoted for you, so put no quotes or other text around it.";
 
 /// The template's output. `built_in` is what the request gives without it.
@@ -173,16 +176,21 @@ impl Validator<'_> {
                 }
                 _ => same_durations(wanted, found) || key == "discoveryToken" && output["token"] == *wanted,
             };
-            let is_vital = [ARGUMENTS, "nodeRegistration.taints", "patches", "apiVersion", "kind"]
-                .iter()
-                .any(|vital| path.starts_with(vital));
+            if holds {
+                continue;
+            }
             let verb = if found.is_null() { "leaves out" } else { "has another value for" };
             let message = format!("The template's output {verb} {path}, which the request gives.");
             const HELP: &str = "Write it from the template's variables, as the built-in template does.";
-            match holds {
-                true => {}
-                false if is_vital => self.refuse(message, HELP),
-                false => _ = self.report.warn(Code::NoEffect, self.at, message, HELP).about(&path),
+            if CA_HASHES.contains(&path.as_str()) {
+                self.refuse(
+                    message,
+                    &format!("Without the CA hash the node cannot tell its own cluster. {HELP}"),
+                );
+            } else if VITAL.iter().any(|vital| path.starts_with(vital)) {
+                self.refuse(message, HELP);
+            } else {
+                self.report.error(Code::NoEffect, self.at, message, HELP).about(&path);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Kind, OPTIONS, RequestOption, knockouts, map_forms, taints};
+use super::{Kind, OPTIONS, RequestOption, blanks, knockouts, map_forms, taints};
 use crate::document::{Content, Document, Map, Value};
 use crate::finding::{Code, Report, respelt};
 use crate::suggest::{self, Asked};
@@ -38,6 +38,7 @@ impl Layers {
         let mut seen = Vec::with_capacity(entries.len());
         for (name, input) in entries {
             let Some(option) = option_named(&name, &input, report) else { continue };
+            blanks::refuse(&input, option.name, report);
             let is_repeated = seen.contains(&option.name);
             seen.push(option.name);
             if is_repeated {

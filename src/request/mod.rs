@@ -1,5 +1,6 @@
 //! From documents to a `Request`: options, layers, and the forms in which values really arrive.
 
+mod blanks;
 mod checked;
 mod host_facts;
 mod join_command;

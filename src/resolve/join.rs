@@ -5,11 +5,14 @@ use std::collections::BTreeMap;
 use super::{Target, Worker};
 use crate::catalog::{Api, Behaviour, PHASES, PREFLIGHT_CHECKS, Presence, Release, current, field, rows};
 use crate::cluster::Trust;
-use crate::finding::{Code, Finding, Given, Place, Report, Severity};
+use crate::finding::{Code, Finding, Given, Lacks, Place, Report, Severity, Stops};
 use crate::request::Request;
-use crate::settings::{Effective, absent};
+use crate::settings::{Effective, absent, same_durations};
 use crate::suggest;
 use crate::types::quoted;
+
+/// How long kubeadm looks for the cluster unless it is told otherwise.
+const DISCOVERY_TIMEOUT: &str = "5m";
 
 /// Holds only what the target's API has a field for.
 pub struct Join {
@@ -33,17 +36,20 @@ impl Join {
             if !has_field {
                 let help = format!("Remove it. {}", which_api_has(field));
                 let message =
-                    format!("The API {} has no field for {at}, so it is left out.", target.api.name);
+                    format!("The API {} has no field for {at}, so kubeadm cannot be told.", target.api.name);
                 report.add(Finding::new(severity, Code::NotInApi, at, message, help));
             }
             has_field
         };
         let cluster_name =
             request.cluster_name.as_ref().filter(|name| carried("clusterName", &name.at, Severity::Note));
-        let pull_policy = (request.image_pull_policy.as_ref())
-            .filter(|policy| carried("nodeRegistration.imagePullPolicy", &policy.at, Severity::Warning));
+        let pull_policy = request.image_pull_policy.as_ref().filter(|policy| {
+            // A kubeadm without the field pulls only what is missing.
+            let severity = if policy.value == "IfNotPresent" { Severity::Note } else { Severity::Error };
+            carried("nodeRegistration.imagePullPolicy", &policy.at, severity)
+        });
         let timeouts = (request.timeouts.iter()).filter(|(name, given)| {
-            **name == "discovery" || carried(&format!("timeouts.{name}"), &given.at, Severity::Warning)
+            **name == "discovery" || carried(&format!("timeouts.{name}"), &given.at, Severity::Error)
         });
         let mut join = Self {
             trust,
@@ -56,22 +62,7 @@ impl Join {
             arguments: Vec::new(),
             template: request.template.clone(),
         };
-        if let Some(timeout) = request
-            .timeouts
-            .get("discovery")
-            .filter(|_| target.kubeadm.has(Behaviour::DiscoveryTimeoutIgnored))
-        {
-            let message = format!(
-                "kubeadm {} ignores the discovery timeout in its file, and waits its default time.",
-                target.kubeadm
-            );
-            report.note(
-                Code::NoEffect,
-                &timeout.at,
-                message,
-                "To give up sooner, put a time limit on the command.",
-            );
-        }
+        check_discovery_timeout(request, worker, report);
         if let Some(hashes) = request.discovery.hashes.as_ref()
             && join.trust.hashes.len() > 1
             && target.kubeadm.has(Behaviour::OnlyFirstCaHashCounts)
@@ -170,6 +161,21 @@ impl Join {
         self.arguments.push(argument);
         Vec::new()
     }
+}
+
+/// `converge` delivers it on every release, since it waits for the cluster itself before it runs kubeadm.
+fn check_discovery_timeout(request: &Request, worker: &Worker, report: &mut Report) {
+    let Some(timeout) = request.timeouts.get("discovery") else { return };
+    let kubeadm = worker.target.kubeadm;
+    let is_default = same_durations(&timeout.value.as_str().into(), &DISCOVERY_TIMEOUT.into());
+    if !kubeadm.has(Behaviour::DiscoveryTimeoutIgnored) || worker.asks_cluster || is_default {
+        return;
+    }
+    let message = format!(
+        "kubeadm {kubeadm} ignores the discovery timeout in its file, and waits {DISCOVERY_TIMEOUT}."
+    );
+    let help = "Remove it, or join with `kubejoin converge`, which does the waiting itself.";
+    report.error(Code::NoEffect, &timeout.at, message, help).lacks(Lacks::HostFact);
 }
 
 fn which_api_has(field: &str) -> String {
@@ -278,7 +284,8 @@ fn check_phases(phases: &[Given<String>], target: &Target, report: &mut Report) 
                 "Without the phase kubelet-start, kubeadm writes none of the kubelet's config and flags.";
             report
                 .warn(Code::JoinWouldFail, at, message, "Run that phase later, with the same config file.")
-                .about(name);
+                .about(name)
+                .stops(Stops::Join);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod host_needs;
 mod join;
+mod kept_keys;
 mod known_node;
 mod node;
 mod registration;
@@ -44,6 +45,8 @@ pub struct Worker {
     pub join: Option<Join>,
     /// `None` where no node was observed.
     pub node: Option<OnNode>,
+    /// Whether this run talks to the cluster, as `converge` does before it joins.
+    pub asks_cluster: bool,
     pub configure_node: Option<Place>,
     pub wanted_node: WantedNode,
     pub request_digest: Option<String>,
@@ -77,11 +80,13 @@ impl Worker {
         else {
             return Ok(None);
         };
+        let worker = Self { asks_cluster: observed.cluster.is_some(), ..worker };
         Ok(Some(worker.on_node(observed, source, report)?.finished(request, rest, report)))
     }
 
     fn finished(self, request: &Request, rest: AwaitsBase, report: &mut Report) -> Self {
         let worker = if rest.memory_for_pods { self.with_memory_for_pods(report) } else { self };
+        let worker = worker.with_kept_keys();
         Self { join: rest.trust.map(|trust| Join::resolve(request, trust, &worker, report)), ..worker }
     }
 
@@ -118,6 +123,7 @@ impl Worker {
             paths,
             join: None,
             node: None,
+            asks_cluster: false,
             configure_node: request.configure_node.clone(),
             wanted_node,
             request_digest: request.digest.clone(),

@@ -3,11 +3,13 @@
 use serde_json::Value as Json;
 
 use super::{Target, Worker};
-use crate::catalog::{Behaviour, Field, Flag, FlagSyntax, GATE_DEFAULTS, Presence, current, field, flag};
+use crate::catalog::{
+    Behaviour, Field, Flag, FlagSyntax, GATE_DEFAULTS, KubeletDefault, Presence, current, field, flag,
+};
 use crate::files::paths;
 use crate::finding::{Code, Given, Place, Report};
 use crate::request::{Request, RequestOption};
-use crate::settings::{Setting, Settings, flag_text, require_same, text_of};
+use crate::settings::{Setting, Settings, flag_text, is_zero, require_same, text_of};
 use crate::types::{AbsolutePath, Invalid, Route};
 
 pub struct Paths {
@@ -29,12 +31,22 @@ impl Paths {
 }
 
 pub fn route(request: &Request, target: &Target, settings: &mut Settings, report: &mut Report) -> Paths {
+    let merges_thresholds =
+        settings.get(field::MERGE_DEFAULT_EVICTION_SETTINGS).is_some_and(|setting| setting.value == true);
     for (name, setting) in settings.iter_mut().filter(|(_, setting)| setting.as_field) {
         let flag = || Flag::for_field(name, target.kubelet);
         let obstacle = match Field::presence(name, target.kubelet) {
             Presence::NotYet(since, _) => Some(format!("arrives in {since}")),
-            _ => Field::is_lost(name, target.kubelet, target.route == Route::DropIn)
-                .then(|| "is lost as this kubelet loads its config".to_owned()),
+            _ if Field::is_lost(name, target.kubelet, target.route == Route::DropIn) => {
+                Some("is lost as this kubelet loads its config".to_owned())
+            }
+            _ if zero_needs_flag(name, setting, target) => {
+                Some("has a value that a config file takes for unset".to_owned())
+            }
+            _ if !merges_thresholds && patch_drops_thresholds(name, setting, target) => {
+                Some("would switch the other default thresholds off in a patch".to_owned())
+            }
+            _ => None,
         };
         if let Some(obstacle) = obstacle
             && let Some(flag) = flag()
@@ -68,6 +80,26 @@ pub fn route(request: &Request, target: &Target, settings: &mut Settings, report
         settings.insert(flag::CONFIG_DIR.to_owned(), Setting::flag(paths.drop_ins.as_str().into(), at));
     }
     paths
+}
+
+fn zero_needs_flag(name: &str, setting: &Setting, target: &Target) -> bool {
+    let keeps_zeros = match target.route {
+        Route::Flags => true,
+        Route::Patch => false,
+        Route::DropIn => target.kubelet.has(Behaviour::DropInKeepsZeros),
+    };
+    !keeps_zeros && is_zero(name, &setting.value) && KubeletDefault::has_usable_zero(name, target.kubelet)
+}
+
+/// The kubelet has its default thresholds only while its config has none. A flag can carry them along,
+/// and unlike a patch leaves no doubt later about which were the cluster's.
+fn patch_drops_thresholds(name: &str, setting: &Setting, target: &Target) -> bool {
+    if name != field::EVICTION_HARD || target.route != Route::Patch || setting.entries().next().is_none() {
+        return false;
+    }
+    let defaults =
+        KubeletDefault::find(name, target.kubelet).and_then(KubeletDefault::json).unwrap_or_default();
+    defaults.as_object().is_some_and(|all| all.keys().any(|signal| setting.value.get(signal).is_none()))
 }
 
 fn refuse_without_flag(name: &str, at: &Place, target: &Target, report: &mut Report) {
@@ -129,7 +161,7 @@ impl Worker {
     pub fn flags(&self) -> Vec<(&str, String)> {
         let mut flags = Vec::new();
         for (name, setting) in self.settings.iter().filter(|(_, setting)| setting.as_flag) {
-            let (flag, values) = Settings::written(name, &setting.value, &self.target);
+            let (flag, values) = Settings::written(name, &setting.flag_value(), &self.target);
             flags.extend(values.into_iter().flatten().map(|value| (flag, value)));
         }
         flags.sort();

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use super::{Settings, is_zero, text_of};
+use super::{Setting, Settings, is_empty, is_zero, text_of};
 use crate::catalog::{Behaviour, Gate, KubeadmDefault, KubeletDefault, Release, field};
 use crate::finding::Place;
 use crate::types::{Duration, Route};
@@ -56,7 +56,7 @@ impl Effective<'_> {
         }
         let flag = match (self.base.flags.get(name), asked) {
             (Some(other), Some(asked)) => Some(merged(other.value.clone(), &asked.value)),
-            (other, asked) => other.or(asked.filter(|asked| asked.as_flag)).map(|flag| flag.value.clone()),
+            (other, asked) => other.or(asked.filter(|asked| asked.as_flag)).map(Setting::flag_value),
         };
         match flag {
             Some(flag) if name == GATES => merged(value, &flag),
@@ -89,7 +89,7 @@ impl Effective<'_> {
     }
 
     fn replaces_zero(&self, name: &str) -> bool {
-        KubeletDefault::find(name, self.release).is_some_and(|default| default.replaces_zero)
+        KubeletDefault::replaces_zero(name, self.release)
     }
 
     /// Whether the request gives a zero that the kubelet will take for unset.
@@ -98,6 +98,15 @@ impl Effective<'_> {
         let is_zero_field =
             self.request.get(name).is_some_and(|asked| !asked.as_flag && is_zero(name, &asked.value));
         is_zero_field && !keeps_zeros && self.replaces_zero(name)
+    }
+
+    /// Whether the request gives an empty map, and the kubelet will still have keys in it.
+    pub fn empty_map_is_ignored(&self, name: &str) -> bool {
+        let Some(asked) = self.request.get(name) else { return false };
+        if asked.as_flag || name == GATES || !asked.value.is_object() || !is_empty(&asked.value) {
+            return false;
+        }
+        !is_empty(&self.get(name)) || name == field::EVICTION_HARD && self.merges_eviction_defaults()
     }
 
     /// Whether a setting's value is only assumed, because the cluster's config is unknown.

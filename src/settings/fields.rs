@@ -48,15 +48,15 @@ impl Settings {
         settings
     }
 
-    /// Removes each chosen field whose zero means "unset", and gives their names.
-    pub fn take_unset(&mut self, release: Release, is_chosen: fn(&Setting) -> bool) -> Vec<String> {
+    /// Removes each field whose zero means "unset", and gives their names.
+    pub fn take_unset(&mut self, release: Release) -> Vec<String> {
         let is_unset = |name: &String, setting: &mut Setting| {
             let has_units = |field: &Field| matches!(field.kind, FieldKind::Duration | FieldKind::Quantity);
             let means_unset = match KubeletDefault::find(name, release) {
                 Some(default) => default.replaces_zero,
                 None => Field::find(name, release).is_some_and(has_units),
             };
-            means_unset && is_zero(name, &setting.value) && is_chosen(setting)
+            means_unset && is_zero(name, &setting.value)
         };
         self.extract_if(.., is_unset).map(|(name, _)| name).collect()
     }
@@ -80,9 +80,7 @@ impl SettingsReader<'_> {
         }
         if let Some(config) = &request.kubelet_config {
             self.object(config, "", OPTION);
-            if config.get("kind").is_some() {
-                self.drop_unset_fields(config);
-            }
+            self.drop_unset_fields(config);
         }
         if let Some(arguments) = &request.kubelet_arguments {
             self.arguments(arguments, "kubelet_extra_arguments");
@@ -243,10 +241,10 @@ impl SettingsReader<'_> {
 
     /// kubeadm prints unset fields as zeros. As flags, or in some drop-ins, they would be real zeros.
     fn drop_unset_fields(&mut self, config: &Value) {
-        let unset = self.settings.take_unset(self.release, |setting| setting.at.path.starts_with(OPTION));
+        let unset = self.settings.take_printed_zeros(self.release, config.get("kind").is_some());
         if !unset.is_empty() {
             let message = format!(
-                "In a whole KubeletConfiguration a zero means unset, so these are left out: {}.",
+                "kubeadm prints an unset field as a zero, so these are left out: {}.",
                 listed(unset, "and")
             );
             let help =

@@ -8,6 +8,7 @@ pub mod flag_text;
 mod flags;
 mod kubelet_files;
 mod names;
+mod printed_zeros;
 mod reserved;
 mod setting;
 

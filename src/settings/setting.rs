@@ -25,15 +25,33 @@ pub struct Setting {
     pub as_flag: bool,
     /// Whether it travels in a patch or drop-in. Both hold when it was given both ways.
     pub as_field: bool,
+    /// The keys of a map that the kubelet has without the request, and that the flag carries along.
+    pub kept: serde_json::Map<String, Json>,
 }
 
 impl Setting {
     pub fn field(value: Json, at: Place) -> Self {
-        Self { value, at, keys_at: BTreeMap::new(), as_flag: false, as_field: true }
+        Self {
+            value,
+            at,
+            keys_at: BTreeMap::new(),
+            as_flag: false,
+            as_field: true,
+            kept: serde_json::Map::new(),
+        }
     }
 
     pub fn flag(value: Json, at: Place) -> Self {
         Self { as_flag: true, as_field: false, ..Self::field(value, at) }
+    }
+
+    /// The value that its flag is given.
+    pub fn flag_value(&self) -> Json {
+        let mut value = self.value.clone();
+        if let Some(entries) = value.as_object_mut() {
+            entries.extend(self.kept.clone());
+        }
+        value
     }
 
     pub fn place_of(&self, key: &str) -> &Place {

@@ -5,6 +5,9 @@ use crate::finding::{Code, Report};
 use crate::resolve::Worker;
 use crate::settings::text_of;
 
+/// In thousandths of a byte. Kubernetes itself prints larger amounts that way, such as 1.1Gi.
+const MEGABYTE: f64 = 1e9;
+
 pub fn check(worker: &Worker, report: &mut Report) {
     let effective = worker.effective();
     let asked = &worker.settings;
@@ -24,11 +27,11 @@ pub fn check(worker: &Worker, report: &mut Report) {
         {
             if let Some(number) = text_of(value)
                 .strip_suffix('m')
-                .filter(|number| number.parse::<f64>().is_ok_and(|number| number > 0.0))
+                .filter(|number| number.parse::<f64>().is_ok_and(|number| number > 0.0 && number < MEGABYTE))
             {
                 let message =
                     format!("{name}.{key} is {number}m, which is thousandths of a byte, not megabytes.");
-                report.warn(Code::NoEffect, at, message, format!("Write {number}Mi.")).about(name);
+                report.error(Code::NoEffect, at, message, format!("Write {number}Mi.")).about(name);
             }
         }
     }

@@ -41,7 +41,7 @@ fn as_flag(name: &str, setting: &Setting, worker: &Worker) -> Result<(), Invalid
     if !setting.as_flag {
         return Ok(());
     }
-    let (flag, values) = Settings::written(name, &setting.value, &worker.target);
+    let (flag, values) = Settings::written(name, &setting.flag_value(), &worker.target);
     let values = values?;
     if flag.is_empty() || !flag.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_.".contains(letter))
     {

@@ -41,8 +41,20 @@ pub fn check(worker: &Worker, report: &mut Report) {
             field::REGISTER_NODE if value == false && is_joining => {
                 ("leaves kubeadm waiting for a Node that never comes", "Remove it.")
             }
+            _ if effective.zero_becomes_default(name) => continue,
+            field::MAX_PODS if value == 0 => ("of 0 lets no pod start", "Give a number above 0."),
+            field::KUBE_API_BURST if value == 0 && effective.is_set(field::KUBE_APIQPS) => {
+                ("of 0 leaves the kubelet no call to the API server", "Give a number above 0.")
+            }
+            field::EVENT_BURST if value == 0 && effective.is_set(field::EVENT_RECORD_QPS) => {
+                ("of 0 leaves the kubelet no call to the API server for events", "Give a number above 0.")
+            }
+            field::REGISTRY_BURST if value == 0 && effective.is_set(field::REGISTRY_PULL_QPS) => (
+                "of 0 lets no image be pulled",
+                "Give a number above 0. A registryPullQPS of 0 lifts the limit.",
+            ),
             field::MAX_OPEN_FILES
-                if value.as_i64().is_some_and(|files| (1..FEWEST_OPEN_FILES).contains(&files)) =>
+                if value.as_i64().is_some_and(|files| (0..FEWEST_OPEN_FILES).contains(&files)) =>
             {
                 ("leaves the kubelet too few files to start", "Give far more; the default is 1000000.")
             }

@@ -1,11 +1,9 @@
-//! What works, but not as a reader of the request would expect.
-
-use serde_json::Value as Json;
+//! What the kubelet would read otherwise than a reader of the request does.
 
 use crate::catalog::{Flag, field};
-use crate::finding::{Code, Place, Report, listed};
+use crate::finding::{Code, Lacks, Place, Report, listed};
 use crate::resolve::Worker;
-use crate::settings::{Effective, Setting, is_empty, text_of};
+use crate::settings::{Effective, Setting, text_of};
 use crate::types::{Route, shell_line};
 
 pub fn check(worker: &Worker, report: &mut Report) {
@@ -13,8 +11,10 @@ pub fn check(worker: &Worker, report: &mut Report) {
     for (name, setting) in worker.settings.iter() {
         if effective.zero_becomes_default(name) {
             zero(name, setting, effective, report);
-        } else if setting.value.is_object() && name != field::FEATURE_GATES {
-            map(name, setting, effective, report);
+        } else if effective.empty_map_is_ignored(name) {
+            empty_map(name, setting, effective, report);
+        } else if worker.replaces_map(name) {
+            map_flag(name, setting, worker, report);
         }
     }
     let patched =
@@ -29,58 +29,48 @@ pub fn check(worker: &Worker, report: &mut Report) {
     }
 }
 
+/// A zero that the kubelet can run with has been sent as a flag, and does not get here.
 fn zero(name: &str, setting: &Setting, effective: Effective<'_>, report: &mut Report) {
     let default = text_of(&effective.default(name));
     let message = format!(
-        "In a config file {name}: {} means unset, so the kubelet runs with its default, {default}.",
+        "In a config file {name}: {} means unset, so the kubelet would run with its default, {default}.",
         setting.value
     );
-    let help = match Flag::for_field(name, effective.release) {
-        Some(flag) => format!(
-            "Give another value. The flag {} in kubelet_extra_arguments would pass this one on as it is.",
-            flag.name
-        ),
-        None => "Give another value, or leave it out.".to_owned(),
-    };
-    report.warn(Code::ZeroBecomesDefault, &setting.at, message, help).about(name);
+    let help = "Give another value, or leave it out.";
+    report.error(Code::ZeroBecomesDefault, &setting.at, message, help).about(name);
 }
 
-fn map(name: &str, setting: &Setting, effective: Effective<'_>, report: &mut Report) {
-    let without = effective.without_request().get(name);
-    if without.is_null() {
-        return;
-    }
-    let with = effective.get(name);
-    if is_empty(&setting.value) && !is_empty(&with) {
-        let message = format!("An empty {name} merges into what the kubelet has, so it removes nothing.");
-        let help = "Give each key a value (0% switches an eviction signal off), or give the empty flag in kubelet_extra_arguments.";
-        report.warn(Code::NoEffect, &setting.at, message, help).about(name);
-    }
-    let entries = without.as_object().into_iter().flatten();
-    let lost: Vec<(&String, &Json)> = entries.filter(|(key, _)| with.get(key).is_none()).collect();
-    if lost.is_empty() || is_empty(&setting.value) {
-        return;
-    }
-    let lost = listed(lost.iter().map(|(key, value)| format!("{key}: {}", text_of(value))), "and");
-    if !effective.in_config_file(name).is_null() || name != field::EVICTION_HARD {
-        let message = format!("As a flag, {name} replaces the cluster's whole map, and so drops {lost}.");
+fn empty_map(name: &str, setting: &Setting, effective: Effective<'_>, report: &mut Report) {
+    let message = format!("An empty {name} merges into what the kubelet has, so it removes nothing.");
+    let help = match Flag::for_field(name, effective.release) {
+        Some(flag) => {
+            format!("Leave it out. To empty the map, give {}: \"\" in kubelet_extra_arguments.", flag.name)
+        }
+        None => "Leave it out, or give each key a value.".to_owned(),
+    };
+    report.error(Code::NoEffect, &setting.at, message, help).about(name);
+}
+
+fn map_flag(name: &str, setting: &Setting, worker: &Worker, report: &mut Report) {
+    let mut lost = worker.keys_that_flag_replaces(name);
+    lost.retain(|key, _| !setting.kept.contains_key(key));
+    if !lost.is_empty() {
+        let message = format!(
+            "As a flag, {name} replaces the cluster's whole map, and so drops {}.",
+            listed(lost.keys(), "and")
+        );
+        let help =
+            "Add those keys. kubejoin does not copy them to the command line, since they may be secret.";
+        report.error(Code::ReplacesClusterMap, &setting.at, message, help).about(name);
+    } else if worker.base.config.is_none() {
+        let assumed = if name == field::EVICTION_HARD { "the default thresholds" } else { "no other keys" };
+        let message = format!(
+            "As a flag, {name} replaces the cluster's whole map. That is not known here, and is taken to have {assumed}."
+        );
+        let help = "Give cluster_kubelet_config, so that the cluster's other keys are kept. `converge`, and `apply` on a joined node, find them by themselves.";
         report
-            .warn(Code::ReplacesClusterMap, &setting.at, message, "Add those keys, to keep them.")
-            .about(name);
-    } else if setting.as_flag || !effective.merges_eviction_defaults() {
-        let message = format!("Setting some of {name} switches the other default thresholds off: {lost}.");
-        let assumed = if effective.base.config.is_none() {
-            " This assumes that the cluster sets none; cluster_kubelet_config can tell."
-        } else {
-            ""
-        };
-        report
-            .warn(
-                Code::EvictionDefaultsDropped,
-                &setting.at,
-                message,
-                format!("Add those thresholds, to keep them.{assumed}"),
-            )
-            .about(name);
+            .warn(Code::ReplacesClusterMap, &setting.at, message, help)
+            .about(name)
+            .lacks(Lacks::ClusterConfig);
     }
 }

@@ -7,6 +7,7 @@ mod batch;
 mod changes;
 mod closed_pipes;
 mod concurrent_runs;
+mod delivered_values;
 mod diffs;
 mod findings;
 mod first_apply;

@@ -60,9 +60,9 @@ fn settings() -> impl Strategy<Value = Vec<(&'static str, Value, &'static str, S
                 ),
                 (
                     "evictionHard",
-                    json!({"pid.available": amount}),
+                    json!({"memory.available": amount, "nodefs.available": "9%", "nodefs.inodesFree": "4%", "imagefs.available": "8%"}),
                     "eviction-hard",
-                    format!("pid.available<{amount}"),
+                    format!("memory.available<{amount},nodefs.available<9%,nodefs.inodesFree<4%,imagefs.available<8%"),
                 ),
                 (
                     "featureGates",

@@ -35,7 +35,7 @@ const CASES: &[(&str, &str, &str, &str)] = &[
     ("1.34", "FLAGS: {bootstrap-kubeconfig: /srv/bootstrap.conf}", "error join-would-fail", "credentials"),
     ("1.34", "CONFIG: {runtimeRequestTimeout: 1ms}", "error join-would-fail", "no time to answer"),
     ("1.34", "CONFIG: {runtimeRequestTimeout: -1s}", "error join-would-fail", "no time to answer"),
-    ("1.24", "CONFIG: {runtimeRequestTimeout: 0s}", "error join-would-fail", "no time to answer"),
+    ("1.24", "FLAGS: {runtime-request-timeout: 0s}", "error join-would-fail", "no time to answer"),
     ("1.34", "CONFIG: {runtimeRequestTimeout: 1s}", "", ""),
     ("1.24", "CONFIG: {fileCheckFrequency: 0s}", "error out-of-range", "fileCheckFrequency"),
     ("1.34", "CONFIG: {fileCheckFrequency: -1s}", "error out-of-range", "fileCheckFrequency"),

@@ -45,7 +45,7 @@ fn fields_become_flags_in_each_flags_syntax() {
     let expected = [
         "authentication-token-webhook-cache-ttl=90s",
         "cluster-dns=192.0.2.53,192.0.2.54",
-        "eviction-hard=memory.available<5%",
+        "eviction-hard=imagefs.available<15%,memory.available<5%,nodefs.available<10%,nodefs.inodesFree<5%",
         "kube-reserved=cpu=1,memory=1Gi",
         "log-flush-frequency=3s",
         "reserved-memory=1:memory=1Gi",

@@ -103,6 +103,14 @@ fn its_output_is_checked() {
 }
 
 #[test]
+fn it_may_not_lose_an_option() {
+    let trusting = HEAD.replace("caCertHashes: {{ discovery_token_hash }}", "unsafeSkipCAVerification: true");
+    with_template("allow: no-effect", &trusting).assert_finding("error invalid-template", "CA hash");
+    with_template("node_name: a", HEAD).assert_finding("error no-effect", "nodeRegistration.name");
+    with_template("node_name: a, allow: 'no-effect:nodeRegistration.name'", HEAD).accepted();
+}
+
+#[test]
 fn its_memory_and_output_are_limited() {
     let doubling = "{% set ns = namespace(a='x' * 9999) %}{% for i in range(40) %}{% set ns.a = ns.a ~ ns.a %}{% endfor %}";
     for template in [doubling, "{% for i in range(9999) %}{{ 'x' * 9999 }}{% endfor %}"] {

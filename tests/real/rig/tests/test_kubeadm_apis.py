@@ -51,6 +51,8 @@ def every_option(version, api):
         "kubelet_extra_arguments": {"v": 2},
         "kubelet_extra_config": {"maxPods": 57},
     }
+    if minor(version) == 30:
+        request["allow"] = ["no-effect:timeouts.discovery"]
     if api >= "v1beta2":
         request["ignore_preflight_errors"] = ["Swap", "Port-10250"]
     if api >= "v1beta3":
