@@ -93,6 +93,9 @@ DROPS_THE_VALUE = [
     ("invalid-value", rf"{TEXT} is not a (valid key|valid value for a label or taint|taint effect)\."),
     ("invalid-value", rf"{TEXT} is not a DNS name, as a node's name must be\."),
     ("invalid-value", r"The taint has no effect\."),
+    ("zero-becomes-default", r"In a config file \S+ .* means unset, so the kubelet would run with .*"),
+    ("no-effect", r"An empty \S+ merges into what the kubelet has, so it removes nothing\."),
+    ("no-effect", r"\S+ is \S+, which is thousandths of a byte, not megabytes\."),
 ]
 FAILS_THE_JOIN = [
     stops_join("runOnce makes the kubelet exit, or refuse to start"),
@@ -102,6 +105,7 @@ FAILS_THE_JOIN = [
     stops_join("--bootstrap-kubeconfig hides the credentials that kubeadm writes for the join"),
     stops_join("runtimeRequestTimeout leaves the container runtime no time to answer"),
     stops_join("registerNode leaves kubeadm waiting for a Node that never comes"),
+    stops_join("(maxPods|kubeAPIBurst|eventBurst|registryBurst) of 0 .*"),
     stops_join("maxOpenFiles leaves the kubelet too few files to start"),
     stops_join("--config-dir stops this kubelet unless KUBELET_CONFIG_DROPIN_DIR_ALPHA is set .*"),
     stops_join("healthz(Port|BindAddress) makes this kubeadm hang, since it waits on .*"),

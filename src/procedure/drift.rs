@@ -278,12 +278,12 @@ impl Assessment {
                 .push(Difference::Settings(drift(format!("A restart is due: {services}."), CONVERGE)));
         }
         let mut mismatches = Report::default();
-        self.settings =
-            live_settings::compare(&worker, running.settings.base(release), known.observed, &mut mismatches)?;
+        self.settings = live_settings::compare(&worker, running, known.observed, &mut mismatches)?;
         for setting in &mut self.settings {
             if self.idle_settings.contains(&setting.name.as_str()) {
                 setting.live = serde_json::Value::Null;
                 setting.matches = false;
+                setting.is_known = false;
             }
         }
         self.differences.extend(mismatches.into_errors().into_iter().map(Difference::Settings));

@@ -14,6 +14,7 @@ mod judge;
 mod keep_node;
 pub mod leave;
 mod live_settings;
+mod live_values;
 mod phase;
 mod restart;
 mod roll_back;

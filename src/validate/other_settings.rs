@@ -204,6 +204,6 @@ fn with_header<'a>(fields: &'a Value, path: &str) -> Result<&'a Value, FileError
 fn checked_fields(fields: &Value, release: Release, report: &mut Report) -> Settings {
     go_types::check(fields, "", release, report);
     let mut settings = Settings::of_node_config(fields, release);
-    settings.take_unset(release, |_| true);
+    settings.take_unset(release);
     settings
 }

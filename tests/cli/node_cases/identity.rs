@@ -7,7 +7,7 @@ use crate::node::{CLIENT_CERTIFICATE, FLAGS};
 
 const IDENTITY: &str = "warning node-identity";
 const HOST_NAME: &str = "/proc/sys/kernel/hostname";
-const TEMPLATE: &str = r#"template: '{"apiVersion": "kubeadm.k8s.io/v1beta4", "kind": "JoinConfiguration", "nodeRegistration": {"name": "a"}, "discovery": {"file": {"kubeConfigPath": "/a"} } }'"#;
+const TEMPLATE: &str = r#"template: '{"apiVersion": "kubeadm.k8s.io/v1beta4", "kind": "JoinConfiguration", "nodeRegistration": {"name": "a"}, "discovery": {"bootstrapToken": {"apiServerEndpoint": {{ controller_address }}, "token": {{ token }}, "caCertHashes": {{ discovery_token_hash }} } } }'"#;
 
 fn expired(name: &str) -> Case {
     joined(name)

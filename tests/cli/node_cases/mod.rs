@@ -7,6 +7,7 @@ mod foreseen_faults;
 mod hardware;
 mod identity;
 mod join_file;
+mod kept_keys;
 mod kernel;
 mod kubelet_unit;
 mod machine;
@@ -50,6 +51,7 @@ tables!(
     hardware,
     identity,
     join_file,
+    kept_keys,
     kernel,
     kubelet_unit,
     machine,

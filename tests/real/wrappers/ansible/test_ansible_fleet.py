@@ -25,7 +25,7 @@ def test_the_fleet_passes_today_and_shows_its_warnings(check):
     status, output = check()
 
     assert status == 0, output
-    assert "warning[eviction-defaults-dropped]" in output
+    assert "warning[replaces-cluster-map]" in output
     assert "Accepted 3 nodes" in output
 
 
