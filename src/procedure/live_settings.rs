@@ -46,10 +46,12 @@ pub(super) fn compare(
         let is_known = found.is_some();
         let matches = found.as_ref().is_some_and(|value| covers(name, value, &asked.value))
             && !worker.effective().empty_map_is_ignored(name);
-        let [requested, live] = [asked.value.clone(), found.unwrap_or_default()].map(|value| {
+        let shown = |value: Json| {
             let is_secret = name == field::STATIC_POD_URL_HEADER || Token::is_shape_within(&value);
-            if is_secret && !value.is_null() { "(hidden)".into() } else { value }
-        });
+            if is_secret { "(hidden)".into() } else { value }
+        };
+        let requested = shown(asked.value.clone());
+        let live = found.map(shown).unwrap_or_default();
         // These have findings of their own, which the request may have waived.
         let is_judged_elsewhere = OF_REGISTRATION.contains(&name.as_str())
             || values.overruled(name).is_some()

@@ -1,15 +1,13 @@
 //! The value that is in effect for a setting. What the files say counts only once a healthy kubelet has read it.
 
-use std::net::IpAddr;
-
 use serde_json::Value as Json;
 
-use crate::catalog::{Behaviour, field, flag};
+use crate::catalog::{field, flag};
 use crate::finding::Report;
 use crate::observe::Observed;
 use crate::plan::{Certainty, RunningKubelet};
 use crate::resolve::Worker;
-use crate::settings::{Base, Settings, text_of};
+use crate::settings::{Base, Settings};
 use crate::systemd::Argument;
 
 /// The kubelet uses these only to register, so the Node shows them and the process does not.
@@ -83,19 +81,8 @@ impl<'a> LiveValues<'a> {
             flag::POD_INFRA_CONTAINER_IMAGE if !worker.registration.uses_dockershim(&worker.target) => {
                 Some(worker.facts.runtime_pause_image.as_ref().map(ToString::to_string).into())
             }
-            field::USER_NAMESPACES_IDS_PER_POD if worker.target.kubelet.has(Behaviour::IdsPerPodIgnored) => {
-                Some(Json::Null)
-            }
-            flag::NODE_IP if self.lacks_node_ip() => Some(Json::Null),
             _ => None,
         }
-    }
-
-    fn lacks_node_ip(&self) -> bool {
-        let Some(own) = &self.worker.facts.addresses else { return false };
-        let given = text_of(&self.started_with.effective(self.worker.target.kubelet).get(flag::NODE_IP));
-        let mut addresses = given.split(',').filter_map(|part| part.parse::<IpAddr>().ok());
-        addresses.any(|address| !address.is_unspecified() && !own.contains(&address))
     }
 
     /// Of the Node's labels and taints, those whose keys the request names.

@@ -37,7 +37,7 @@ const CASES: &[(&str, &str, &str, &str)] = &[
     ("1.34", "CONFIG: {runtimeRequestTimeout: -1s}", "error join-would-fail", "no time to answer"),
     ("1.24", "FLAGS: {runtime-request-timeout: 0s}", "error join-would-fail", "no time to answer"),
     ("1.34", "CONFIG: {runtimeRequestTimeout: 1s}", "", ""),
-    ("1.24", "CONFIG: {fileCheckFrequency: 0s}", "error out-of-range", "fileCheckFrequency"),
+    ("1.24", "FLAGS: {file-check-frequency: 0s}", "error out-of-range", "fileCheckFrequency"),
     ("1.34", "CONFIG: {fileCheckFrequency: -1s}", "error out-of-range", "fileCheckFrequency"),
     ("1.34", "FLAGS: {global-housekeeping-interval: 0s}", "error out-of-range", "1ns"),
     ("1.34", "FLAGS: {minimum-container-ttl-duration: -1s}", "error out-of-range", "0s"),

@@ -28,7 +28,7 @@ fn a_kubelet_that_has_not_restarted_has_its_old_value() {
 fn a_waived_zero_shows_the_default() {
     let node = Node::joined();
     let request = "kubelet_extra_config: {kubeAPIBurst: 0}, allow: zero-becomes-default";
-    node.run(request).ends(0, "");
+    node.run(request).ends(0, "warning zero-becomes-default: kubeAPIBurst");
     assert_eq!(live(&node, ""), [json!(100), json!(false)]);
     assert_eq!(node.status("").json["in_sync"], true);
 }
