@@ -46,6 +46,10 @@ impl Effective<'_> {
         let mut value = self.in_config_file(name);
         if let Some(overlay) = self.base.overlays.get(name) {
             value = merged(self.or_default(name, value), &overlay.value);
+            let keeps_zeros = self.release.has(Behaviour::DropInKeepsZeros);
+            if !keeps_zeros && is_zero(name, &value) && self.replaces_zero(name) {
+                value = self.default(name);
+            }
         }
         if let Some(asked) = asked.filter(|asked| asked.as_field) {
             // The kubelet fills in its defaults before it merges drop-ins, but after kubeadm has patched.
