@@ -8,6 +8,7 @@ use crate::observe::Observed;
 use crate::resolve::{NeededCgroup, Worker};
 
 pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
+    misread_units(worker, report);
     let Some(version) = worker.facts.cgroup_version else { return Ok(()) };
     for cgroup in worker
         .needed_cgroups()
@@ -41,4 +42,16 @@ pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
             .stops(Stops::Kubelet);
     }
     Ok(())
+}
+
+/// The kubelet takes a service or a scope for a slice, so its limit would hold for an empty cgroup.
+fn misread_units(worker: &Worker, report: &mut Report) {
+    for NeededCgroup { setting, folder, .. } in worker.needed_cgroups() {
+        if [".service.slice", ".scope.slice"].iter().any(|end| folder.ends_with(end))
+            && let Some(asked) = worker.settings.get(setting)
+            && let Some(finding) = report.find_at(Code::MissingCgroup, &asked.at.path)
+        {
+            finding.stops(Stops::Setting).caused_by(&[setting]);
+        }
+    }
 }

@@ -13,6 +13,7 @@ const NO_RESOLVER: &str = "CONFIG: {resolvConf: /run/absent.conf}";
 const SWAP: &str = "/swap none swap sw 0 0\n";
 const LOGIND: &str = "/usr/lib/systemd/logind.conf.d/unattended.conf";
 const LONG_SHUTDOWN: &str = "CONFIG: {shutdownGracePeriod: 60s}";
+const SERVICE_CGROUP: &str = "configure_host: true, CONFIG: {enforceNodeAllocatable: [pods, kube-reserved], kubeReserved: {memory: 1Gi}, kubeReservedCgroup: /system.slice/kubelet.service}";
 const LATER_SYSCTLS: &str = "/etc/sysctl.d/99-site.conf";
 
 pub fn cases() -> Vec<Case> {
@@ -36,6 +37,8 @@ fn idle_values() -> Vec<Case> {
         addresses(joined("a node_ip that apply has left"), &["192.0.2.20"]).apply("node_ip: 203.0.113.7").finds("warning node-identity", &[])
             .converge(&[], "node_ip: 203.0.113.7").finds("error node-identity", &["203.0.113.7"])
             .status().finds("error drift", &["203.0.113.7"]).shows("settings", r#""live":null"#),
+
+        joined("a service as the reserved cgroup").converge(&[], SERVICE_CGROUP).finds("error missing-cgroup", &["kubelet.service.slice"]),
 
         joined("a grace period that logind caps").file(LOGIND, "[Login]\nInhibitDelayMaxSec=30\n").converge(&[], LONG_SHUTDOWN).finds("error overridden", &[LOGIND])
             .apply(LONG_SHUTDOWN).status().finds("error drift", &[LOGIND]).shows("settings", r#""live":null"#),

@@ -12,4 +12,5 @@ mod node;
 mod node_object;
 mod prepare_host;
 mod status;
+mod vendor_settings;
 mod wrappers;

@@ -3,8 +3,7 @@
 import pytest
 
 from harness.machine import every_release, minor
-from harness.rig import TOKEN
-from harness.rig import STOCK_RUNTIME
+from harness.rig import STOCK_RUNTIME, TOKEN
 from harness.worker import live
 
 FIRST = {
