@@ -166,6 +166,10 @@ pub fn withdraw_obstacles(world: &mut World) {
     ClusterEdit::Restore.make(&mut world.cluster);
     world.files.remove(THEIR_OVERRIDING_DROP_IN);
     world.files.remove(THEIR_FATAL_DROP_IN);
+    // A leave or a rollback can make it dormant, and then no run switches it on.
+    if !world.files.text(FLAGS_FILE).is_some_and(|flags| flags.contains("--config-dir")) {
+        world.files.remove(THEIR_DROP_IN);
+    }
     if world.files.text(DEFAULTS_FILE).is_some_and(|text| text.contains("--max-pods")) {
         set_extra_arguments(world, "");
     }
