@@ -5,8 +5,8 @@
 pub use crate::files::{FileError, FileKind, Files, Metadata, Mode, Seen};
 pub use crate::node::Moment;
 pub use crate::system::{
-    Answer, ApiError, Authority, Call, Child, Connection, Disk, DiskUsage, Host, Identity, Lock, Output,
-    Prepared, System, Usage,
+    Answer, ApiError, Authority, Call, Child, Connection, Disk, DiskUsage, Host, Identity, Lock, MountUser,
+    Output, Prepared, Sandbox, System, Usage,
 };
 
 /// Runs one task of the Ansible module, and gives its exit status and its answer.

@@ -6,7 +6,7 @@ use super::{Options, Outcome, Response, Run};
 use crate::execute::{Executor, Progress};
 use crate::finding::{Code, Place, Report};
 use crate::node::Membership;
-use crate::observe::{Inquiry, Observed};
+use crate::observe::{Footprint, Inquiry, Observed};
 use crate::plan::DrainPolicy;
 use crate::procedure::{self, History, Step};
 use crate::request::{Layers, Request};
@@ -39,7 +39,17 @@ pub fn leave(
         let mut executor = Executor::new(&system, options.dry_run, &report.secrets, progress).locked()?;
         let inquiry = Inquiry { admin: admin.as_ref(), ..Inquiry::default() };
         let observed = Observed::read(&system, &request, Some(inquiry), None);
-        let plan = procedure::leave::plan(&observed, &request, asked.drain, admin.is_some(), report)?;
+        let footprint = Footprint::read(&system, &observed, &request)?;
+        let plan = procedure::leave::plan(
+            &observed,
+            footprint.as_ref(),
+            &request,
+            asked.drain,
+            admin.is_some(),
+            report,
+        )?;
+        let others_files =
+            footprint.map(|footprint| footprint.others(&observed.files, procedure::leave::own_files(&plan)));
         let is_accepted = !report.refuses();
         let node_name = observed.node_name();
         let machine_id = Some(validate::leave::machine_id(&observed.files)?);
@@ -53,7 +63,7 @@ pub fn leave(
             && history.first_failure().is_none()
             && (has_node || observed.join.membership != Membership::Bare)
         {
-            validate::leave::what_remains(report);
+            validate::leave::what_remains(&others_files.unwrap_or_default(), report);
             if let Some(name) = &node_name
                 && needs_admin
                 && !asked.admin_follows

@@ -2,24 +2,22 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
-use crate::catalog::flag;
-use crate::files::paths::{
-    self, BOOTSTRAP_KUBECONFIG, CA_CERTIFICATE, CA_KEY, JOIN_MARKER, KUBECONFIG, STATIC_PODS,
-};
-use crate::files::paths::{CERTIFICATE_FOLDER, CPU_MANAGER_STATE, KUBELET_FOLDER, MEMORY_MANAGER_STATE};
+use super::join_ca;
+use crate::files::paths::{self, BOOTSTRAP_KUBECONFIG, CA_KEY, JOIN_MARKER, KUBECONFIG, STATIC_PODS};
+use crate::files::paths::{CPU_MANAGER_STATE, MEMORY_MANAGER_STATE};
 use crate::files::{FileError, Files};
-use crate::node::{Credentials, JoinState, Kubeconfig, Kubelet, Membership};
+use crate::node::{Credentials, JoinState, Kubeconfig, Kubelet, KubeletFolders, Membership};
 use crate::request::Request;
 
 const CONTROL_PLANE_PODS: [&str; 4] = ["kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd"];
 
 pub fn read(files: &dyn Files, request: &Request, kubelet: Option<&Kubelet>) -> JoinState {
-    let ca_certificate = request.ca_cert_path.as_ref().map_or(CA_CERTIFICATE, |path| &path.value);
-    known(files, ca_certificate, kubelet)
+    known(files, request, kubelet)
         .unwrap_or_else(|error| JoinState { error: Some(error), ..JoinState::default() })
 }
 
-fn known(files: &dyn Files, ca_certificate: &str, kubelet: Option<&Kubelet>) -> Result<JoinState, FileError> {
+fn known(files: &dyn Files, request: &Request, kubelet: Option<&Kubelet>) -> Result<JoinState, FileError> {
+    let ca_certificate = join_ca::requested_path(request);
     let mut join = JoinState {
         credentials: credentials(files)?,
         has_marker: files.exists(JOIN_MARKER)?,
@@ -32,31 +30,29 @@ fn known(files: &dyn Files, ca_certificate: &str, kubelet: Option<&Kubelet>) -> 
     if join.credentials.is_some() && !join.has_marker {
         return Ok(JoinState { membership: Membership::Worker, ..join });
     }
-    let of_join = [KUBECONFIG, BOOTSTRAP_KUBECONFIG, ca_certificate];
+    let mut of_join = vec![KUBECONFIG, BOOTSTRAP_KUBECONFIG];
+    if !join_ca::is_operators(files, request, ca_certificate)? {
+        of_join.push(ca_certificate);
+    }
     join.evidence = existing(files, &of_join)?;
     join.membership =
         if join.has_marker || !join.evidence.is_empty() { Membership::Interrupted } else { Membership::Bare };
     join.kubelet_leftovers = kubelet_leftovers(files, kubelet)?;
     // A bare node has none of them yet, but its caller needs the list if the join then fails.
-    join.leftovers = of_join.map(str::to_owned).into();
+    join.leftovers = of_join.into_iter().map(str::to_owned).collect();
     join.leftovers.extend_from_slice(&join.kubelet_leftovers);
     Ok(join)
 }
 
 /// A kubelet keeps any valid client certificate, whoever it was issued to, and dies of another policy's state.
 fn kubelet_leftovers(files: &dyn Files, kubelet: Option<&Kubelet>) -> Result<Vec<String>, FileError> {
-    let folder = |name: &str, usual: &str| match kubelet.and_then(|kubelet| kubelet.flag(name)) {
-        Some(flag) if !flag.value.is_empty() => paths::absolute(&flag.value, paths::WORKING_FOLDER),
-        _ => usual.to_owned(),
-    };
-    let mut found = files.list(&folder(flag::CERT_DIR, CERTIFICATE_FOLDER))?;
-    found.retain(|path| paths::file_name(path).starts_with("kubelet-client-") && path.ends_with(".pem"));
-    let root_dir = folder(flag::ROOT_DIR, KUBELET_FOLDER);
+    let folders = KubeletFolders::of(kubelet);
+    let mut found = folders.client_keys(files)?;
     found.extend(existing(
         files,
         &[
-            &paths::state_file(&root_dir, CPU_MANAGER_STATE),
-            &paths::state_file(&root_dir, MEMORY_MANAGER_STATE),
+            &paths::state_file(&folders.root, CPU_MANAGER_STATE),
+            &paths::state_file(&folders.root, MEMORY_MANAGER_STATE),
         ],
     )?);
     Ok(found)

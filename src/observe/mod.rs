@@ -2,6 +2,8 @@
 
 mod cached_files;
 mod cluster;
+mod footprint;
+mod join_ca;
 mod membership;
 mod processes;
 mod service;
@@ -12,6 +14,7 @@ use std::time::SystemTime;
 
 use cached_files::CachedFiles;
 pub use cluster::{Cluster, Inquiry};
+pub use footprint::Footprint;
 pub use processes::Processes;
 pub use service::KubeletService;
 pub use versions::Versions;

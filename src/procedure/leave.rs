@@ -6,26 +6,44 @@ use super::{Description, Phase, Plan, Step, drain};
 use crate::files::paths::{self, CGROUPS_FILE, HOST_FILES, JOIN_MARKER, RECORD_FOLDER};
 use crate::files::{FileError, Files};
 use crate::finding::{Report, Severity};
-use crate::node::{Membership, is_written_by_kubejoin};
-use crate::observe::Observed;
+use crate::node::{KubeletFolders, is_written_by_kubejoin};
+use crate::observe::{Footprint, Observed};
 use crate::plan::DrainPolicy;
 use crate::request::Request;
-use crate::types::shell_line;
+use crate::system::PodRuntime;
 use crate::validate;
 
 pub enum LeaveStep {
     /// Keeps the Node's name for a `leave` that is cut short.
     MarkLeaving(String),
-    Reset(Vec<String>),
+    Reset(Reset),
     /// These, and then the record with its folder.
     RemoveOwnFiles(Vec<String>),
+}
+
+/// In place of `kubeadm reset`, which empties whole folders, and volumes that it cannot unmount.
+pub struct Reset {
+    /// `None` if it does not answer.
+    pub runtime: Option<PodRuntime>,
+    pub folders: Vec<KubeletFolders>,
+    pub files: Vec<String>,
+}
+
+impl Reset {
+    fn detail(&self) -> String {
+        let mut roots: Vec<&str> = self.folders.iter().map(|folders| folders.root.as_str()).collect();
+        roots.dedup();
+        let state = format!("its pods and state in {}", roots.join(" and "));
+        let removed = [std::slice::from_ref(&state), &self.files].concat().join(", ");
+        format!("stop the kubelet and its containers, unmount their volumes, and remove {removed}")
+    }
 }
 
 impl LeaveStep {
     pub(super) fn description(&self) -> Option<Description> {
         let (name, detail) = match self {
             Self::MarkLeaving(_) => return None,
-            Self::Reset(command) => ("reset", shell_line(command)),
+            Self::Reset(reset) => ("reset", reset.detail()),
             Self::RemoveOwnFiles(files) => (
                 "remove-files",
                 format!("remove {}", [files.as_slice(), &[RECORD_FOLDER.to_owned()]].concat().join(", ")),
@@ -49,6 +67,7 @@ fn has_namesake(observed: &Observed) -> Result<bool, FileError> {
 
 pub fn plan(
     observed: &Observed,
+    footprint: Option<&Footprint>,
     request: &Request,
     drain: Option<DrainPolicy>,
     is_admin: bool,
@@ -57,6 +76,9 @@ pub fn plan(
     let refused = Plan::new(Phase::Refused, Vec::new());
     if !validate::leave::may_leave(observed, report) {
         return Ok(refused);
+    }
+    if let Some(footprint) = footprint {
+        validate::leave::pods_can_go(footprint, report);
     }
     let mut steps = Vec::new();
     if drain.is_some() && has_namesake(observed)? {
@@ -84,7 +106,7 @@ pub fn plan(
     if has_node {
         steps.extend(observed.node_name().map(LeaveStep::MarkLeaving).map(Step::Leave));
     }
-    steps.extend(reset(observed, request));
+    steps.extend(footprint.map(reset));
     if let Some(cluster) = observed.asked_cluster()
         && has_node
         && is_admin
@@ -95,17 +117,23 @@ pub fn plan(
     Ok(Plan::new(Phase::Leave, steps))
 }
 
-fn reset(observed: &Observed, request: &Request) -> Option<Step> {
-    if observed.join.membership == Membership::Bare {
-        return None;
+fn reset(footprint: &Footprint) -> Step {
+    let runtime = if footprint.runtime_error.is_none() { Some(footprint.runtime.clone()) } else { None };
+    Step::Leave(LeaveStep::Reset(Reset {
+        runtime,
+        folders: footprint.folders.clone(),
+        files: footprint.files.clone(),
+    }))
+}
+
+/// The files of kubejoin's own that a plan removes.
+pub fn own_files(plan: &Plan) -> &[String] {
+    for step in &plan.steps {
+        if let Step::Leave(LeaveStep::RemoveOwnFiles(files)) = step {
+            return files;
+        }
     }
-    // kubeadm refuses to choose among several runtimes. A config that cannot be read is no reason to stay.
-    let in_use =
-        observed.kubelet().and_then(|kubelet| kubelet.runtime_endpoint(&observed.files)).ok().flatten();
-    let socket = in_use.or_else(|| Some(request.cri_socket.as_ref()?.value.to_string()));
-    let mut command = ["kubeadm", "reset", "--force"].map(str::to_owned).to_vec();
-    command.extend(socket.map(|socket| format!("--cri-socket={socket}")));
-    Some(Step::Leave(LeaveStep::Reset(command)))
+    &[]
 }
 
 /// Only files that still have kubejoin's banner. The record goes last, so a run that is cut short can go on.

@@ -24,6 +24,12 @@ pub trait Disk: Files {
     /// A link is removed, not what it leads to. A missing file is no error.
     fn remove(&self, path: &str) -> Result<(), FileError>;
 
+    /// With all that is in it. It follows no link, and fails at a mount without entering it.
+    fn remove_tree(&self, path: &str) -> Result<(), FileError>;
+
+    /// Where something is mounted at or below `path`, by real paths and in the order of mounting.
+    fn mounts_below(&self, path: &str) -> Result<Vec<String>, FileError>;
+
     /// A folder that is missing, or has something in it, is no error.
     fn remove_empty_folder(&self, path: &str) -> Result<(), FileError>;
 

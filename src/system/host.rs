@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::time::{Duration, SystemTime};
 
-use super::{Answer, ApiError, Call};
+use super::{Answer, ApiError, Call, MountUser, Sandbox};
 use crate::files::{FileError, Seen};
 use crate::node::{Moment, UNIT_PROPERTIES, UnitState};
 
@@ -83,6 +83,14 @@ pub trait Host {
 
     /// The arguments of a service's running process.
     fn arguments(&self, service: &str) -> Option<Vec<String>>;
+
+    /// A process that would keep one of these from being unmounted.
+    fn mount_user(&self, mounts: &[String]) -> Option<MountUser>;
+
+    /// The kubelet's pods in the container runtime at `endpoint`.
+    fn sandboxes(&self, endpoint: &str) -> io::Result<Vec<Sandbox>>;
+
+    fn remove_sandbox(&self, endpoint: &str, id: &str) -> io::Result<()>;
 
     /// Absent if the program is not installed.
     fn ask(&self, command: &[&str]) -> Seen<String> {

@@ -6,6 +6,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use super::{Answer, ApiError, Call, Child, DiskUsage, Host, Usage, https, processes, programs};
+use super::{MountUser, Sandbox, cri, mounts};
 use crate::files::{FileError, Seen};
 use crate::node::Moment;
 
@@ -76,6 +77,18 @@ impl Host for Machine {
         let Seen::Present((_, process)) = processes::find(service) else { return None };
         let line = std::fs::read_to_string(process.join("cmdline")).ok()?;
         Some(line.split_terminator('\0').skip(1).map(str::to_owned).collect())
+    }
+
+    fn mount_user(&self, mounts: &[String]) -> Option<MountUser> {
+        mounts::user(mounts)
+    }
+
+    fn sandboxes(&self, endpoint: &str) -> io::Result<Vec<Sandbox>> {
+        cri::sandboxes(endpoint)
+    }
+
+    fn remove_sandbox(&self, endpoint: &str, id: &str) -> io::Result<()> {
+        cri::remove_sandbox(endpoint, id)
     }
 
     fn answers(&self, url: &str) -> bool {

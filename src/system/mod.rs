@@ -2,11 +2,15 @@
 
 mod call;
 mod connection;
+mod cri;
 mod disk;
+mod grpc;
 mod host;
 mod https;
 mod lock;
 mod machine;
+mod mounts;
+mod pod_runtime;
 mod processes;
 mod programs;
 mod proxy;
@@ -18,8 +22,11 @@ use std::rc::Rc;
 
 pub use call::{Answer, ApiError, Call};
 pub use connection::{Authority, Connection, Identity};
+pub use cri::Sandbox;
 pub use disk::{Disk, Lock, Prepared};
 pub use host::{Child, DiskUsage, Host, Output, Usage};
+pub use mounts::MountUser;
+pub use pod_runtime::PodRuntime;
 pub use root::{Root, unless_missing};
 
 use crate::files::FileError;

@@ -10,7 +10,7 @@ use xattr::FileExt;
 
 use super::lock::FolderLock;
 use super::{Disk, Prepared};
-use super::{Lock, Root, unless_missing};
+use super::{Lock, Root, mounts, unless_missing};
 use crate::files::paths::RECORD_FOLDER;
 use crate::files::{FileError, Mode};
 
@@ -57,6 +57,18 @@ impl Disk for Root {
             unless_missing(fs::remove_file(&real))?.map_or(Ok(()), |()| sync_folder_of(&real))
         };
         remove().map_err(FileError::to("remove", path))
+    }
+
+    fn remove_tree(&self, path: &str) -> Result<(), FileError> {
+        self.resolve_parent(path)
+            .and_then(|real| mounts::remove_tree(&real))
+            .map_err(FileError::to("remove", path))
+    }
+
+    fn mounts_below(&self, path: &str) -> Result<Vec<String>, FileError> {
+        self.resolve_parent(path)
+            .and_then(|real| mounts::below(&real))
+            .map_err(FileError::to("list the mounts in", path))
     }
 
     fn remove_empty_folder(&self, path: &str) -> Result<(), FileError> {

@@ -3,9 +3,9 @@
 use crate::cluster::NodeObject;
 use crate::files::paths::MACHINE_ID;
 use crate::files::{FileError, Files, Seen};
-use crate::finding::{Code, Place, Report};
+use crate::finding::{Code, Place, Report, listed};
 use crate::node::Membership;
-use crate::observe::Observed;
+use crate::observe::{Footprint, Observed};
 
 pub fn may_leave(observed: &Observed, report: &mut Report) -> bool {
     let at = &Place::default();
@@ -18,16 +18,8 @@ pub fn may_leave(observed: &Observed, report: &mut Report) -> bool {
         Membership::Unknown => observed.join.error.iter().for_each(|error| _ = report.add(error.finding())),
         Membership::Bare => {}
         _ if observed.processes.is_none() => {
-            let message = "Under --root no program is run, and this node needs `kubeadm reset`.";
+            let message = "Under --root no program is run, and this node has a kubelet and pods to stop.";
             report.error(Code::MissingProgram, at, message, "Run leave on the node itself.");
-        }
-        _ if matches!(observed.versions.kubeadm, Seen::Absent) => {
-            report.error(
-                Code::MissingProgram,
-                at,
-                "kubeadm was not found on PATH.",
-                "Install it again, since it does the reset.",
-            );
         }
         _ => {}
     }
@@ -37,6 +29,29 @@ pub fn may_leave(observed: &Observed, report: &mut Report) -> bool {
         report.error(Code::NewerRecord, at, message, "Use the later kubejoin that wrote it.");
     }
     !report.refuses() && observed.join.membership != Membership::Unknown
+}
+
+pub fn pods_can_go(footprint: &Footprint, report: &mut Report) {
+    let at = &Place::default();
+    if let Some(user) = &footprint.mount_user {
+        let message = format!(
+            "The volume at {} cannot be unmounted, since the process {} uses it.",
+            user.mount, user.process
+        );
+        report
+            .error(Code::WouldLoseData, at, message, "End that process or let it finish, and run again.")
+            .never_allow();
+    }
+    if let Some(error) = &footprint.runtime_error
+        && footprint.has_pods
+    {
+        let message = format!(
+            "{} does not answer: {}. So pods may still be running, and using the files that leave deletes.",
+            footprint.runtime,
+            error.trim_end_matches('.')
+        );
+        report.error(Code::WouldLoseData, at, message, "Start it, so that leave can stop them.");
+    }
 }
 
 /// As the kubelet reports it. Empty if the machine has none.
@@ -79,7 +94,15 @@ pub fn may_delete(node: &NodeObject, name: &str, machine_id: Option<&str>, repor
     false
 }
 
-pub fn what_remains(report: &mut Report) {
+pub fn what_remains(others_files: &[String], report: &mut Report) {
+    if !others_files.is_empty() {
+        let message = format!(
+            "Neither the join nor kubejoin made these, so they stay: {}.",
+            listed(others_files, "and")
+        );
+        let help = "Delete those that you no longer need. After a new join the kubelet uses them again.";
+        report.note(Code::LeftBehind, &Place::default(), message, help);
+    }
     let message = "These stay on the machine: the packages, the enabled kubelet unit, the container runtime's settings and images, /etc/cni/net.d, packet filter rules and the sysctls in effect.";
     report.note(
         Code::LeftBehind,

@@ -109,6 +109,18 @@ impl Disk for Machine {
         self.write("remove", path, |world| remove(world, path))
     }
 
+    /// Unlike the real one it enters mounts, so that a test shows any which was left to that last guard.
+    fn remove_tree(&self, path: &str) -> Result<(), FileError> {
+        self.write("remove", path, |world| remove(world, path))
+    }
+
+    fn mounts_below(&self, path: &str) -> Result<Vec<String>, FileError> {
+        self.call(CallKind::Read, format_args!("list the mounts in {path}"), |world| {
+            world.files.mounts_below(path)
+        })
+        .map_err(FileError::to("list the mounts in", path))
+    }
+
     fn remove_empty_folder(&self, path: &str) -> Result<(), FileError> {
         self.write("remove", path, |world| {
             if world.files.list(path).is_empty() {

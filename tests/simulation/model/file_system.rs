@@ -1,6 +1,7 @@
 //! Files and folders in memory.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -14,8 +15,19 @@ pub struct Entry {
     pub modified: Duration,
 }
 
+/// What is below `path` is a volume's, and is found at `source` once that is unmounted.
+#[derive(Clone, Default)]
+pub struct Mount {
+    pub path: String,
+    pub source: String,
+    pub user: Option<&'static str>,
+    /// It is busy, and no process shows why.
+    pub is_stuck: bool,
+}
+
 #[derive(Clone, Default)]
 pub struct FileSystem {
+    pub mounts: Vec<Mount>,
     entries: BTreeMap<Arc<str>, Entry>,
     /// The time that a write stamps on a file.
     pub now: Duration,
@@ -93,6 +105,26 @@ impl FileSystem {
             self.entries.remove(path.as_str());
             self.touch(folder);
         }
+    }
+
+    pub fn mounts_below(&self, folder: &str) -> Vec<String> {
+        let paths = self.mounts.iter().map(|mount| mount.path.clone());
+        paths.filter(|path| Path::new(path).starts_with(folder)).collect()
+    }
+
+    pub fn unmount(&mut self, path: &str) -> Result<String, String> {
+        let index = self.mounts.iter().position(|mount| mount.path == path).ok_or("umount: not mounted")?;
+        if self.mounts[index].user.is_some()
+            || self.mounts[index].is_stuck
+            || self.mounts_below(path).len() > 1
+        {
+            return Err(format!("umount: {path}: target is busy."));
+        }
+        let source = self.mounts.remove(index).source;
+        for file in self.below(path) {
+            self.rename(&file, &file.replacen(path, &source, 1));
+        }
+        Ok(String::new())
     }
 
     fn touch(&mut self, path: &str) {

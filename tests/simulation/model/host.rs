@@ -4,7 +4,8 @@ use std::io::{self, ErrorKind};
 use std::time::{Duration, SystemTime};
 
 use kubejoin::simulation::{
-    Answer, ApiError, Call, Child, DiskUsage, FileError, Host, Moment, Output, Seen, Usage,
+    Answer, ApiError, Call, Child, DiskUsage, FileError, Host, Moment, MountUser, Output, Sandbox, Seen,
+    Usage,
 };
 
 use super::fault::CallKind;
@@ -90,6 +91,7 @@ fn run_program(world: &mut World, command: &[&str]) -> Option<Result<String, Str
         }
         ["systemctl", arguments @ ..] => world.systemctl(arguments),
         ["journalctl", arguments @ ..] => Ok(world.journalctl(arguments)),
+        ["umount", path] => world.files.unmount(path),
         ["modprobe", module] => {
             world.load_module(module);
             Ok(String::new())
@@ -160,6 +162,30 @@ impl Host for Machine {
         let usage = DiskUsage { bytes: half_full, inodes: half_full };
         let usage = self.call(CallKind::Read, format_args!("measure {folder}"), |_| Some(usage));
         usage.map_err(FileError::to("measure", folder)).into()
+    }
+
+    fn mount_user(&self, mounts: &[String]) -> Option<MountUser> {
+        self.infallible("look for open files", |world| {
+            let mut asked = world.files.mounts.iter().filter(|mount| mounts.contains(&mount.path));
+            asked.find_map(|mount| Some(MountUser { mount: mount.path.clone(), process: mount.user?.into() }))
+        })
+    }
+
+    /// One stands for all.
+    fn sandboxes(&self, _: &str) -> io::Result<Vec<Sandbox>> {
+        self.call(CallKind::Read, format_args!("list the sandboxes"), |world| {
+            world.containerd.process.as_ref().ok_or(ErrorKind::ConnectionRefused)?;
+            let sandbox =
+                |_| Sandbox { id: "1".into(), name: "default/web".into(), is_running: true, created: 0 };
+            Ok(world.pod_settings.iter().map(sandbox).collect())
+        })?
+    }
+
+    fn remove_sandbox(&self, _: &str, id: &str) -> io::Result<()> {
+        self.call(CallKind::Write, format_args!("remove the sandbox {id}"), |world| {
+            world.pod_settings = None;
+            world.trace.changes.push("remove containers".into());
+        })
     }
 
     fn answers(&self, url: &str) -> bool {

@@ -1,4 +1,4 @@
-//! kubeadm's `join`, `upgrade node` and `reset`, one phase at a time.
+//! kubeadm's `join` and `upgrade node`, one phase at a time.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::World;
 use super::documents::{flag, parse_yaml};
-use super::paths::{BOOTSTRAP_KUBECONFIG, CA_CERTIFICATE, CLIENT_CERTIFICATE, KUBECONFIG, KUBELET_FOLDER};
+use super::paths::{BOOTSTRAP_KUBECONFIG, CA_CERTIFICATE, CLIENT_CERTIFICATE, KUBECONFIG};
 
 const USUAL_TLS_BOOTSTRAP_LIMIT: Duration = Duration::from_secs(300);
 
@@ -34,9 +34,6 @@ pub enum Phase {
     AwaitTlsBootstrap,
     FetchConfig,
     MigrateFlags,
-    StopKubelet,
-    EmptyKubeletFolder,
-    RemoveKubeconfigs,
 }
 
 pub struct Kubeadm {
@@ -66,7 +63,6 @@ impl Kubeadm {
             ],
             ["upgrade", "node", "phase", "kubelet-config", ..] => &[FetchConfig, MigrateFlags, WriteConfig],
             ["upgrade", "node", ..] => &[FetchConfig, Preflight, MigrateFlags, WriteConfig],
-            ["reset", ..] => &[Preflight, StopKubelet, EmptyKubeletFolder, RemoveKubeconfigs],
             _ => panic!("the model has no {command:?}"),
         };
         let words: Vec<String> = command.iter().map(|word| word.to_string()).collect();
@@ -141,21 +137,6 @@ impl Kubeadm {
                 }
             }
             Phase::MigrateFlags => world.migrate_flags()?,
-            Phase::StopKubelet => {
-                world.systemctl(&["stop", "kubelet"])?;
-                if world.containerd.process.is_some() {
-                    world.pod_settings = None;
-                } else {
-                    self.output.stderr += "W0101 00:00:00.000000 97 cleanupnode.go:105] [reset] Failed to remove containers: connection refused\n";
-                }
-            }
-            Phase::EmptyKubeletFolder => world.files.empty(KUBELET_FOLDER),
-            Phase::RemoveKubeconfigs => {
-                world.files.empty("/etc/kubernetes/manifests");
-                world.files.empty("/etc/kubernetes/pki");
-                world.files.remove(KUBECONFIG);
-                world.files.remove(BOOTSTRAP_KUBECONFIG);
-            }
         }
         Ok(())
     }

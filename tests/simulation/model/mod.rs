@@ -24,6 +24,7 @@ pub use cluster::{Cluster, Pod};
 pub use containerd::FATAL_PAUSE_IMAGE;
 pub use documents::{merge, parse_yaml, to_yaml};
 pub use fault::{Fault, Mishap, Point};
+pub use file_system::Mount;
 pub use kubelet::FATAL_PORT;
 pub use machine::{Machine, Run};
 pub use world::{Version, World};

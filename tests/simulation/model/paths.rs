@@ -6,7 +6,6 @@ pub const CA_CERTIFICATE: &str = "/etc/kubernetes/pki/ca.crt";
 pub const CA_KEY: &str = "/etc/kubernetes/pki/ca.key";
 pub const ADMIN_KUBECONFIG: &str = "/root/admin.conf";
 
-pub const KUBELET_FOLDER: &str = "/var/lib/kubelet";
 pub const CONFIG_FILE: &str = "/var/lib/kubelet/config.yaml";
 pub const FLAGS_FILE: &str = "/var/lib/kubelet/kubeadm-flags.env";
 pub const INSTANCE_CONFIG: &str = "/var/lib/kubelet/instance-config.yaml";

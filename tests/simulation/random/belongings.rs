@@ -1,12 +1,23 @@
 //! What on the node and in the cluster is other people's.
 
 use super::edit::{THEIR_FIELD, THEIR_FLAG};
-use crate::model::paths::{CONFIG_FILE, CONTAINERD_CONFIG, FLAGS_FILE, JOIN_FILE, KUBECONFIG};
+use crate::model::paths::{
+    BOOTSTRAP_KUBECONFIG, CA_CERTIFICATE, CLIENT_CERTIFICATE, CONFIG_FILE, CONTAINERD_CONFIG,
+    CPU_MANAGER_STATE, FLAGS_FILE, INSTANCE_CONFIG, JOIN_FILE, KUBECONFIG,
+};
 use crate::model::{Run, World};
 
-/// What a reset deletes, and the clean-up of a failed join.
-const OF_MEMBERSHIP: [&str; 4] =
-    ["/var/lib/kubelet/", "/etc/kubernetes/pki/", KUBECONFIG, "/etc/kubernetes/bootstrap-kubelet.conf"];
+/// What `leave` deletes, and the clean-up of a failed join.
+const OF_MEMBERSHIP: [&str; 8] = [
+    BOOTSTRAP_KUBECONFIG,
+    CA_CERTIFICATE,
+    CLIENT_CERTIFICATE,
+    CONFIG_FILE,
+    CPU_MANAGER_STATE,
+    FLAGS_FILE,
+    INSTANCE_CONFIG,
+    KUBECONFIG,
+];
 
 /// Names something of other people's that a run has lost, if there is any.
 pub fn lost(before: &World, after: &World, run: &Run, is_member: bool) -> Option<String> {
@@ -21,7 +32,7 @@ fn lost_file(before: &World, after: &World, is_member: bool) -> Option<String> {
         if path.contains("kubejoin") || path == JOIN_FILE {
             continue;
         }
-        let is_kept = if OF_MEMBERSHIP.iter().any(|start| path.starts_with(start)) {
+        let is_kept = if OF_MEMBERSHIP.contains(&path.as_str()) {
             !is_member || after.files.exists(&path) || path.ends_with("_state") || path.contains("bootstrap")
         } else if path == CONTAINERD_CONFIG {
             after.files.text(&path).is_some_and(|text| text.contains("own.\noom_score = -999"))

@@ -6,6 +6,7 @@ mod before_join;
 mod changes;
 mod joins;
 mod journal;
+mod leaving;
 mod live_values;
 mod maintenance;
 mod node;

@@ -6,7 +6,7 @@ The fixture is one start of the rig. Its script only records, and the tests judg
 import pytest
 
 from harness.converge import KILLED, STATIC, STEP_FAILED, faulted, node_names, response, run_script, running
-from harness.worker import codes, messages
+from harness.worker import codes
 
 # By then the kubelet has its certificate and its state files.
 FAIL_LATE = '/usr/bin/kubeadm "$@"; rig-snapshot before-failure; exit 1'
@@ -38,18 +38,13 @@ def runs(rig, binary):
         with_fault '>kubeadm join.*>systemctl show --property[^;]*;$' 'exit 1' converge show join
 
         join_afresh
-        KILL_AT='<kubeadm reset' record killed leave --yes --kubeconfig /rig/cp/admin.conf
+        KILL_AT='<systemctl stop kubelet' record killed leave --yes --kubeconfig /rig/cp/admin.conf
         save_cluster killed
         record killed.next leave --yes --kubeconfig /rig/cp/admin.conf
         save_cluster killed.next
 
         reset_node
         with_fault '>kubeadm join' '{LEAK}' converge verbose-join join --verbose
-        with_fault '>kubeadm reset' '{LEAK}' record verbose-leave leave --yes --verbose
-
-        join_afresh
-        systemctl stop containerd
-        record no-runtime leave --yes --no-drain
     """
     return run_script(rig, binary, "1.34.3", script, requests)
 
@@ -76,27 +71,17 @@ def test_one_failed_question_to_systemd_does_not_end_a_join(runs):
     assert faulted(runs, "show")["membership"] == "worker"
 
 
-def test_a_leave_that_was_killed_after_the_reset_still_deletes_the_node(runs):
+def test_a_leave_that_was_killed_in_the_reset_still_deletes_the_node(runs):
     response(runs, "killed", KILLED)
     assert node_names(runs, "killed") == ["worker"]
     response(runs, "killed.next")
     assert node_names(runs, "killed.next") == []
 
 
-def test_a_reset_that_could_not_remove_the_containers_warns(runs):
-    left = response(runs, "no-runtime")
-    assert "kubeadm-warning" in codes(left, "warning")
-    assert "containers" in messages(left, "warning")
-
-
-@pytest.mark.parametrize(
-    ("name", "last_words"),
-    [("verbose-join", "This node has joined the cluster"), ("verbose-leave", "The reset process does not")],
-)
-def test_verbose_shows_kubeadms_whole_output_without_the_token(runs, rig, name, last_words):
-    faulted(runs, name)
-    shown = runs.text(f"{name}.stderr")
-    assert all(words in shown for words in ("the token is", "[preflight]", last_words)), shown
+def test_verbose_shows_kubeadms_whole_output_without_the_token(runs, rig):
+    faulted(runs, "verbose-join")
+    shown = runs.text("verbose-join.stderr")
+    assert all(words in shown for words in ("the token is", "[preflight]", "This node has joined")), shown
     assert rig.credentials["token"].partition(".")[2] not in shown
 
 

@@ -81,14 +81,10 @@ fn kubeadms_reason_for_a_failed_upgrade_is_shown() {
 }
 
 #[test]
-fn kubeadms_warnings_in_an_upgrade_or_a_reset_are_shown() {
+fn kubeadms_warnings_in_an_upgrade_are_shown() {
     let node = before_upgrade();
     node.world().kubeadm.preflight_warning = Some("cgroups v1 is in maintenance mode");
     node.run(&pods(50)).ends(0, "warning kubeadm-warning: maintenance mode");
-
-    let node = Node::joined();
-    node.world().systemctl(&["stop", "containerd"]).unwrap();
-    node.leave().ends(0, "warning kubeadm-warning: Failed to remove containers");
 }
 
 #[test]
