@@ -136,7 +136,7 @@ codes! {
     KubeletUnhealthy, "kubelet-unhealthy", Never, "The kubelet is not running, keeps dying, or does not answer its health check.";
     KubeletOutdated, "kubelet-outdated", ByCode, "The running kubelet is another version than the installed one.";
     StepFailed, "step-failed", Never, "A command that `converge` ran has failed.";
-    KubeadmWarning, "kubeadm-warning", ByCode, "kubeadm finished an upgrade, a refresh or a reset, but warned that a part of it had not worked.";
+    KubeadmWarning, "kubeadm-warning", ByCode, "kubeadm finished an upgrade or a refresh, but warned that a part of it had not worked.";
     FailedBefore, "failed-before", Never, "The same change failed on this node before, and was rolled back.";
     TokenRejected, "token-rejected", ByCode, "The cluster does not take the bootstrap token: it is unknown, expired or mistyped.";
     CaMismatch, "ca-mismatch", ByCode, "The server is not the cluster that the CA hash or the kubeconfig names.";

@@ -38,7 +38,7 @@ pub enum Command {
     Status(Status),
     /// Make a Node's labels and taints match a request, with an administrator's kubeconfig
     SyncNode(SyncNode),
-    /// Drain this worker, run kubeadm reset, and remove kubejoin's files
+    /// Drain this worker, stop its pods, and remove the join's and kubejoin's files
     Leave(Leave),
     /// Undo the last change that kubejoin made to a joined node
     Rollback(OnNode),

@@ -28,7 +28,7 @@ pub fn check(
             asked.value
         );
         let help = format!(
-            "Keep the name {name}. To rename it, drain and delete the Node, run `kubeadm reset`, and join again."
+            "Keep the name {name}. To rename it, run `kubejoin leave --yes`, delete the Node, and join again."
         );
         report.error(Code::NodeNameChanged, &asked.at, message, help).about("node_name");
     }

@@ -49,7 +49,7 @@ pub fn node_state(known: &KnownNode<'_>, report: &mut Report) -> bool {
                 Code::NoEffect,
                 &Place::option("host_facts.joined"),
                 message,
-                "To join it again, run `kubeadm reset` first.",
+                "To join it again, run `kubejoin leave --yes` first.",
             );
         }
         _ => {}

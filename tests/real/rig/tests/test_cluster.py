@@ -125,7 +125,7 @@ def cluster(rig, binary):
         systemctl restart kubelet
         rig-snapshot offline
 
-        sync_node delete own /rig/cp/admin.conf --delete
+        sync_node delete own /rig/cp/admin.conf --delete --machine-id "$(</etc/machine-id)"
         sync_node delete.again own /rig/cp/admin.conf --delete
         converge deleted offline --dry-run
     """
