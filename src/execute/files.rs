@@ -25,7 +25,7 @@ impl Executor<'_> {
         if !planned.changes.is_empty() {
             let mut prepared = Vec::new();
             for change in &planned.changes {
-                prepared.push(disk.prepare(&change.path, change.after.as_deref(), change.own_mode)?);
+                prepared.push(disk.prepare(&change.path, change.after.as_deref(), change.mode())?);
             }
             self.save(&planned.during)?;
             for file in prepared {

@@ -11,7 +11,7 @@ use crate::files::paths::{CONFIG_FILE, FLAGS_FILE, JOIN_MARKER, LEAVE_MARKER};
 use crate::finding::Code;
 use crate::node::KUBELET;
 use crate::procedure::{Failure, FetchConfig};
-use crate::record::{Fetch, Record, Undo, restarts};
+use crate::record::{Fetch, Record, Undo, UneditedConfig, restarts};
 
 /// kubeadm has limits of its own. This one only frees the node's lock from a kubeadm that hangs for good.
 const LAST_RESORT: Duration = Duration::from_secs(2 * 60 * 60);
@@ -37,6 +37,8 @@ impl Executor<'_> {
             let output = kubeadm.output();
             self.show(&output, ended.is_some(), &mut shown);
             if ended == Some(true) {
+                // The join has worked all the same, and the files' times can still tell what kubeadm wrote.
+                let _ = self.record_kubeadms_config();
                 return Ok(());
             }
             let printed = output.both();
@@ -92,6 +94,9 @@ impl Executor<'_> {
                     fetch.fetched.extend(fetched.clone());
                 }
             }
+            if result.is_ok() || files_after.config != files_before.config {
+                record.owned.unedited_config = fetched.clone().map(UneditedConfig::written_by_kubeadm);
+            }
             for restart in &mut record.restarts {
                 restart.since.get_or_insert(now.clone());
             }
@@ -113,6 +118,13 @@ impl Executor<'_> {
             Ok(false) => Err(failed(&command, &logs::kubeadms_reason(&printed))),
             Err(error) => Err(failed(&command, &format!("{error}, at: {}", logs::kubeadms_reason(&printed)))),
         }
+    }
+
+    fn record_kubeadms_config(&self) -> Result<(), FileError> {
+        let fields = self.kubeadms_files()?.config.as_deref().and_then(yaml_edit::fields);
+        self.update_record(|record| {
+            record.owned.unedited_config = fields.map(UneditedConfig::written_by_kubeadm)
+        })
     }
 
     fn kubeadms_files(&self) -> Result<KubeadmsFiles, FileError> {

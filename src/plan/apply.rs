@@ -2,7 +2,10 @@
 
 use super::digest::outcome_digest;
 use super::files::Wanted;
-use super::{Change, FilePlan, Policy, host, kubeadm_flags, kubelet_config, new_faults, order, runtime};
+use super::{
+    Change, FilePlan, Policy, host, kubeadm_flags, kubelet_config, new_faults, order, private_files, runtime,
+    unedited_config,
+};
 use crate::catalog::{field, flag};
 use crate::document::yaml_edit;
 use crate::files::paths::{
@@ -74,7 +77,9 @@ pub(super) fn wanted(
     let allocatable = Allocatable::of(&worker, Some(known.observed));
     let rendered = Rendered { allocatable, ..render::files(&worker, report) };
     let Some(node) = &worker.node else { return Ok(None) };
-    let wanted = FilePlanner { worker: &worker, node, known }.wanted(&rendered, report)?;
+    let mut wanted = FilePlanner { worker: &worker, node, known }.wanted(&rendered, report)?;
+    wanted.after.unedited_config = unedited_config::updated(&worker, known.observed, source)?;
+    private_files::close(&worker, &wanted.after, &known.observed.files, &mut wanted.changes, report)?;
     Ok(Some((worker, rendered, wanted)))
 }
 
@@ -139,7 +144,7 @@ impl FilePlanner<'_> {
         if validate::needs_own_sysctls(worker, known.observed)? {
             after.files.push(SYSCTL_FILE.to_owned());
         }
-        let mut changes = runtime::changes(known, worker, report)?;
+        let mut changes = runtime::changes(known, worker, &node.owned, &mut after, report)?;
         changes.extend(self.own_files(rendered, &after.files)?);
         host::refuse_foreign(&changes, node, report);
         let mut wanted = Wanted {

@@ -11,7 +11,7 @@ use crate::observe::Observed;
 use crate::record::{Record, ReplacedFile, Undo};
 use crate::request::Request;
 use crate::resolve::{ConfigSource, KnownNode};
-use crate::types::Version;
+use crate::types::{Version, has_secret_setting};
 use crate::validate;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,7 +137,8 @@ fn earlier_files(
 
 /// `None` if the file is as it was.
 fn restoring(file: &ReplacedFile, observed: &Observed) -> Result<Option<Change>, FileError> {
-    let own_mode = file.is_own.then_some(Mode::FILE);
+    let mode = if file.before.as_deref().is_some_and(has_secret_setting) { Mode::SECRET } else { Mode::FILE };
+    let own_mode = file.is_own.then_some(mode);
     let change =
         Change::to(&observed.files, &file.path, file.before.as_deref(), own_mode, file.service.as_deref())?;
     Ok(change.map(|change| Change { daemon_reload: file.daemon_reload, ..change }))
@@ -153,7 +154,7 @@ fn earlier_request(
     let request = for_installed_release(undo, source, observed, report)?;
     let known = KnownNode::new(observed, &request);
     let Some((_, _, mut wanted)) = apply::wanted(&request, &known, source, report)? else { return Ok(None) };
-    // No request takes back an edit of the runtime's files, so those come back as they were.
+    // No request takes back every edit of the runtime's files, so those come back as they were.
     for file in &undo.files {
         if let Some(change) = restoring(file, observed)?
             && change.is_runtimes()

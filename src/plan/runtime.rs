@@ -1,6 +1,7 @@
 //! The container runtime's part of a plan.
 
 use super::change::Change;
+use super::pause_image;
 use super::running::newer_than;
 use crate::files::{FileError, Files, PlannedFiles};
 use crate::finding::{Code, Place, Report, listed};
@@ -8,10 +9,14 @@ use crate::node::KUBELET;
 use crate::record::Owned;
 use crate::resolve::{KnownNode, Worker};
 use crate::runtime::{RuntimeFiles, dependent_service};
+use crate::types::Runtime;
 
+/// Also gives `after` its claims on the runtime's files.
 pub fn changes(
     known: &KnownNode<'_>,
     worker: &Worker,
+    before: &Owned,
+    after: &mut Owned,
     report: &mut Report,
 ) -> Result<Vec<Change>, FileError> {
     const HELP: &str = "Name it as container_runtime.";
@@ -27,19 +32,21 @@ pub fn changes(
             return Ok(Vec::new());
         }
     }
-    let Some(at) = &worker.configure_runtime else { return Ok(Vec::new()) };
     let Some(runtime) = registration.runtime else {
-        report.error(
-            Code::UnknownRuntime,
-            at,
-            "configure_runtime is set, but the node's container runtime is not known.",
-            HELP,
-        );
+        if let Some(at) = &worker.configure_runtime {
+            let message = "configure_runtime is set, but the node's container runtime is not known.";
+            report.error(Code::UnknownRuntime, at, message, HELP);
+        }
+        after.runtime.clone_from(&before.runtime);
         return Ok(Vec::new());
     };
-    let image = worker.runtime_pause_image().map(|image| &*image.value);
+    let at = &worker.configure_runtime.clone().unwrap_or_else(|| Place::option("pause_image"));
+    let image = pause_image::plan(known, worker, runtime, before)?;
+    after.runtime = image.claims;
+    // Without configure_runtime the driver stays as it is, since the kubelet and the pods rest on it.
+    let driver = worker.configure_runtime.as_ref().and_then(|_| worker.cgroup_driver());
     let version = worker.cri_server().map(|(_, version)| version);
-    let edits = known.runtimes().edits(runtime, version, worker.cgroup_driver(), image);
+    let edits = known.runtimes().edits(runtime, version, driver, image.edit.as_ref());
     let edits = edits.unwrap_or_else(|invalid| {
         report.error(Code::UnreadableNodeFile, at, invalid.problem, invalid.remedy);
         Vec::new()
@@ -52,7 +59,40 @@ pub fn changes(
             Change::to(&known.observed.files, &edit.path, Some(&edit.content), None, Some(edit.service))?;
         changes.extend(change.map(|change| Change { daemon_reload: edit.daemon_reload, ..change }));
     }
+    if !worker.is_joined()
+        && let Some(change) = waking(known, after, &changes)
+    {
+        let help = "Remove them, or move them to where the runtime reads them. To switch them on as they are, add runtime-change to allow.";
+        report.error(Code::RuntimeChange, at, format!("{change}."), help);
+    }
     Ok(changes)
+}
+
+/// Names the settings of others that the runtime ignores now, and would obey after these changes.
+pub fn waking(known: &KnownNode<'_>, after: &Owned, changes: &[Change]) -> Option<String> {
+    const MOST_NAMED: usize = 10;
+    let mut files = PlannedFiles::over(&known.observed.files);
+    for change in changes {
+        files = files.with(&change.path, change.after.as_deref());
+    }
+    let is_edited = |runtime: &Runtime| {
+        changes.iter().any(|change| change.service.as_deref() == Some(runtime.descriptor().cri.unit))
+    };
+    let runtime = Runtime::ALL.into_iter().find(is_edited)?;
+    let mut woken = known.runtimes().woken_by(runtime, &files);
+    let requested_image = after.request.as_ref().and_then(|request| request["pause_image"].as_str());
+    woken
+        .retain(|setting| setting.pause_image.is_none() || setting.pause_image.as_deref() != requested_image);
+    let mut names: Vec<String> = woken
+        .iter()
+        .take(MOST_NAMED)
+        .map(|setting| format!("{} ({})", setting.name, setting.source))
+        .collect();
+    if woken.len() > MOST_NAMED {
+        names.push(format!("{} more", woken.len() - MOST_NAMED));
+    }
+    let names = (!names.is_empty()).then(|| listed(names, "and"))?;
+    Some(format!("The edit of its config would switch on settings that {runtime} now ignores: {names}"))
 }
 
 /// The runtime's unit, if what is newly requested of it is in its files already, but came after its start.

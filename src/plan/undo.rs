@@ -66,6 +66,8 @@ fn replaced(earlier: Option<ReplacedFile>, change: &Change) -> ReplacedFile {
         daemon_reload: change.daemon_reload,
         has_others_edit: false,
     });
+    // A change of the mode alone names no service.
+    file.service = file.service.or_else(|| change.service.clone());
     // An edit of one of kubejoin's own files is replaced by this change anyway.
     file.has_others_edit = !file.is_own && !file.is_as_left(change.before.as_deref());
     // Only what is there now, or will be, can be found later.

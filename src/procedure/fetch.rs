@@ -122,6 +122,8 @@ impl Planner<'_> {
         } else {
             self.check_cluster(&whole.worker, report);
         }
+        plan::hand_edits::check_config(&first, fetch.expected.as_ref(), report);
+        plan::hand_edits::check_flags(&first, &self.observed.files, report)?;
         let drain = self.permit_restart(&whole, report)?;
         if !self.refuse_if_failed_before(&whole.plan, report)? && !first.plan.files.changes.is_empty() {
             self.refuse_if_failed_before(&first.plan, report)?;

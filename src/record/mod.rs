@@ -5,6 +5,7 @@ mod cluster_value;
 mod fetch;
 pub mod restarts;
 mod start_settings;
+mod unedited_config;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value as Json;
@@ -14,6 +15,7 @@ pub use cluster_value::ClusterValue;
 pub use fetch::Fetch;
 pub use restarts::Restart;
 pub use start_settings::{KubeletStart, StartSettings};
+pub use unedited_config::UneditedConfig;
 
 use crate::files::paths::RECORD;
 use crate::files::{FileError, Files};
@@ -68,6 +70,11 @@ pub struct Owned {
     pub flags: Vec<Claim>,
     /// In the kubelet's config.yaml.
     pub fields: Vec<Claim>,
+    /// In the container runtime's files, by the runtime's name and the option's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub runtime: Vec<Claim>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unedited_config: Option<UneditedConfig>,
     /// Fields that were given up while the cluster's value was unknown.
     pub unrestored: Vec<Keys>,
     /// The patch and the drop-in.
@@ -161,6 +168,7 @@ impl Owned {
         Self {
             flags: claims::either(&self.flags, &new.flags),
             fields: claims::either(&self.fields, &new.fields),
+            runtime: claims::either(&self.runtime, &new.runtime),
             files: new.files.iter().chain(dropped).cloned().collect(),
             join_file: self.join_file.clone().or_else(|| new.join_file.clone()),
             ..new.clone()

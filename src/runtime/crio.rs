@@ -19,6 +19,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     is_cri_disabled: |_| false,
     read,
     edits,
+    woken: |_, _| Vec::new(),
     config_values: toml_values,
 };
 
@@ -60,7 +61,7 @@ fn read(node: &RuntimeFiles<'_>) -> Result<Reading, Invalid> {
 }
 
 fn edits(node: &RuntimeFiles<'_>, wanted: Wanted<'_>) -> Result<Vec<RuntimeEdit>, Invalid> {
-    let Wanted { version, driver, pause_image } = wanted;
+    let Wanted { version, driver, pause_image, removed_image } = wanted;
     let mut config = Config::load(node.files)?;
     if let Some(driver) = driver.filter(|driver| config.cgroup_driver().value != Some(*driver)) {
         // With cgroupfs CRI-O refuses to start while conmon is in a systemd slice, which was the default.
@@ -73,6 +74,9 @@ fn edits(node: &RuntimeFiles<'_>, wanted: Wanted<'_>) -> Result<Vec<RuntimeEdit>
     }
     if let Some(image) = pause_image {
         config.set(&PAUSE_IMAGE, image)?;
+    }
+    if let Some(image) = removed_image {
+        config.remove(&PAUSE_IMAGE, image)?;
     }
     let mut edits: Vec<_> = config.files.into_iter().filter_map(|file| file.into_edit(DAEMON.unit)).collect();
     if config.service_changed
@@ -136,6 +140,17 @@ impl Config {
     fn cgroup_driver(&self) -> Setting<CgroupDriver> {
         let Setting { value, key, path } = self.get(&DRIVER);
         Setting { value: value.map_or(Some(CgroupDriver::Systemd), |name| name.parse().ok()), key, path }
+    }
+
+    fn remove(&mut self, option: &CrioOption, value: &str) -> Result<(), Invalid> {
+        let file = self.deciding(option);
+        let is_on_service = self.on_service(option).is_some();
+        self.service_changed |= is_on_service;
+        match &mut self.service {
+            Some(service) if is_on_service => option.flag.remove(service, value)?,
+            _ => self.files[file].remove(&option.keys),
+        }
+        Ok(())
     }
 
     fn set(&mut self, option: &CrioOption, value: &str) -> Result<(), Invalid> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Reading, RuntimeEdit, RuntimeFiles, Wanted, containerd, crio, docker};
+use super::{DormantSetting, Reading, RuntimeEdit, RuntimeFiles, Wanted, containerd, crio, docker};
 use crate::catalog::{Behaviour, Release};
 use crate::files::{FileError, Files, paths};
 use crate::systemd::Service;
@@ -22,6 +22,8 @@ pub struct Descriptor {
     pub(super) is_cri_disabled: fn(&dyn Files) -> bool,
     pub(super) read: fn(&RuntimeFiles<'_>) -> Result<Reading, Invalid>,
     pub(super) edits: fn(&RuntimeFiles<'_>, Wanted<'_>) -> Result<Vec<RuntimeEdit>, Invalid>,
+    /// What the first files hold in vain, and the second put into effect.
+    pub(super) woken: fn(&RuntimeFiles<'_>, &RuntimeFiles<'_>) -> Vec<DormantSetting>,
     /// A `key = value` line for each value in the text of a config file.
     pub(super) config_values: fn(&str) -> BTreeSet<String>,
 }

@@ -19,6 +19,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     is_cri_disabled: |_| false,
     read,
     edits,
+    woken: |_, _| Vec::new(),
     config_values: json_values,
 };
 
@@ -77,6 +78,12 @@ fn edits(node: &RuntimeFiles<'_>, wanted: Wanted<'_>) -> Result<Vec<RuntimeEdit>
             PAUSE_IMAGE.set(&mut shim, image)?;
             edits.push(service_edit(shim)?);
         }
+    }
+    if let Some(image) = wanted.removed_image
+        && let Some(mut shim) = Service::read(node, SHIM.unit).known().map_err(unreadable)?
+    {
+        PAUSE_IMAGE.remove(&mut shim, image)?;
+        edits.push(service_edit(shim)?);
     }
     Ok(edits)
 }

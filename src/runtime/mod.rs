@@ -17,6 +17,7 @@ pub use config_fault::{Harm, RuntimeFault};
 pub use descriptor::{dependent_service, process_name, restart_rank};
 
 use crate::files::{FileError, Files, Seen};
+use crate::finding::Source;
 use crate::types::{CgroupDriver, Invalid, Runtime, RuntimeVersion};
 
 /// What the runtimes of a node are judged from.
@@ -63,6 +64,20 @@ pub struct RuntimeEdit {
     pub daemon_reload: bool,
 }
 
+pub enum PauseImage {
+    Set(String),
+    /// Takes this one out, so that the runtime uses its own.
+    Remove(String),
+}
+
+/// Something in a runtime's files that has no effect as they stand.
+pub struct DormantSetting {
+    pub name: String,
+    pub source: Source,
+    /// Its value, if it is the pause image.
+    pub pause_image: Option<String>,
+}
+
 /// What a runtime's files are to say. `None` is left as it is.
 #[derive(Clone, Copy)]
 struct Wanted<'a> {
@@ -70,6 +85,8 @@ struct Wanted<'a> {
     version: Option<RuntimeVersion>,
     driver: Option<CgroupDriver>,
     pause_image: Option<&'a str>,
+    /// A pause image that is to leave the files.
+    removed_image: Option<&'a str>,
 }
 
 /// A value, and the key and file that decide it.
@@ -133,14 +150,23 @@ impl RuntimeFiles<'_> {
         runtime: Runtime,
         version: Option<RuntimeVersion>,
         driver: Option<CgroupDriver>,
-        pause_image: Option<&str>,
+        image: Option<&PauseImage>,
     ) -> Result<Vec<RuntimeEdit>, Invalid> {
-        if driver.is_none() && pause_image.is_none() {
-            return Ok(Vec::new());
-        }
-        let edits = (runtime.descriptor().edits)(self, Wanted { version, driver, pause_image })?;
+        let (pause_image, removed_image) = match image {
+            Some(PauseImage::Set(image)) => (Some(image.as_str()), None),
+            Some(PauseImage::Remove(image)) => (None, Some(image.as_str())),
+            None if driver.is_none() => return Ok(Vec::new()),
+            None => (None, None),
+        };
+        let edits =
+            (runtime.descriptor().edits)(self, Wanted { version, driver, pause_image, removed_image })?;
         edits.iter().try_for_each(|edit| read_only::check(self.files, edit))?;
         Ok(edits)
+    }
+
+    /// What the runtime ignores in these files, and would obey in `edited`.
+    pub fn woken_by(&self, runtime: Runtime, edited: &dyn Files) -> Vec<DormantSetting> {
+        (runtime.descriptor().woken)(self, &RuntimeFiles { files: edited, ..*self })
     }
 }
 

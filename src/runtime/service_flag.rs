@@ -42,6 +42,19 @@ impl ServiceFlag {
             })?;
         Ok(())
     }
+
+    /// Takes out the flag as `set` adds it.
+    pub fn remove(&self, service: &mut Service, value: &str) -> Result<(), Invalid> {
+        let Self { flag, prefix, .. } = self;
+        let added = format!(" {flag}={prefix}{value}");
+        let Some(at) = service.text[service.command.clone()].rfind(&added) else {
+            let line = line_at(&service.text, service.command.start);
+            let problem = format!("{flag} is no longer as kubejoin wrote it");
+            return Err(fault(&service.path, line, &problem, &format!("Remove {flag} yourself")));
+        };
+        *service = spliced(service, at..at + added.len(), "");
+        Ok(())
+    }
 }
 
 /// The service with a part of its command replaced.

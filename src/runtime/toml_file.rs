@@ -92,6 +92,15 @@ impl TomlFile {
         Ok(())
     }
 
+    /// Its table stays, since in containerd 1.x even an empty one hides those of earlier files.
+    pub fn remove(&mut self, keys: &[&str]) {
+        let Some((key, parents)) = keys.split_last() else { return };
+        let table = parents.iter().try_fold(self.edited.as_item_mut(), |item, name| item.get_mut(name));
+        if table.and_then(Item::as_table_like_mut).and_then(|table| table.remove(key)).is_some() {
+            self.edits += 1;
+        }
+    }
+
     /// The edit to make, if anything was set.
     pub fn into_edit(self, service: &'static str) -> Option<RuntimeEdit> {
         // toml_edit writes LF everywhere but inside strings.

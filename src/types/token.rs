@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde_json::Value as Json;
 
-use super::Invalid;
+use super::{Invalid, secret_settings};
 
 const ID_LENGTH: usize = 6;
 const SECRET_LENGTH: usize = 16;
@@ -111,9 +111,13 @@ impl fmt::Debug for Token {
     }
 }
 
-/// The secret parts of whatever was given as a token, well formed or not.
+/// What a request has given that must not be shown.
 #[derive(Clone, Default)]
-pub struct Secrets(Vec<String>);
+pub struct Secrets {
+    /// The secret parts of whatever was given as a token, well formed or not.
+    tokens: Vec<String>,
+    headers: Vec<String>,
+}
 
 impl Secrets {
     pub const HIDDEN: &str = "<redacted>";
@@ -123,12 +127,25 @@ impl Secrets {
         const SHORTEST: usize = 12;
         let parts = given.split(|letter: char| !letter.is_ascii_alphanumeric());
         for part in parts.filter(|part| part.len() >= SHORTEST).take(2) {
-            self.0.push(part.to_owned());
+            self.tokens.push(part.to_owned());
         }
     }
 
+    /// Remembers the headers for static pods in one of a request's options.
+    pub fn remember_headers(&mut self, option: &Json) {
+        // Shorter text would match ordinary words.
+        const SHORTEST: usize = 8;
+        const MOST: usize = 64;
+        for value in secret_settings::header_values(option, false).into_iter().take(MOST) {
+            let last_word = value.rsplit([' ', ':']).next().unwrap_or(value);
+            let parts = [value, last_word].into_iter().filter(|part| part.len() >= SHORTEST);
+            self.headers.extend(parts.map(str::to_owned));
+        }
+    }
+
+    /// Whether `text` holds a token.
     pub fn are_in(&self, text: &str) -> bool {
-        self.0.iter().any(|secret| text.len() >= secret.len() && text.contains(secret.as_str()))
+        self.tokens.iter().any(|secret| text.len() >= secret.len() && text.contains(secret.as_str()))
     }
 
     /// Whether any key or text in `value` holds one.
@@ -136,8 +153,10 @@ impl Secrets {
         any_text(value, &|text| self.are_in(text))
     }
 
-    /// `text` without these secrets, anything else that could be a token, and mistyped tokens that stand alone.
+    /// `text` without these secrets, those of other settings, anything else that could be a token, and mistyped
+    /// tokens that stand alone.
     pub fn hide(&self, text: &str) -> String {
+        let text = &secret_settings::hide_in_text(text);
         let mut shown = String::with_capacity(text.len());
         let mut done = 0;
         for found in candidates(text).filter(|found| found.has_token_lengths() || !found.is_in_domain()) {
@@ -146,7 +165,7 @@ impl Secrets {
             done = text.len() - found.after.len();
         }
         shown.push_str(&text[done..]);
-        for secret in &self.0 {
+        for secret in self.tokens.iter().chain(&self.headers) {
             if shown.contains(secret.as_str()) {
                 shown = shown.replace(secret, Self::HIDDEN);
             }

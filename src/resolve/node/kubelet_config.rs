@@ -192,7 +192,7 @@ fn give_up(path: &[String], config: &mut Json, worker: &Worker, report: &mut Rep
     let message = format!(
         "{name} is no longer asked for, and the cluster's value for it is not known here. {outcome}."
     );
-    let help = "If the cluster has its own value, run `converge --refresh` or the response's refresh_command, which also drops hand edits. With cluster_kubelet_config, apply restores such values itself.";
+    let help = "If the cluster has its own value, run `converge --refresh`. The response's refresh_command does the same, but does not look for hand edits first. With cluster_kubelet_config, apply restores such values itself.";
     report.warn(
         Code::ClusterValueUnknown,
         &Place::option(&format!("kubelet_extra_config.{name}")),

@@ -31,7 +31,7 @@ pub fn owned(observed: &Observed, worker: &Worker, report: &mut Report) -> Resul
             "The record {RECORD} is missing, so kubejoin works out what it has set from its own files and this request."
         );
         let help = format!(
-            "Nothing is lost, but a flag that only an earlier request gave may stay: look through {FLAGS_FILE}."
+            "Nothing is lost, but a flag or a pause image that only an earlier request gave may stay: look through {FLAGS_FILE} and the runtime's config."
         );
         report.warn(Code::DamagedRecord, &Place::default(), message, help);
     }

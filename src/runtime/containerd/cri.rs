@@ -17,7 +17,7 @@ pub const OLD_SHIM: &str = "io.containerd.runtime.v1.linux";
 pub const OLD_DRIVER_KEY: &str = "systemd_cgroup";
 pub const DEFAULT_NAME: [&str; 2] = ["containerd", "default_runtime_name"];
 /// Go's TOML readers match all of these to the one field.
-const DRIVER_KEYS: [&str; 3] = ["SystemdCgroup", "systemdCgroup", "systemdcgroup"];
+pub const DRIVER_KEYS: [&str; 3] = ["SystemdCgroup", "systemdCgroup", "systemdcgroup"];
 const OLD_IMAGE_KEY: &str = "sandbox_image";
 
 /// What a RuntimeClass names: one entry of `runtimes`.

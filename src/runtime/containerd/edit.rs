@@ -97,6 +97,20 @@ impl Wanted<'_> {
     }
 }
 
+/// Takes the image out of each place where some version of containerd would read it.
+pub fn remove_pause_image(files: &mut [TomlFile], image: &str) {
+    for containerd in representative_versions() {
+        loop {
+            let config = Config { files, containerd };
+            let at = config.pause_image_at();
+            if config.text(&at) != Some(image) {
+                break;
+            }
+            files[at.file].remove(&at.path());
+        }
+    }
+}
+
 fn set_all(values: Vec<(Location, Value)>, files: &mut [TomlFile]) -> Result<(), Invalid> {
     values.into_iter().try_for_each(|(at, value)| files[at.file].set(&at.path(), value))
 }

@@ -2,6 +2,7 @@
 
 mod config;
 mod cri;
+mod dormant;
 mod edit;
 mod faults;
 mod files;
@@ -14,7 +15,7 @@ pub use plugin_names::long_name;
 use super::changed_keys::toml_values;
 use super::descriptor::{Daemon, Descriptor};
 use super::toml_file::TomlFile;
-use super::{OtherHandler, Reading, RuntimeEdit, RuntimeFiles, Setting, Wanted};
+use super::{DormantSetting, Harm, OtherHandler, Reading, RuntimeEdit, RuntimeFiles, Setting, Wanted};
 use crate::catalog::RuntimeTrait;
 use crate::files::{Files, Seen};
 use crate::types::{Invalid, Runtime, RuntimeVersion};
@@ -28,6 +29,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     is_cri_disabled,
     read,
     edits,
+    woken,
     config_values: toml_values,
 };
 
@@ -45,11 +47,28 @@ fn read(node: &RuntimeFiles<'_>) -> Result<Reading, Invalid> {
 }
 
 fn edits(node: &RuntimeFiles<'_>, wanted: Wanted<'_>) -> Result<Vec<RuntimeEdit>, Invalid> {
-    let Wanted { driver, pause_image, .. } = wanted;
-    let (files, installed) = load(node)?;
-    let files = edit::Wanted { driver, pause_image, installed: &installed }.edited(files)?;
+    let Wanted { driver, pause_image, removed_image, .. } = wanted;
+    let (mut files, installed) = load(node)?;
+    if let Some(image) = removed_image {
+        edit::remove_pause_image(&mut files, image);
+    }
+    if driver.is_some() || pause_image.is_some() {
+        files = edit::Wanted { driver, pause_image, installed: &installed }.edited(files)?;
+    }
     // If the run is cut short, long names in an import are ignored, but short ones under version 2 are fatal.
     Ok(files.into_iter().rev().filter_map(|file| file.into_edit(DAEMON.unit)).collect())
+}
+
+fn woken(before: &RuntimeFiles<'_>, after: &RuntimeFiles<'_>) -> Vec<DormantSetting> {
+    let (Ok((old, installed)), Ok((new, _))) = (load(before), load(after)) else { return Vec::new() };
+    // Where the version is not known, files without one are most likely the oldest's.
+    let Some(&containerd) = installed.first() else { return Vec::new() };
+    let before = Config { files: &old, containerd };
+    // A containerd that does not start with its files runs no pods with other settings.
+    if Faults::of(before).found.iter().any(|fault| fault.harm == Harm::NoDaemon) {
+        return Vec::new();
+    }
+    dormant::woken(before, Config { files: &new, containerd })
 }
 
 /// Whether the config switches the CRI plugin off, as the one in Docker's package does.

@@ -2,6 +2,7 @@
 
 mod drains;
 mod failures;
+mod fetches_over_edits;
 mod hand_edits;
 mod unproven_changes;
 mod upgrades;
