@@ -46,7 +46,7 @@ codes! {
     Corrected, "corrected", ByCode, "A name or value had only one possible meaning, and was written that way.";
     Conflict, "conflict", Never, "One setting was given twice, with different values.";
     NoEffect, "no-effect", ByCode, "A value would not take effect.";
-    MisplacedToken, "misplaced-token", ByCode, "A bootstrap token, or text shaped like one, stands where others can read it. A token that the request gives is never allowed there.";
+    MisplacedToken, "misplaced-token", ByCode, "A bootstrap token, text shaped like one, or a secret in a kubelet setting stands where others can read it. A token that the request gives is never allowed there.";
     InvalidTemplate, "invalid-template", Never, "The template fails, or its output is not a JoinConfiguration with everything that the request gives.";
     TemplateNotIsolated, "template-not-isolated", ByCode, "The process that limits a template's time and memory could not start.";
     UnknownFormat, "unknown-format", Never, "`import` does not recognise the input.";

@@ -11,7 +11,7 @@ use crate::observe::Observed;
 use crate::plan::RunningKubelet;
 use crate::resolve::Worker;
 use crate::settings::{Base, is_empty, is_zero, same_setting, text_of};
-use crate::types::Token;
+use crate::types::{Token, is_secret_setting};
 
 #[derive(Clone, Serialize)]
 pub struct LiveSetting {
@@ -47,7 +47,9 @@ pub(super) fn compare(
         let matches = found.as_ref().is_some_and(|value| covers(name, value, &asked.value))
             && !worker.effective().empty_map_is_ignored(name);
         let shown = |value: Json| {
-            let is_secret = name == field::STATIC_POD_URL_HEADER || Token::is_shape_within(&value);
+            let is_secret = name == field::STATIC_POD_URL_HEADER
+                || is_secret_setting(name, &value)
+                || Token::is_shape_within(&value);
             if is_secret { "(hidden)".into() } else { value }
         };
         let requested = shown(asked.value.clone());

@@ -18,7 +18,7 @@ use crate::finding::Report;
 use crate::node::BANNER;
 use crate::resolve::Worker;
 use crate::settings::Settings;
-use crate::types::Quantity;
+use crate::types::{Quantity, has_secret_setting};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -104,5 +104,6 @@ fn kubelet_file<'a>(
     fields.peek()?;
     let header: String = Settings::HEADER.iter().map(|(key, value)| format!("{key}: {value}\n")).collect();
     let content = [BANNER, &header, &write_yaml::block(&Settings::nested(fields), 0)].concat();
-    Some(File { role, path, mode: Mode::FILE, sensitive: false, content })
+    let sensitive = has_secret_setting(&content);
+    Some(File { role, path, mode: if sensitive { Mode::SECRET } else { Mode::FILE }, sensitive, content })
 }

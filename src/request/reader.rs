@@ -28,6 +28,11 @@ impl<'a> OptionReader<'a> {
                 reader.options.get(option.name).into_iter().chain(reader.from_command.get(option.name));
             given.filter_map(Value::text).for_each(|secret| reader.report.secrets.remember(secret));
         }
+        for name in ["kubelet_extra_config", "kubelet_extra_arguments"] {
+            if let Some(option) = reader.options.get(name) {
+                reader.report.secrets.remember_headers(&option.to_json());
+            }
+        }
         reader
     }
 

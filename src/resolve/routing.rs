@@ -10,7 +10,7 @@ use crate::files::paths;
 use crate::finding::{Code, Given, Place, Report};
 use crate::request::{Request, RequestOption};
 use crate::settings::{Setting, Settings, flag_text, is_zero, require_same, text_of};
-use crate::types::{AbsolutePath, Invalid, Route};
+use crate::types::{AbsolutePath, Invalid, Route, is_secret_setting};
 
 pub struct Paths {
     pub join_file: String,
@@ -31,6 +31,12 @@ impl Paths {
 }
 
 pub fn route(request: &Request, target: &Target, settings: &mut Settings, report: &mut Report) -> Paths {
+    // Anyone can read a process's flags, so a secret travels as a field wherever it can.
+    for (name, setting) in settings.iter_mut().filter(|(name, _)| !name.starts_with("--")) {
+        if setting.as_flag && is_secret_setting(name, &setting.value) {
+            (setting.as_flag, setting.as_field) = (false, true);
+        }
+    }
     let merges_thresholds =
         settings.get(field::MERGE_DEFAULT_EVICTION_SETTINGS).is_some_and(|setting| setting.value == true);
     for (name, setting) in settings.iter_mut().filter(|(_, setting)| setting.as_field) {

@@ -36,6 +36,7 @@ mod resource_managers;
 pub mod rollback;
 mod runtime;
 mod runtime_version;
+pub mod secrets;
 mod servers;
 mod shutdown;
 mod side_effects;
@@ -63,6 +64,7 @@ pub fn worker(worker: &Worker, runtime: Option<&RuntimeConfig>, report: &mut Rep
     labels::check(effective, report);
     labels::of_administrator(worker, report);
     delivery::check(worker, report);
+    secrets::check(worker, report);
     start_up(effective, &worker.facts, report);
     join::check(worker, report);
     runtime::check(worker, runtime, report);
