@@ -4,7 +4,7 @@
 //! hand edit and a rollback alike.
 
 use super::files::Wanted;
-use super::runtime::dependent_services;
+use super::runtime::{dependent_services, waking};
 use super::{Certainty, Policy, RunningKubelet};
 use crate::catalog::Release;
 use crate::files::paths::CGROUPS_FILE;
@@ -72,6 +72,7 @@ pub(super) fn compare(
     };
     if known.is_joined() {
         comparison.drain = comparison.drain_reasons(known, policy, report)?;
+        comparison.drain.extend(waking(known, &wanted.after, &wanted.changes).map(DrainReason::of_runtime));
     }
     comparison.restarts = comparison.restarts_due(known, wanted, policy, pending)?;
     Ok(comparison)

@@ -204,6 +204,18 @@ fn manager_policy(files: &dyn Files, path: &str, report: &mut Report) -> Result<
 }
 
 impl DrainReason {
+    /// `change` says what the container runtime would do differently.
+    pub fn of_runtime(change: String) -> Self {
+        const OPTION: &str = "configure_runtime";
+        Self {
+            setting: OPTION,
+            change,
+            steps: RESTART_ALL.to_owned(),
+            names: vec![OPTION.to_owned()],
+            state_file: None,
+        }
+    }
+
     pub fn finding(&self, requested: &Settings, outlook: DrainOutlook) -> Finding {
         let Self { setting, change, steps, .. } = self;
         let outlasts_restart = self.state_file.is_none();
