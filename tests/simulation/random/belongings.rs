@@ -1,11 +1,11 @@
 //! What on the node and in the cluster is other people's.
 
 use super::edit::{THEIR_FIELD, THEIR_FLAG};
+use crate::model::World;
 use crate::model::paths::{
     BOOTSTRAP_KUBECONFIG, CA_CERTIFICATE, CLIENT_CERTIFICATE, CONFIG_FILE, CONTAINERD_CONFIG,
     CPU_MANAGER_STATE, FLAGS_FILE, INSTANCE_CONFIG, JOIN_FILE, KUBECONFIG,
 };
-use crate::model::{Run, World};
 
 /// What `leave` deletes, and the clean-up of a failed join.
 const OF_MEMBERSHIP: [&str; 8] = [
@@ -20,9 +20,9 @@ const OF_MEMBERSHIP: [&str; 8] = [
 ];
 
 /// Names something of other people's that a run has lost, if there is any.
-pub fn lost(before: &World, after: &World, run: &Run, is_member: bool) -> Option<String> {
+pub fn lost(before: &World, after: &World, is_member: bool) -> Option<String> {
     lost_file(before, after, is_member)
-        .or_else(|| lost_setting(before, after, run, is_member))
+        .or_else(|| lost_setting(before, after, is_member))
         .or_else(|| lost_on_node(before, after))
 }
 
@@ -46,15 +46,11 @@ fn lost_file(before: &World, after: &World, is_member: bool) -> Option<String> {
     None
 }
 
-fn lost_setting(before: &World, after: &World, run: &Run, is_member: bool) -> Option<String> {
+fn lost_setting(before: &World, after: &World, is_member: bool) -> Option<String> {
     if !is_member {
         return None;
     }
-    let mut settings = vec![(FLAGS_FILE, THEIR_FLAG)];
-    // kubeadm writes config.yaml anew when it fetches the cluster's.
-    if !run.trace.commands.iter().any(|command| command.starts_with("kubeadm upgrade")) {
-        settings.push((CONFIG_FILE, THEIR_FIELD));
-    }
+    let settings = [(FLAGS_FILE, THEIR_FLAG), (CONFIG_FILE, THEIR_FIELD)];
     let has =
         |world: &World, path, setting| world.files.text(path).is_some_and(|text| text.contains(setting));
     let (path, setting) = settings

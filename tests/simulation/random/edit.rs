@@ -175,6 +175,32 @@ pub fn withdraw_obstacles(world: &mut World) {
     }
 }
 
+/// Takes back the edits of config.yaml that a refusal names, as its reader would.
+pub fn withdraw_edits_of_config(world: &mut World, refusal: &Json) {
+    let findings = refusal["findings"].as_array().into_iter().flatten();
+    let paths =
+        findings.filter(|finding| finding["code"] == "would-lose-data").map(|finding| &finding["path"]);
+    for field in paths.filter_map(|path| path.as_str()?.split('.').nth(1)) {
+        let mut config = parse_yaml(world.files.text(CONFIG_FILE).unwrap()).unwrap();
+        match world.fetch_kubelet_config().get(field) {
+            Some(value) => config[field] = value.clone(),
+            None => _ = config.as_object_mut().unwrap().remove(field),
+        }
+        world.files.write(CONFIG_FILE, &to_yaml(&config));
+    }
+}
+
+/// Without the record, a pause image of an earlier request cannot be told from someone else's.
+pub fn withdraw_fatal_pause_image(world: &mut World) {
+    let Some(text) = world.files.text(CONTAINERD_CONFIG).filter(|text| text.contains(FATAL_PAUSE_IMAGE))
+    else {
+        return;
+    };
+    let kept: String = text.split_inclusive('\n').filter(|line| !line.contains(FATAL_PAUSE_IMAGE)).collect();
+    world.files.write(CONTAINERD_CONFIG, &kept);
+    world.systemctl(&["restart", "containerd"]).unwrap();
+}
+
 /// Once the record is deleted, a flag of an earlier request cannot be told from someone else's.
 pub fn withdraw_fatal_flag(world: &mut World) {
     let flag = format!("--port={FATAL_PORT}");

@@ -106,7 +106,7 @@ impl Judge {
     pub fn check(&mut self, case: &Case<'_>) -> Result<(), Violation> {
         changes_nothing(case)?;
         success_is_true(case)?;
-        if let Some(loss) = belongings::lost(case.before, case.after, case.run, case.is_member()) {
+        if let Some(loss) = belongings::lost(case.before, case.after, case.is_member()) {
             return Invariant::NothingIsLost.broken(loss);
         }
         if let Some(disruption) = case.run.trace.disruptions.first()

@@ -2,7 +2,10 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::edit::{Edit, HandEdit, withdraw_fatal_flag, withdraw_obstacles};
+use super::edit::{
+    Edit, HandEdit, withdraw_edits_of_config, withdraw_fatal_flag, withdraw_fatal_pause_image,
+    withdraw_obstacles,
+};
 use super::invariants::{Case, Invariant, Judge, Violation};
 use super::invocation::{Command, Flag, Invocation};
 use super::request::Request;
@@ -56,7 +59,19 @@ impl Player {
             self.wait(1);
             withdraw_fatal_flag(&mut self.machine.world());
         }
-        self.settle(&sequence.last_request)
+        let loses_record = |event: &Event| match event {
+            Event::Run(invocation) => invocation.command == Command::Leave,
+            Event::Edit(edit) => *edit == Edit::ByHand(HandEdit::DeleteRecord),
+        };
+        if sequence.events.iter().any(loses_record) {
+            self.wait(1);
+            withdraw_fatal_pause_image(&mut self.machine.world());
+        }
+        let is_edited = |event: &Event| {
+            use HandEdit::{DeleteRecord, FieldInConfig, MaxPodsInConfig};
+            matches!(event, Event::Edit(Edit::ByHand(FieldInConfig | MaxPodsInConfig | DeleteRecord)))
+        };
+        self.settle(&sequence.last_request, sequence.events.iter().any(is_edited))
     }
 
     /// Meanwhile the scheduler gives a pod to a Node that takes one.
@@ -104,13 +119,19 @@ impl Player {
     }
 
     /// The faults stop, and the operator allows all that a sound request can need.
-    fn settle(&mut self, request: &Request) -> Result<(), Violation> {
+    fn settle(&mut self, request: &Request, may_have_edits: bool) -> Result<(), Violation> {
         self.wait(1);
         withdraw_obstacles(&mut self.machine.world());
         self.story.push("The faults stop, and any harmful edit of other people's is undone".into());
         let request = request.suited_to(&self.machine.world());
         let invocation = Invocation::new(Command::Converge, &[Flag::Upgrade, Flag::Drain], &request);
-        let first = self.run(&invocation)?;
+        let mut first = self.run(&invocation)?;
+        if may_have_edits && first.errors().any(|code| code == "would-lose-data") {
+            self.wait(1);
+            withdraw_edits_of_config(&mut self.machine.world(), &first.json);
+            self.story.push("The edits that it names are undone".into());
+            first = self.run(&invocation)?;
+        }
         let second = self.run(&invocation)?;
         if !second.is_in_sync() {
             return Invariant::Converges.broken("it is not in sync after two runs");

@@ -4,7 +4,6 @@ use std::fmt;
 
 use serde_json::{Value as Json, json};
 
-use super::edit::has_fatal_pause_image;
 use crate::model::paths::CONFIG_FILE;
 use crate::model::{FATAL_PAUSE_IMAGE, FATAL_PORT, World, merge};
 
@@ -76,7 +75,7 @@ impl Request {
         options
     }
 
-    /// Made sound for this node: its name, a pause image in place of a fatal one, and no crossed thresholds.
+    /// Made sound for this node: its name, and no crossed thresholds.
     pub fn suited_to(&self, world: &World) -> Self {
         let mut request = self.clone();
         if world.certified_name() == Some("worker-2") {
@@ -84,9 +83,6 @@ impl Request {
         }
         if world.files.text(CONFIG_FILE).is_some_and(|text| text.contains("imageGCLowThresholdPercent: 84")) {
             request.0.retain(|wish| *wish != Wish::ImageGcHigh);
-        }
-        if has_fatal_pause_image(world) {
-            request.0.push(Wish::PauseImage);
         }
         request
     }
