@@ -52,7 +52,7 @@
 # @param configure_runtime True also sets the runtime's cgroup driver and pause image.
 # @param configure_host True also provides the sysctls, kernel modules and slices that the settings need.
 # @param reserve The rule that sizes `kubeReserved` to the machine.
-# @param configure_node True also puts back labels and taints that others change. False leaves the Node alone after the join. Taints need the task `sync_node`.
+# @param configure_node True also puts back labels and taints that others change. False leaves the Node alone after the join.
 # @param node_admin_labels Labels that only an administrator may set, in the forms of `node_labels`. They need the task `sync_node`.
 # @param node_startup_taints Taints that are set at registration and never put back, in the forms of `node_extra_taints`.
 # @param template minijinja text that replaces the built-in JoinConfiguration template.
@@ -211,7 +211,7 @@ class kubejoin::worker (
   $source = $binary_source.lest || { if find_file("kubejoin/${packaged}") { "puppet:///modules/kubejoin/${packaged}" } }
   if $manage_binary and $source {
     if $source =~ /\Ahttp:/ and !$binary_sha256 {
-      fail('binary_source is an http: URL, so anyone on the network could replace a program that runs as root. Give binary_sha256, or use https.')
+      fail('Over http:, binary_source could be swapped on its way, and it runs as root. Give binary_sha256, or use https.')
     }
     $binary = $binary_path
 

@@ -50,7 +50,7 @@ ok:
   returned: always
   type: bool
 notes:
-  description: The notes that are worth showing, as text. Those that only explain a request come only with a change.
+  description: The notes worth showing, as text. Those that explain a request come only with a change.
   returned: always
   type: list
   elements: str

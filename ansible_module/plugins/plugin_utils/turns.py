@@ -48,7 +48,7 @@ class Turns:
 
     @contextmanager
     def alone(self) -> Iterator[None]:
-        """Wait until no other host has its turn. `throttle` does not ensure that under the strategy `free`."""
+        """Wait until no other host has its turn. Under the strategy `free`, `throttle` does not."""
         with (self._folder / "lock").open("w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield

@@ -1,4 +1,4 @@
-"""The order in which the role takes several hosts, with a kubejoin that only records its calls and answers."""
+"""The order in which the role takes several hosts, with a kubejoin that only records and answers."""
 
 import json
 import sys
