@@ -199,8 +199,9 @@ class kubejoin::worker (
     'health_period'  => $health_period,
   }.filter |String $_flag, Any $value| { $value =~ NotUndef }
 
-  # Any option can hold a secret, and a String would reach PuppetDB as a parameter of this class.
-  kubejoin::conceal($request.keys)
+  # These can hold a secret, which would reach PuppetDB as a parameter of this class.
+  kubejoin::conceal(['token', 'discovery_token', 'tls_bootstrap_token', 'join_command', 'discovery_file', 'template'])
+  kubejoin::conceal(['kubelet_extra_config', 'kubelet_extra_arguments', 'cluster_kubelet_config'])
 
   if $check_at_compile and $ensure == 'present' {
     kubejoin::check($request, { 'if_possible' => true })

@@ -54,14 +54,6 @@ describe 'kubejoin::worker' do
     it { is_expected.to compile }
   end
 
-  context 'with a token as a String' do
-    let(:params) { { token: TOKEN } }
-
-    it 'keeps it out of PuppetDB' do
-      expect(catalogue.resource('Class[Kubejoin::Worker]').sensitive_parameters).to eq([:token])
-    end
-  end
-
   context 'with a cgroup driver that does not exist' do
     let(:params) { { cgroup_driver: 'systemdd' } }
 
@@ -113,6 +105,15 @@ describe 'kubejoin::worker' do
         let(:params) { given.merge('check_at_compile' => false) }
 
         it('passes them on untouched') { expect(request).to eq(given) }
+      end
+    end
+
+    context 'with every secret as a String' do
+      let(:secrets) { options.select { |_, option| option['writeOnly'] } }
+      let(:params) { secrets.transform_values { TOKEN }.merge('check_at_compile' => false) }
+
+      it 'keeps them out of PuppetDB' do
+        expect(catalogue.resource('Class[Kubejoin::Worker]').sensitive_parameters.map(&:to_s)).to include(*secrets.keys)
       end
     end
 

@@ -119,7 +119,7 @@ def test_a_failed_turn_is_the_last(each_cluster):
     script = "role join; role same -i /opt/twin.json -f 1; role fatal -i /opt/twin.json -f 1"
     run = each_cluster.run(script, roles=roles, files=files)
 
-    assert "follow_up.yml" not in succeeded(run, "same").output
+    assert "converge_in_turn.yml" not in succeeded(run, "same").output
     assert FATAL_REASON in played(run, "fatal").output
     assert "not touched, since the role failed on worker" in played(run, "fatal").failure
 

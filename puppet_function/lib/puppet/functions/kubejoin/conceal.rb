@@ -3,7 +3,7 @@
 # @summary Makes parameters of the calling class Sensitive in the catalog, so that PuppetDB does not store them.
 # @api private
 Puppet::Functions.create_function(:'kubejoin::conceal', Puppet::Functions::InternalFunction) do
-  # @param names The parameters. One that is not set, or is Sensitive already, stays as it is.
+  # @param names The parameters. Their types must accept Sensitive, since Puppet checks them afterwards.
   # @return [Undef]
   dispatch :conceal do
     scope_param
