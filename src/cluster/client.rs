@@ -26,7 +26,14 @@ impl Answer {
             return Ok(self);
         }
         let status = self.json().unwrap_or_default();
-        let message = status["message"].as_str().unwrap_or_default().trim_end_matches('.');
+        let mut message = status["message"].as_str().unwrap_or_default().to_owned();
+        // Only these name the disruption budget that forbids an eviction.
+        for cause in status["details"]["causes"].as_array().into_iter().flatten() {
+            if cause["reason"] == "DisruptionBudget" {
+                message = format!("{message} {}", cause["message"].as_str().unwrap_or_default());
+            }
+        }
+        let message = message.trim_end_matches('.');
         Err(ApiError::Refused(self.status, message.chars().take(LONGEST_MESSAGE).collect()))
     }
 }

@@ -2,12 +2,18 @@
 
 mod client;
 pub mod discovery;
+mod health;
+mod labels_and_taints;
 mod node;
 mod obstacle;
+mod pod;
 pub mod pods;
 mod trust;
 
 pub use client::Client;
-pub use node::{NodeAccess, NodeChanges, NodeObject, WantedNode};
+pub use health::{NodeHealth, Readiness};
+pub use labels_and_taints::{NodeChanges, Upkeep, WantedNode};
+pub use node::{NodeAccess, NodeObject};
 pub use obstacle::{Obstacle, Outlook};
+pub use pod::Pod;
 pub use trust::Trust;

@@ -1,15 +1,15 @@
-//! The pods that a drain evicts, leaves or refuses, by kubectl's rules.
+//! The pods of a Node, and those that a drain evicts or refuses, by kubectl's rules.
 
-use std::time::Duration;
+use serde_json::json;
 
-use serde_json::{Value as Json, json};
-
-use super::{NodeAccess, Obstacle};
+use super::{NodeAccess, Obstacle, Pod};
 use crate::catalog::Behaviour;
 use crate::finding::{Code, listed};
 use crate::system::{ApiError, Host};
 
 const MOST_NAMED: usize = 5;
+/// etcd stores up to 1.5 MiB for one pod, and kubejoin reads up to 16 MiB in one answer.
+const PAGE_SIZE: usize = 10;
 
 /// What a drain may throw away.
 #[derive(Clone, Copy, Default)]
@@ -18,14 +18,21 @@ pub struct Consent {
     pub local_data: bool,
 }
 
-#[derive(Clone)]
-pub struct Pod(pub Json);
-
 pub fn on_node(host: &dyn Host, access: &NodeAccess) -> Result<Vec<Pod>, ApiError> {
-    let mut list =
-        access.client(host).get(&format!("/api/v1/pods?fieldSelector=spec.nodeName%3D{}", access.name))?;
-    let items = list["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
-    Ok(items.into_iter().map(Pod).collect())
+    let mut pods = Vec::new();
+    let mut next = String::new();
+    loop {
+        let path =
+            format!("/api/v1/pods?limit={PAGE_SIZE}&{next}fieldSelector=spec.nodeName%3D{}", access.name);
+        let mut page = access.client(host).get(&path)?;
+        pods.extend(
+            page["items"].as_array_mut().map(std::mem::take).unwrap_or_default().into_iter().map(Pod),
+        );
+        match page["metadata"]["continue"].as_str() {
+            None | Some("") => return Ok(pods),
+            Some(token) => next = format!("continue={token}&"),
+        }
+    }
 }
 
 pub fn to_evict(host: &dyn Host, access: &NodeAccess) -> Result<Vec<Pod>, ApiError> {
@@ -56,7 +63,7 @@ pub fn judge(pods: &[Pod], consent: Consent) -> Result<(), Obstacle> {
 
 pub fn names<'a>(pods: impl Iterator<Item = &'a Pod>) -> String {
     let mut names: Vec<_> =
-        pods.map(|pod| format!("{}/{}", pod.field("namespace"), pod.field("name"))).collect();
+        pods.map(|pod| format!("{}/{}", pod.metadata("namespace"), pod.metadata("name"))).collect();
     if names.len() > MOST_NAMED {
         let more = names.split_off(MOST_NAMED).len();
         names.push(format!("{more} more"));
@@ -64,55 +71,29 @@ pub fn names<'a>(pods: impl Iterator<Item = &'a Pod>) -> String {
     listed(names, "and")
 }
 
-impl Pod {
-    fn field(&self, name: &str) -> &str {
-        self.0["metadata"][name].as_str().unwrap_or_default()
+/// The server answers 429 while a disruption budget forbids it.
+pub fn evict(pod: &Pod, host: &dyn Host, access: &NodeAccess) -> Result<(), ApiError> {
+    let namespace = pod.metadata("namespace");
+    let name = pod.metadata("name");
+    let eviction = json!({
+        "apiVersion": if access.release.has(Behaviour::StableEviction) { "policy/v1" } else { "policy/v1beta1" },
+        "kind": "Eviction",
+        "metadata": {"namespace": namespace, "name": name},
+        "deleteOptions": {"preconditions": {"uid": pod.uid()}},
+    });
+    let path = format!("/api/v1/namespaces/{namespace}/pods/{name}/eviction");
+    match access.client(host).call_once("POST", &path, Some(&eviction)) {
+        // The pod is gone, or another one has its name by now.
+        Ok(_) | Err(ApiError::Refused(404 | 409, _)) => Ok(()),
+        Err(error) => Err(error),
     }
+}
 
-    pub fn uid(&self) -> &str {
-        self.field("uid")
-    }
-
-    /// A drain leaves a DaemonSet's pods, and the mirrors of static pods.
-    pub fn is_drained(&self) -> bool {
-        let is_daemon = self.controller() == Some("DaemonSet") && !self.has_ended();
-        !is_daemon && self.0["metadata"]["annotations"]["kubernetes.io/config.mirror"].is_null()
-    }
-
-    pub fn is_terminating(&self) -> bool {
-        !self.field("deletionTimestamp").is_empty()
-    }
-
-    pub fn grace_period(&self) -> Duration {
-        Duration::from_secs(self.0["spec"]["terminationGracePeriodSeconds"].as_u64().unwrap_or(30))
-    }
-
-    fn has_ended(&self) -> bool {
-        matches!(self.0["status"]["phase"].as_str(), Some("Succeeded" | "Failed"))
-    }
-
-    fn controller(&self) -> Option<&str> {
-        self.0["metadata"]["ownerReferences"].as_array()?.iter().find(|owner| owner["controller"] == true)?["kind"].as_str()
-    }
-
-    fn has_local_data(&self) -> bool {
-        self.0["spec"]["volumes"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .any(|volume| volume["emptyDir"].is_object())
-    }
-
-    /// The server answers 429 while a disruption budget forbids it.
-    pub fn evict(&self, host: &dyn Host, access: &NodeAccess) -> Result<(), ApiError> {
-        let (namespace, name) = (self.field("namespace"), self.field("name"));
-        let eviction = json!({
-            "apiVersion": if access.release.has(Behaviour::StableEviction) { "policy/v1" } else { "policy/v1beta1" },
-            "kind": "Eviction",
-            "metadata": {"namespace": namespace, "name": name},
-            "deleteOptions": {"preconditions": {"uid": self.uid()}},
-        });
-        let path = format!("/api/v1/namespaces/{namespace}/pods/{name}/eviction");
-        access.client(host).call_once("POST", &path, Some(&eviction)).map(drop)
+/// Whether an eviction that failed so is worth asking for again.
+pub fn may_pass(error: &ApiError) -> bool {
+    match error {
+        ApiError::Refused(429, _) | ApiError::Unreachable(_) => true,
+        ApiError::Refused(403, message) => message.contains("is being terminated"),
+        _ => false,
     }
 }

@@ -34,6 +34,9 @@ pub struct Outcome {
     pub join_unfinished: bool,
     /// What a failed join leaves that would stop the next one. Empty where nothing may be deleted.
     pub join_leftovers: Vec<String>,
+    /// Whether the node was compared with a sound request, so that an error means that it differs.
+    #[serde(skip)]
+    pub is_assessed: bool,
     #[serde(flatten)]
     pub run: Option<Run>,
     #[serde(flatten)]

@@ -78,7 +78,7 @@ impl Response {
             true => 0,
             false if has(Code::is_failure) => 3,
             false if has(|code| code == Code::IoFailure) => 2,
-            false if is_past_refusal => 3,
+            false if is_past_refusal || self.node.as_ref().is_some_and(|node| node.is_assessed) => 3,
             false => 1,
         }
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::{Options, Outcome, Response};
-use crate::finding::{Code, Place, Report};
+use crate::finding::{Code, Place, Report, Severity};
 use crate::observe::{Inquiry, Observed};
 use crate::procedure::LiveSetting;
 use crate::procedure::drift::{self, Requested};
@@ -70,6 +70,10 @@ pub fn status(
         let assessment = drift::assess(&known, requested, report)?;
 
         let in_sync = assessment.differences.is_empty();
+        outcome.is_assessed = !assessment.is_refused;
+        if let Some(finding) = assessment.lacks_network_plugin {
+            report.add(finding).severity = Severity::Error;
+        }
         for finding in
             assessment.differences.into_iter().map(drift::Difference::finding).chain(assessment.remarks)
         {

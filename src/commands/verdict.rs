@@ -3,10 +3,9 @@
 use super::{Outcome, Run};
 use crate::finding::{Code, Place, Report, Severity};
 use crate::node::KUBELET;
-use crate::procedure::drift::{self, Difference, Requested};
+use crate::procedure::drift::{self, Assessment, Difference, Requested};
 use crate::procedure::{History, Phase, Status, Step, Task};
 use crate::resolve::KnownNode;
-use crate::validate;
 
 /// Whether the node is as requested, from what happened and from the last look.
 pub(super) struct Verdict<'a> {
@@ -55,22 +54,43 @@ impl Verdict<'_> {
             return;
         }
         match drift::assess(self.known, Requested::New(self.task.request), report) {
-            Ok(assessment) => {
-                let is_pending =
-                    self.history.steps().any(|(step, status)| step.is_change() && status == Status::Would);
-                run.in_sync = assessment.differences.is_empty() && !is_pending && !has_failed;
-                for difference in assessment.differences {
-                    self.warn_of(difference, run, report);
-                }
-                for remark in
-                    assessment.remarks.into_iter().filter(|remark| remark.code == Code::ApiUnreachable)
-                {
-                    report.add_once(remark);
+            Ok(assessment) => self.add_assessment(assessment, has_failed, outcome, run, report),
+            Err(error) => _ = report.add(error.finding()),
+        }
+    }
+
+    fn add_assessment(
+        &self,
+        assessment: Assessment,
+        has_failed: bool,
+        outcome: &mut Outcome,
+        run: &mut Run,
+        report: &mut Report,
+    ) {
+        let is_pending =
+            self.history.steps().any(|(step, status)| step.is_change() && status == Status::Would);
+        run.in_sync = assessment.differences.is_empty() && !is_pending && !has_failed;
+        run.needs_admin = self.admin_follows && assessment.lacks_marks;
+        outcome.is_assessed = true;
+        // `strict` refuses a request, and this one was accepted.
+        report.waivers.strict = false;
+        for difference in assessment.differences {
+            run.needs_admin |= matches!(difference, Difference::NeedsAdministrator(_));
+            if let Some(severity) = self.severity_of(&difference) {
+                let is_outdated = matches!(difference, Difference::Outdated { .. });
+                let finding = report.add(difference.finding());
+                finding.severity = severity;
+                if is_outdated {
+                    finding.code = Code::KubeletOutdated;
                 }
             }
-            Err(error) => {
-                report.add(error.finding());
-            }
+        }
+        if let Some(finding) = assessment.lacks_network_plugin {
+            let must_be_ready = self.task.policy.wait_ready && !self.task.is_dry_run;
+            report.add(finding).severity = if must_be_ready { Severity::Error } else { Severity::Warning };
+        }
+        for remark in assessment.remarks {
+            report.add_once(remark);
         }
     }
 
@@ -86,38 +106,24 @@ impl Verdict<'_> {
         }
     }
 
-    /// What the steps show, or the caller asked for, needs no warning.
-    fn warn_of(&self, difference: Difference, run: &mut Run, report: &mut Report) {
-        let would_restart = self.task.is_dry_run && self.history.has_done(Step::restarts_kubelet);
-        match difference {
-            Difference::Outdated { running, installed } if !would_restart => {
-                let message =
-                    format!("The running kubelet is {running}, and the installed one is {installed}.");
-                report.warn(
-                    Code::KubeletOutdated,
-                    &Place::default(),
-                    message,
-                    "Finish the upgrade with `kubejoin converge --upgrade`.",
-                );
-            }
-            Difference::NoNode(name) if !would_restart => {
-                report.add(validate::cluster::deleted_node(&name, Severity::Warning));
-            }
-            Difference::LabelsOrTaints { at, for_admin: Some(help), .. } => {
-                run.needs_admin = true;
-                let message =
-                    "The Node needs a change to its taints or labels that only an administrator may make.";
-                let finding = report.warn(Code::NodeObjectUnchanged, &at, message, help);
-                if self.admin_follows {
-                    finding.severity = Severity::Note;
-                }
-            }
-            Difference::Settings(finding)
-                if !self.task.is_dry_run && self.history.restarts_due().is_empty() =>
-            {
-                report.add(finding).severity = Severity::Warning;
-            }
-            _ => {}
+    /// A difference is an error, unless the caller asked for less. `None` where the steps show it.
+    fn severity_of(&self, difference: &Difference) -> Option<Severity> {
+        let policy = &self.task.policy;
+        if self.admin_follows && matches!(difference, Difference::NeedsAdministrator(_)) {
+            return Some(Severity::Note);
         }
+        if policy.restart && policy.join && !self.task.is_dry_run {
+            return Some(Severity::Error);
+        }
+        let would_restart = self.task.is_dry_run && self.history.has_done(Step::restarts_kubelet);
+        let is_shown = match difference {
+            Difference::Outdated { .. } | Difference::NoNode(_) => would_restart,
+            Difference::NeedsAdministrator(_) => false,
+            Difference::LabelsOrTaints(_) => self.task.is_dry_run,
+            Difference::Settings(_) => self.task.is_dry_run || !self.history.restarts_due().is_empty(),
+            Difference::Other(finding) if finding.code == Code::NodeNotReady => would_restart,
+            Difference::Other(finding) => [Code::Drift, Code::KubeletUnhealthy].contains(&finding.code),
+        };
+        if is_shown { None } else { Some(Severity::Warning) }
     }
 }

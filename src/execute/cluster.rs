@@ -52,25 +52,8 @@ impl Executor<'_> {
         })
     }
 
-    pub(super) fn await_node(&mut self, access: &NodeAccess, limit: Duration) -> Result<(), Failure> {
-        let host = self.host()?;
-        let attempt = || match access.read(host) {
-            Ok(Some(_)) => Ok(()),
-            Ok(None) => Err("`journalctl -u kubelet` says why".to_owned()),
-            Err(error) => Err(error.to_string()),
-        };
-        self.repeat(host, limit, attempt).map_err(|cause| {
-            let message = format!(
-                "The kubelet has not registered the Node {} in {} seconds: {cause}.",
-                access.name,
-                limit.as_secs()
-            );
-            Failure::Step(Code::StepFailed, message)
-        })
-    }
-
     pub(super) fn sync_node(&self, access: &NodeAccess, wanted: &WantedNode) -> Result<(), Failure> {
-        let patch = |node: &NodeObject| node.patch(wanted, &node.changes(wanted).permitted(access));
+        let patch = |node: &NodeObject| node.patch(wanted, access);
         access.update(self.host()?, patch).map_err(|error| failed("changed", access, &error))
     }
 
@@ -79,26 +62,6 @@ impl Executor<'_> {
             Ok(_) | Err(ApiError::Refused(404, _)) => Ok(()),
             Err(error) => Err(failed("deleted", access, &error)),
         }
-    }
-
-    pub(super) fn uncordon_when_ready(
-        &mut self,
-        access: &NodeAccess,
-        limit: Duration,
-    ) -> Result<(), Failure> {
-        let host = self.host()?;
-        let attempt = || match access.read(host) {
-            Ok(Some(node)) if node.is_ready() => Ok(()),
-            Ok(_) => Err("it is not Ready".to_owned()),
-            Err(error) => Err(error.to_string()),
-        };
-        self.repeat(host, limit, attempt).map_err(|cause| {
-            Failure::Step(
-                Code::StepFailed,
-                format!("The Node {} stays cordoned until a later run: {cause}.", access.name),
-            )
-        })?;
-        self.uncordon(access)
     }
 
     pub(super) fn uncordon(&self, access: &NodeAccess) -> Result<(), Failure> {

@@ -5,8 +5,7 @@ use std::collections::BTreeSet;
 use super::Executor;
 use super::cluster::{PAUSE, failed};
 use super::health::KubeletWatch;
-use crate::cluster::pods::{self, Pod};
-use crate::cluster::{NodeAccess, NodeObject};
+use crate::cluster::{NodeAccess, NodeObject, Pod, pods};
 use crate::finding::Code;
 use crate::procedure::{Drain, Failure, HealthWait};
 use crate::system::Host;
@@ -55,7 +54,7 @@ impl Executor<'_> {
         loop {
             // Without an answer from systemd the kubelet counts as running, and its pods are waited for.
             let _ = watch.look();
-            let Err(latest) = evict_once(host, access, &uids, is_kubelet_down(drain, watch)) else {
+            let Some(latest) = evict_once(host, access, &uids, is_kubelet_down(drain, watch))? else {
                 return Ok(());
             };
             // An attempt that the deadline cut short says less than the one before it.
@@ -81,25 +80,30 @@ fn is_kubelet_down(drain: &Drain, watch: &KubeletWatch<'_>) -> bool {
         || watch.keeps_dying(HealthWait::DOWN_LIMIT)
 }
 
-/// Asks once for each pod that is left. The error says what the drain still waits for.
+/// Asks once for each pod that is left, and says what the drain still waits for. `None` once it is over.
 fn evict_once(
     host: &dyn Host,
     access: &NodeAccess,
     uids: &BTreeSet<&str>,
     is_kubelet_down: bool,
-) -> Result<(), String> {
-    let mut left = pods::to_evict(host, access).map_err(|error| error.to_string())?;
+) -> Result<Option<String>, Failure> {
+    let mut left = match pods::to_evict(host, access) {
+        Ok(left) => left,
+        Err(error) => return Ok(Some(error.to_string())),
+    };
     left.retain(|pod| uids.contains(pod.uid()) && !(is_kubelet_down && pod.is_terminating()));
     if left.is_empty() {
-        return Ok(());
+        return Ok(None);
     }
     let mut first_refusal = None;
     for pod in left.iter().filter(|pod| !pod.is_terminating()) {
-        if let Err(error) = pod.evict(host, access) {
-            first_refusal.get_or_insert(error);
+        let Err(error) = pods::evict(pod, host, access) else { continue };
+        let refusal = format!("Asked to evict {}, {error}", pods::names([pod].into_iter()));
+        if !pods::may_pass(&error) {
+            return Err(Failure::Step(Code::StepFailed, format!("The node cannot be drained. {refusal}.")));
         }
+        first_refusal.get_or_insert(refusal);
     }
-    let why =
-        first_refusal.map_or("They have not ended".to_owned(), |error| format!("Asked to evict, {error}"));
-    Err(format!("it still has {}. {why}", pods::names(left.iter())))
+    let why = first_refusal.as_deref().unwrap_or("They have not ended");
+    Ok(Some(format!("it still has {}. {why}", pods::names(left.iter()))))
 }

@@ -117,7 +117,10 @@ impl Executor<'_> {
                 Ok(()) => {
                     let healthy_for = watch.check_health(wait.url.as_deref());
                     if healthy_for.is_some_and(|time| time >= wait.period) {
-                        return Ok(());
+                        return wait
+                            .node
+                            .iter()
+                            .try_for_each(|node| self.await_node(node, Code::KubeletUnhealthy));
                     }
                     if watch.unit.is_stopped()
                         || watch.keeps_dying(wait.down_limit())

@@ -7,6 +7,7 @@ mod health;
 mod kubeadm;
 mod leave;
 mod logs;
+mod node_health;
 mod programs;
 mod progress;
 
@@ -123,10 +124,9 @@ impl<'a> Executor<'a> {
                 self.remove([JOIN_MARKER])
             }
             Step::RemoveJoinFile(path) => self.remove([path.as_str()]),
-            Step::AwaitNode { access, time_limit } => self.await_node(access, *time_limit),
+            Step::AwaitNode(wait) => self.await_node(wait, Code::NodeNotReady),
             Step::SyncNode { access, wanted, .. } => self.sync_node(access, wanted),
-            Step::Uncordon { access, time_limit } => self.uncordon_when_ready(access, *time_limit),
-            Step::ForgetCordon(access) => self.uncordon(access),
+            Step::Uncordon(access) | Step::ForgetCordon(access) => self.uncordon(access),
             Step::Leave(step) => self.leave(step),
             Step::DeleteNode(access) => self.delete_node(access),
             Step::Skipped(_) => Ok(()),

@@ -57,7 +57,7 @@ impl Report {
     }
 
     pub fn add_once(&mut self, finding: Finding) {
-        if !self.findings.contains(&finding) {
+        if !self.findings.iter().any(|other| other.code == finding.code && other.message == finding.message) {
             self.add(finding);
         }
     }

@@ -104,7 +104,12 @@ fn labels(labels: &Value, path: &str, draft: &mut Draft<'_>) {
             draft.leave_out(&at, "it is kops' own label, which a kubelet may not set");
         } else if needs_administrator(key, Release::NEWEST) {
             let message = format!("A kubelet may not set {key}, so it goes in node_admin_labels.");
-            draft.report.note(Code::RestrictedLabel, &at, message, "Set configure_node, or run sync-node.");
+            draft.report.note(
+                Code::RestrictedLabel,
+                &at,
+                message,
+                "Run sync-node with an administrator's kubeconfig.",
+            );
             draft.option("node_admin_labels", &label, path);
         } else {
             draft.option("node_labels", &label, path);

@@ -39,6 +39,45 @@ pub fn huge_pages(files: &dyn Files) -> Seen<Quantity> {
     })
 }
 
+/// All that one NUMA node has of `memory`, or of huge pages such as `hugepages-2Mi`.
+pub fn numa_memory(files: &dyn Files, node: &str, resource: &str) -> Seen<Quantity> {
+    let folder = format!("/sys/devices/system/node/node{node}");
+    let missing = || FileError::content(&folder, 1, "it does not tell its size");
+    match resource.strip_prefix("hugepages-").and_then(|size| size.parse::<Quantity>().ok()) {
+        Some(page) => {
+            one_line(files, &format!("{folder}/hugepages/hugepages-{}kB/nr_hugepages", page.0 / 1024.0))
+                .parsed(|count| Ok(Quantity(count.parse::<f64>().map_err(|_| missing())? * page.0)))
+        }
+        None => files.lossy_text(&format!("{folder}/meminfo")).parsed(|text| {
+            Ok(Quantity(figure(&text, &format!("Node {node} MemTotal:")).ok_or_else(missing)? * 1024.0))
+        }),
+    }
+}
+
+/// The memory in use as the kubelet counts it, which is all but the file cache that has not been read lately.
+pub fn working_set(files: &dyn Files) -> Result<Option<f64>, FileError> {
+    let Some(text) = files.lossy_text(MEMINFO).known()? else { return Ok(None) };
+    let parts = ["Active(anon):", "Inactive(anon):", "Active(file):", "Unevictable:"];
+    Ok(parts.iter().map(|name| Some(figure(&text, name)? * 1024.0)).sum())
+}
+
+/// The same, for all pods together.
+pub fn working_set_of_pods(files: &dyn Files) -> Result<Option<f64>, FileError> {
+    let versions = [
+        ("/sys/fs/cgroup", "memory.current", "inactive_file "),
+        ("/sys/fs/cgroup/memory", "memory.usage_in_bytes", "total_inactive_file "),
+    ];
+    for (mount, usage, cache) in versions {
+        for group in ["kubepods.slice", "kubepods"] {
+            let Some(used) = one_line(files, &format!("{mount}/{group}/{usage}")).known()? else { continue };
+            let counters =
+                files.lossy_text(&format!("{mount}/{group}/memory.stat")).known()?.unwrap_or_default();
+            return Ok(used.parse::<f64>().ok().map(|used| used - figure(&counters, cache).unwrap_or(0.0)));
+        }
+    }
+    Ok(None)
+}
+
 fn figure(meminfo: &str, name: &str) -> Option<f64> {
     meminfo.lines().find_map(|line| line.strip_prefix(name)?.split_whitespace().next()?.parse().ok())
 }

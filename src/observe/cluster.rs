@@ -2,10 +2,11 @@
 
 use std::cell::OnceCell;
 
+use serde_json::Value as Json;
+
 use super::Observed;
 use crate::catalog::{Release, flag};
-use crate::cluster::pods::Pod;
-use crate::cluster::{Client, NodeAccess, NodeObject, Obstacle, Trust, discovery};
+use crate::cluster::{Client, NodeAccess, NodeObject, Obstacle, Pod, Trust, discovery};
 use crate::document::{Document, Value};
 use crate::files::Files;
 use crate::files::paths::{KUBECONFIG, MACHINE_ID};
@@ -37,6 +38,8 @@ pub struct Cluster {
     pub control_plane: Option<Version>,
     pub kubelet_config: Option<Value>,
     pub node: Result<Option<NodeObject>, ApiError>,
+    /// Asked for only once the node has joined.
+    pub lease: Result<Option<Json>, ApiError>,
     pub(super) pods: OnceCell<Result<Vec<Pod>, ApiError>>,
     pub configz: Option<Result<Value, ApiError>>,
 }
@@ -80,6 +83,9 @@ fn as_member(
         None => read(host, Connection::read(&observed.files, KUBECONFIG)?, name)?,
     };
     let access = &cluster.access;
+    if let Ok(Some(_)) = cluster.node {
+        cluster.lease = access.lease(host);
+    }
     if inquiry.reads_configz && access.is_admin {
         let answer = access.client(host).get(&format!("{}/proxy/configz", access.path()));
         cluster.configz = Some(answer.map(|answer| Value::from(&answer["kubeletconfig"])));
@@ -170,6 +176,7 @@ fn read(host: &dyn Host, connection: Connection, name: Option<String>) -> Result
         control_plane,
         kubelet_config,
         node,
+        lease: Ok(None),
         pods: OnceCell::new(),
         configz: None,
     })

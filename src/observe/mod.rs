@@ -20,8 +20,7 @@ pub use service::KubeletService;
 pub use versions::Versions;
 
 use crate::catalog::{Release, flag};
-use crate::cluster::pods::{self, Pod};
-use crate::cluster::{NodeObject, Obstacle};
+use crate::cluster::{NodeHealth, NodeObject, Obstacle, Pod, Readiness, pods};
 use crate::files::paths::{CONFIG_FILE, LEAVE_MARKER, RECORD};
 use crate::files::{FileError, Files, Seen};
 use crate::node::{JoinState, Kubelet, hardware};
@@ -29,7 +28,7 @@ use crate::record::{Record, StartSettings, Undo, Unusable};
 use crate::request::Request;
 use crate::settings::Base;
 use crate::system::{ApiError, DiskUsage, Host, System};
-use crate::types::{Runtime, RuntimeVersion};
+use crate::types::{Runtime, RuntimeVersion, Version};
 
 /// One look at the node. Once a step has changed the node, the run takes a new one.
 pub struct Observed {
@@ -113,6 +112,29 @@ impl Observed {
 
     pub fn node_object(&self) -> Option<&NodeObject> {
         self.asked_cluster()?.node.as_ref().ok()?.as_ref()
+    }
+
+    /// `None` unless the cluster has shown a Node, and systemd was asked.
+    pub fn node_health(&self) -> Option<NodeHealth> {
+        let lease = self.asked_cluster()?.lease.as_ref().ok()?;
+        Some(NodeHealth::of(self.node_object()?, lease.as_ref(), self.service()?.started, self.time))
+    }
+
+    /// Whether the kubelet answers its health check, and the cluster does not hear from it.
+    pub fn is_cut_off(&self) -> bool {
+        self.service().is_some_and(|service| service.is_up)
+            && self.node_health().is_some_and(|health| health.readiness == Readiness::Unheard)
+    }
+
+    /// The version that the pods were last run by, if it is of another minor release than the installed kubelet.
+    pub fn earlier_minor(&self) -> Option<Version> {
+        let service = self.service()?;
+        let mut version = service.outdated;
+        if version.is_none() && !service.is_up {
+            version = self.node_object()?.kubelet_version();
+        }
+        let Seen::Present(installed) = self.versions.kubelet else { return None };
+        version.filter(|version| version.release != installed.release)
     }
 
     /// Whether the cluster has said that it has no Node for this machine.

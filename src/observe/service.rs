@@ -1,6 +1,6 @@
 //! The kubelet as a running service. Only the commands that act on it ask, since this opens a socket.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use super::Observed;
 use super::versions::program_of;
@@ -18,6 +18,8 @@ pub struct KubeletService {
     /// Whether it runs, and answers its health check.
     pub is_up: bool,
     pub uptime: Duration,
+    /// By the clock that the kubelet dates its reports with.
+    pub started: SystemTime,
     /// The running kubelet's version, if another one is installed.
     pub outdated: Option<Version>,
 }
@@ -40,6 +42,7 @@ impl KubeletService {
         };
         let is_up = unit.is_running() && observed.join.credentials.is_some() && url.is_none_or(answers);
         let uptime = started.map(|started| host.now().since(&started)).unwrap_or_default();
+        let started = host.time() - uptime;
         let replaced = host.replaced_program(KUBELET, &program_of(&observed.files, KUBELET));
         let running = match replaced.map(|program| host.ask(&[&program, "--version"])) {
             Some(Seen::Present(text)) => text.trim().parse::<Version>().ok(),
@@ -47,7 +50,7 @@ impl KubeletService {
         };
         let installed = observed.versions.kubelet.clone().known().ok().flatten();
         let outdated = running.filter(|running| installed.is_some_and(|installed| installed != *running));
-        Ok(Self { unit, is_up, uptime, outdated })
+        Ok(Self { unit, is_up, uptime, started, outdated })
     }
 
     /// Whether it has been up for so long that no waiting is needed.

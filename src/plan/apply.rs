@@ -7,6 +7,7 @@ use super::{
     unedited_config,
 };
 use crate::catalog::{field, flag};
+use crate::cluster::Upkeep;
 use crate::document::yaml_edit;
 use crate::files::paths::{
     CGROUPS_FILE, CONFIG_FILE, FLAGS_FILE, INSTANCE_CONFIG, MODULES_FILE, SYSCTL_FILE,
@@ -55,6 +56,7 @@ pub fn judge(
     plan.health_url = worker.effective().health_url();
     plan.refresh_command = refresh_command;
     plan.outcome_digest = Some(digest);
+    plan.comparison.drain.extend(node_object::drain_reason(&worker, known)?);
     let judged = Judged { worker, rendered, plan };
     judged.check_transition(known, !counts_labels, report)?;
     new_faults::mark(&judged, observed, report)?;
@@ -72,6 +74,7 @@ pub(super) fn wanted(
         return Ok(None);
     }
     validate::programs::version(request, known, report);
+    validate::cluster::same_cluster(request, known, report);
     let Some(worker) = Worker::resolve_on(request, known, source, report)? else { return Ok(None) };
     validate::on_node(&worker, known, report)?;
     let allocatable = Allocatable::of(&worker, Some(known.observed));
@@ -101,9 +104,6 @@ impl Judged {
         let Self { worker, plan, .. } = self;
         let Some(shared) = worker.node.as_ref().and_then(|node| node.shared.as_ref()) else { return Ok(()) };
         let transition = plan.comparison.transition();
-        if let Some(online) = &worker.facts.cpus {
-            transition.resized(&known.observed.files, online, &plan.comparison.state_files(), report);
-        }
         if shared.config.unrestored.iter().any(|path| path == &[field::CGROUP_DRIVER])
             && let Some(reason) = transition.driver_given_up()
         {
@@ -112,14 +112,7 @@ impl Judged {
         }
         let on_disk = plan.comparison.running.on_disk.base(worker.target.kubelet);
         let before = on_disk.effective(worker.target.kubelet);
-        node_object::check(
-            known.observed.own_name()?.as_deref(),
-            before,
-            transition.after,
-            worker,
-            keeps_node,
-            report,
-        );
+        node_object::check(known, before, transition.after, worker, keeps_node, report)?;
         Ok(())
     }
 }
@@ -139,6 +132,7 @@ impl FilePlanner<'_> {
             allow: report.waivers.allow.clone(),
             request_digest: worker.request_digest.clone(),
             request: worker.request_for_record.clone(),
+            registered: worker.wanted_node.on_node(known)?.registered_for_record(),
             ..Owned::default()
         };
         if validate::needs_own_sysctls(worker, known.observed)? {
@@ -155,7 +149,8 @@ impl FilePlanner<'_> {
             cluster_values: Vec::new(),
             renews_record: node.is_record_lost,
             release: worker.target.kubelet,
-            counts_labels: worker.configure_node.is_none() || known.observed.node_object().is_none(),
+            counts_labels: worker.wanted_node.upkeep == Upkeep::Untouched
+                || known.observed.node_object().is_none(),
             patch_file: Some(worker.paths.patch_file()),
             unaware_runtime: runtime::unaware_service(known, worker, &node.owned)?,
         };

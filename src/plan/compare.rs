@@ -7,6 +7,7 @@ use super::files::Wanted;
 use super::runtime::{dependent_services, waking};
 use super::{Certainty, Policy, RunningKubelet};
 use crate::catalog::Release;
+use crate::cluster::Pod;
 use crate::files::paths::CGROUPS_FILE;
 use crate::files::{FileError, Files};
 use crate::finding::Report;
@@ -16,7 +17,9 @@ use crate::resolve::KnownNode;
 use crate::runtime::RuntimeFiles;
 use crate::settings::{Base, Settings};
 use crate::types::Socket;
-use crate::validate::drain::{DrainReason, Transition};
+use crate::validate::admission::{Admission, KnownPods};
+use crate::validate::drain::{DrainOutlook, DrainReason, Transition};
+use crate::validate::pressure;
 
 pub struct Comparison {
     pub running: RunningKubelet,
@@ -60,7 +63,11 @@ pub(super) fn compare(
     let is_outdated = observed.service().is_some_and(|service| service.outdated.is_some());
     let mut comparison = Comparison {
         differs: known.is_joined() && !runs_with(&next),
-        is_healthy: running.is_steady && runs_with(&running.on_disk) && pending.is_empty() && !is_unfinished,
+        is_healthy: running.is_steady
+            && runs_with(&running.on_disk)
+            && pending.is_empty()
+            && !is_unfinished
+            && !observed.is_cut_off(),
         follows_upgrade: policy.upgrade && is_outdated || has_unproven_fetch && !pending.is_empty(),
         before: settings_before(&running, wanted, &observed.files),
         after: next.base(release),
@@ -75,6 +82,9 @@ pub(super) fn compare(
         comparison.drain.extend(waking(known, &wanted.after, &wanted.changes).map(DrainReason::of_runtime));
     }
     comparison.restarts = comparison.restarts_due(known, wanted, policy, pending)?;
+    if known.is_joined() {
+        comparison.judge_restart(known, policy, report)?;
+    }
     Ok(comparison)
 }
 
@@ -114,6 +124,42 @@ impl Comparison {
             reasons.extend(transition.runtime_driver_changed(old, new));
         }
         Ok(reasons)
+    }
+
+    /// Adds the reasons for a drain that do not call for a restart, but hold for any that is due.
+    fn judge_restart(
+        &mut self,
+        known: &KnownNode<'_>,
+        policy: &Policy,
+        report: &mut Report,
+    ) -> Result<(), FileError> {
+        let transition = self.transition();
+        let mut reasons = transition.resized(&known.observed.files, known.facts.cpus.as_ref());
+        reasons.retain(|reason| self.drain.iter().all(|other| other.state_file != reason.state_file));
+        if !self.restarts_kubelet() {
+            for reason in reasons {
+                report.add(reason.finding(&Settings::default(), DrainOutlook::NoRestartDue));
+            }
+            return Ok(());
+        }
+        let pods = KnownPods::of(known, transition.before)?;
+        reasons.extend(transition.of_running_pods(&pods));
+        reasons.extend(pressure::after_restart(&transition, known, &pods, report)?);
+        if let Some(from) = known.observed.earlier_minor()
+            && policy.restart
+            && pods.may_have(Pod::is_drained)
+        {
+            reasons.push(transition.minor_upgrade(from));
+        }
+        reasons.extend(Admission { transition, known, pods: &pods }.reasons(report)?);
+        self.drain.extend(reasons);
+        let state_files = self.state_files();
+        for restart in self.restarts.iter_mut().filter(|restart| restart.service == KUBELET) {
+            restart.remove_while_stopped.extend_from_slice(&state_files);
+            restart.remove_while_stopped.sort();
+            restart.remove_while_stopped.dedup();
+        }
+        Ok(())
     }
 
     /// State that an unproven change touched, where no healthy kubelet shows what it was last written with.

@@ -27,6 +27,7 @@ impl Planner<'_> {
     ) -> Result<Option<Step>, FileError> {
         let comparison = &judged.plan.comparison;
         self.check_start(judged, report)?;
+        self.require_upgrade(judged, report);
         let policy = match self.task.policy.drain {
             Some(policy) if self.may_restart() => policy,
             _ => {
@@ -34,7 +35,8 @@ impl Planner<'_> {
                 return Ok(None);
             }
         };
-        if comparison.drain.is_empty() && !comparison.follows_upgrade {
+        let is_asked_for = self.task.policy.always_drain && !comparison.restarts.is_empty();
+        if comparison.drain.is_empty() && !comparison.follows_upgrade && !is_asked_for {
             return Ok(None);
         }
         match super::drain::step(self.observed, policy) {
@@ -48,6 +50,21 @@ impl Planner<'_> {
                 report.add(*refusal);
                 Ok(None)
             }
+        }
+    }
+
+    /// A restart runs the installed kubelet, and one of another minor release needs `kubeadm upgrade node` first.
+    fn require_upgrade(&self, judged: &Judged, report: &mut Report) {
+        let comparison = &judged.plan.comparison;
+        let Some(from) = self.observed.earlier_minor() else { return };
+        let is_upgraded = self.task.policy.upgrade || comparison.follows_upgrade;
+        if self.may_restart() && comparison.restarts_kubelet() && !is_upgraded {
+            let message = format!(
+                "A restart would take the kubelet from {from} to the installed {}, and the node is not upgraded.",
+                self.observed.release()
+            );
+            let help = "Use `converge --upgrade --drain`, or install the earlier packages again.";
+            report.error(Code::NeedsUpgrade, &Place::default(), message, help);
         }
     }
 

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use super::Step;
-use crate::cluster::pods::Pod;
-use crate::cluster::{NodeAccess, Obstacle, pods};
+use crate::cluster::{NodeAccess, Obstacle, Pod, pods};
 use crate::finding::{Finding, Severity};
 use crate::observe::Observed;
 use crate::plan::DrainPolicy;

@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use super::{LiveSetting, live_settings};
 use crate::catalog::Release;
-use crate::cluster::Obstacle;
+use crate::cluster::{NodeAccess, NodeHealth, NodeObject, Obstacle, Readiness, Upkeep, WantedNode};
 use crate::files::FileError;
 use crate::finding::{Code, Finding, Place, Report, Severity, listed};
 use crate::node::Membership;
-use crate::observe::Observed;
 use crate::plan::{self, Certainty, FilePlan, Judged, Policy, RunningKubelet};
 use crate::record::StartSettings;
 use crate::request::Request;
@@ -16,7 +15,7 @@ use crate::resolve::{ConfigSource, KnownNode};
 use crate::settings::Base;
 use crate::types::Version;
 use crate::validate;
-use crate::validate::cluster::{by_hand, deleted_node, not_asked};
+use crate::validate::cluster::{by_hand, deleted_node, not_asked, not_marked};
 use crate::validate::drain::DrainOutlook;
 use crate::validate::identity::NEW_CERTIFICATE;
 
@@ -30,11 +29,17 @@ pub struct Assessment {
     pub differences: Vec<Difference>,
     /// What is worth saying, and is no difference.
     pub remarks: Vec<Finding>,
+    /// Plays install one after the join, so it is no difference.
+    pub lacks_network_plugin: Option<Finding>,
     pub settings: Vec<LiveSetting>,
     /// What a run of the request would change. `None` without a request that the node accepts.
     pub plan: Option<FilePlan>,
     /// The requested settings that the kubelet has, and that do nothing.
     idle_settings: Vec<&'static str>,
+    /// Whether the request itself is at fault.
+    pub is_refused: bool,
+    /// Whether an administrator has yet to mark the requested taints and labels, so as to remove them one day.
+    pub lacks_marks: bool,
 }
 
 pub enum Difference {
@@ -43,12 +48,10 @@ pub enum Difference {
         installed: Version,
     },
     NoNode(String),
-    /// `by_hand` is the remedy, and `for_admin` that for the part which these credentials may not make.
-    LabelsOrTaints {
-        at: Place,
-        by_hand: String,
-        for_admin: Option<String>,
-    },
+    /// Changes to the Node that these credentials could make, as kubectl's commands.
+    LabelsOrTaints(String),
+    /// The same, for those that they may not make.
+    NeedsAdministrator(String),
     /// The files or the running kubelet lack something of the request.
     Settings(Finding),
     Other(Finding),
@@ -63,7 +66,11 @@ impl Difference {
                 "Run `kubejoin converge --upgrade` with the node's request.",
             ),
             Self::NoNode(name) => deleted_node(&name, Severity::Error),
-            Self::LabelsOrTaints { by_hand, .. } => drift(LABELS_DIFFER, by_hand),
+            Self::LabelsOrTaints(commands) => drift(LABELS_DIFFER, format!("{CONVERGE} Or run {commands}.")),
+            Self::NeedsAdministrator(commands) => drift(
+                "The Node needs a change to its taints or labels that only an administrator may make.",
+                format!("Run `kubejoin sync-node` with an administrator's kubeconfig, or {commands}."),
+            ),
             Self::Settings(finding) | Self::Other(finding) => finding,
         }
     }
@@ -108,7 +115,7 @@ pub fn assess(
         Requested::New(request) => assessment.judge(request, false, known, &policy, report)?,
         Requested::Accepted(request) => assessment.judge(request, true, known, &policy, report)?,
     };
-    assessment.node_object(known.observed, judged.as_ref())?;
+    assessment.node_object(known, judged.as_ref())?;
     match judged {
         Some(judged) => assessment.settings(judged, known)?,
         None => assessment.edits(&RunningKubelet::of(known, &policy)?, known.release()),
@@ -178,36 +185,34 @@ impl Assessment {
                 error.code = Code::Drift;
             }
             is_sound &= error.code == Code::Drift;
+            self.is_refused |= ![Code::Drift, Code::WrongCluster].contains(&error.code);
             error.never_allow();
             self.differences.push(Difference::Other(error));
         }
         Ok(if is_sound { judged } else { None })
     }
 
-    fn node_object(&mut self, observed: &Observed, judged: Option<&Judged>) -> Result<(), FileError> {
+    fn node_object(&mut self, known: &KnownNode<'_>, judged: Option<&Judged>) -> Result<(), FileError> {
         let worker = judged.map(|judged| &judged.worker);
-        let configure_node = worker.and_then(|worker| worker.configure_node.as_ref());
-        let found = match &observed.cluster {
+        let cluster = match &known.observed.cluster {
             None => return Ok(()),
-            Some(Err(obstacle)) => Err(obstacle.clone()),
-            Some(Ok(cluster)) => match &cluster.node {
-                Ok(node) => Ok((&cluster.access, node)),
-                Err(error) => Err(Obstacle::of_call(&cluster.access.connection, error)),
-            },
-        };
-        let (access, node) = match found {
-            Ok((access, Some(node))) => (access, node),
-            Ok((access, None)) => {
-                if worker.is_none_or(|worker| worker.registers_node()) {
-                    self.differences.push(Difference::NoNode(access.name.clone()));
-                }
+            Some(Ok(cluster)) => cluster,
+            Some(Err(obstacle)) => {
+                self.differences.push(Difference::Other(not_asked(obstacle)));
                 return Ok(());
             }
-            Err(obstacle) => {
-                self.remarks.push(not_asked(&obstacle));
-                if configure_node.is_some() {
-                    let message = "configure_node is set, and the Node's labels and taints cannot be read.";
-                    self.differences.push(Difference::Other(drift(message, obstacle.help)));
+        };
+        let access = &cluster.access;
+        let node = match (&cluster.node, &cluster.lease) {
+            (Err(error), _) | (_, Err(error)) => {
+                self.differences
+                    .push(Difference::Other(not_asked(&Obstacle::of_call(&access.connection, error))));
+                return Ok(());
+            }
+            (Ok(Some(node)), _) => node,
+            (Ok(None), _) => {
+                if worker.is_none_or(|worker| worker.registers_node()) {
+                    self.differences.push(Difference::NoNode(access.name.clone()));
                 }
                 return Ok(());
             }
@@ -216,46 +221,83 @@ impl Assessment {
             let message = "The Node is still cordoned, because kubejoin drained it.";
             self.differences.push(Difference::Other(drift(message, CONVERGE)));
         }
-        if !node.is_ready() {
-            let message = format!("The Node {} is not Ready.", access.name);
-            let help =
-                "`kubectl describe node` says why. A node is not Ready until a network plugin runs on it.";
-            self.remarks.push(Finding::new(
-                Severity::Warning,
-                Code::NodeNotReady,
-                &Place::default(),
-                message,
-                help.into(),
-            ));
+        if let Some(health) = known.observed.node_health() {
+            self.node_health(&health, &access.name);
         }
-        let Some(worker) = worker else { return Ok(()) };
-        let changes =
-            node.changes(&worker.wanted_node.clone().after(observed.record()?.map(|record| &record.owned)));
-        if changes.is_empty() {
-            return Ok(());
-        }
-        let remedy = by_hand(&changes, &access.name);
-        match configure_node {
-            Some(at) => {
-                let left = changes.not_permitted(access);
-                let for_admin = (!left.is_empty()).then(|| by_hand(&left, &access.name));
-                self.differences.push(Difference::LabelsOrTaints {
-                    at: at.clone(),
-                    by_hand: remedy,
-                    for_admin,
-                });
-            }
-            None => {
-                self.remarks.push(Finding::new(
-                    Severity::Note,
-                    Code::NodeObjectUnchanged,
-                    &Place::default(),
-                    LABELS_DIFFER.into(),
-                    remedy,
-                ));
-            }
+        if let Some(worker) = worker {
+            self.labels_and_taints(node, &worker.wanted_node.on_node(known)?, access);
         }
         Ok(())
+    }
+
+    fn node_health(&mut self, health: &NodeHealth, name: &str) {
+        let finding = |severity, message, help: &str| {
+            Finding::new(severity, Code::NodeNotReady, &Place::default(), message, help.to_owned())
+        };
+        match health.readiness {
+            Readiness::Ready => {}
+            Readiness::LacksNetworkPlugin => {
+                let help =
+                    "Install a network plugin in the cluster, or see why its pod does not run on this node.";
+                self.lacks_network_plugin = Some(finding(Severity::Warning, health.explain(name), help));
+            }
+            Readiness::NotReady | Readiness::Unheard => {
+                let help = "`journalctl -u kubelet` says more.";
+                self.differences.push(Difference::Other(finding(
+                    Severity::Error,
+                    health.explain(name),
+                    help,
+                )));
+            }
+        }
+        if !health.pressures.is_empty() {
+            let message =
+                format!("The Node {name} has {}, so it evicts pods.", listed(&health.pressures, "and"));
+            let help = "Free enough on the machine, or lower the eviction thresholds.".to_owned();
+            self.remarks.push(Finding::new(
+                Severity::Warning,
+                Code::ExceedsMachine,
+                &Place::default(),
+                message,
+                help,
+            ));
+        }
+    }
+
+    fn labels_and_taints(&mut self, node: &NodeObject, wanted: &WantedNode, access: &NodeAccess) {
+        let due = node.due(wanted);
+        let permitted = node.permitted(wanted, access);
+        let left_alone = node.differences(wanted).without(&due);
+        let for_admin = due.without(&permitted);
+        if !permitted.is_empty() {
+            self.differences.push(Difference::LabelsOrTaints(by_hand(&permitted, &access.name)));
+        }
+        if !for_admin.is_empty() {
+            self.differences.push(if access.is_admin {
+                Difference::Other(not_marked(&for_admin, &access.name))
+            } else {
+                Difference::NeedsAdministrator(by_hand(&for_admin, &access.name))
+            });
+        }
+        if !left_alone.is_empty() {
+            let message = if wanted.upkeep == Upkeep::Untouched {
+                "The Node's labels or taints are not as requested, and configure_node is false."
+            } else {
+                "Someone has changed requested labels or taints since they arrived, so they are left alone."
+            };
+            let help = format!(
+                "To have them as requested, set configure_node to true, or run {}.",
+                by_hand(&left_alone, &access.name)
+            );
+            self.remarks.push(Finding::new(
+                Severity::Note,
+                Code::NodeObjectUnchanged,
+                &Place::default(),
+                message.into(),
+                help,
+            ));
+        }
+        self.lacks_marks = wanted.upkeep != Upkeep::Untouched && !node.marks_due(wanted, access).is_empty();
     }
 
     fn settings(&mut self, judged: Judged, known: &KnownNode<'_>) -> Result<(), FileError> {

@@ -53,6 +53,10 @@ impl Round {
     }
 
     pub(super) fn on_failure(&self) -> Option<OnFailure> {
+        // A control plane that has gone away says nothing of a change.
+        if let Some(Failure::Cluster(_)) = self.failure {
+            return Some(OnFailure::Stop);
+        }
         let is_verdict =
             matches!(self.failure.as_ref()?, Failure::Step(Code::KubeletUnhealthy | Code::JoinFailed, _));
         Some(self.plan.phase.on_failure(self.failed_step(), is_verdict))

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::await_cluster::timeout;
 use super::{Expected, Failure, Phase, Plan, Planner, Proof, Step};
-use crate::cluster::pods::Pod;
+use crate::cluster::Pod;
 use crate::files::Seen;
 use crate::files::paths::{BOOTSTRAP_KUBECONFIG, KUBECONFIG};
 use crate::finding::{Code, Place, Report};

@@ -89,13 +89,12 @@ impl Planner<'_> {
 
     fn summary(&self, judged: &mut Judged) -> Result<Summary, FileError> {
         let worker = &judged.worker;
-        let owned = self.observed.record()?.map(|record| &record.owned);
         let requested_name = worker.registration.name.as_ref().map(|name| name.value.to_string());
         Ok(Summary {
             target: worker.target,
             rendered: std::mem::take(&mut judged.rendered),
             node_name: self.observed.node_name().or(requested_name),
-            wanted_node: worker.configure_node.as_ref().map(|_| worker.wanted_node.clone().after(owned)),
+            wanted_node: worker.wanted_node.on_node(&self.known())?,
             registers_node: worker.registers_node(),
             needs_token: false,
         })
@@ -103,10 +102,7 @@ impl Planner<'_> {
 
     pub(super) fn check_cluster(&self, worker: &Worker, report: &mut Report) {
         match &self.observed.cluster {
-            Some(Err(obstacle)) if worker.is_joined() => {
-                report.add(validate::cluster::not_asked(obstacle));
-            }
-            Some(Err(obstacle)) => {
+            Some(Err(obstacle)) if !worker.is_joined() => {
                 report.add(obstacle.finding(self.severity_before_join(obstacle, report)));
             }
             Some(Ok(cluster)) if !worker.is_joined() => {
@@ -123,6 +119,9 @@ impl Planner<'_> {
         let changes = self.may_restart() && judged.worker.is_joined();
         if !(joins || changes) || !hardware::is_running(&self.observed.files)? {
             return Ok(());
+        }
+        if joins {
+            validate::pressure::before_join(&judged.worker, &self.known(), report)?;
         }
         report.before_change();
         if joins || restarts {

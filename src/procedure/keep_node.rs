@@ -1,25 +1,28 @@
 //! The Node object, once the kubelet runs.
 
 use super::{Phase, Plan, Planner, Step};
-use crate::cluster::{NodeAccess, NodeObject, WantedNode};
+use crate::cluster::{NodeAccess, NodeObject, Readiness, Upkeep, WantedNode};
 
 impl Planner<'_> {
-    /// kubeadm does not always wait for the Node, and a healthy kubelet may never get one.
+    /// kubeadm does not always wait for the Node, and a healthy kubelet may never be heard from.
     pub(super) fn await_node(&self) -> Plan {
-        let mut steps = Vec::new();
+        let policy = &self.task.policy;
+        let wanted = if policy.wait_ready { Readiness::Ready } else { Readiness::LacksNetworkPlugin };
+        let is_there = self.observed.node_health().is_some_and(|health| health.readiness >= wanted);
         let has_started = self.history.has_done(|step| {
             step.restarts_kubelet() || matches!(step, Step::Join { .. } | Step::StartKubelet)
         });
-        if let Some(cluster) = self.observed.asked_cluster()
-            && self.observed.lacks_node()
-            && has_started
-            && !self.task.is_dry_run
-            && self.history.summary().is_some_and(|summary| summary.registers_node)
-        {
-            steps.push(Step::AwaitNode {
-                access: cluster.access.clone(),
-                time_limit: self.task.policy.health_timeout,
-            });
+        // Of a kubelet that has run for long, nothing new is expected.
+        let may_come = self.observed.service().is_some_and(|service| {
+            service.is_up
+                && (has_started
+                    || policy.wait_ready
+                    || policy.restart && service.uptime < policy.health_timeout)
+        });
+        let registers = self.history.summary().is_some_and(|summary| summary.registers_node);
+        let mut steps = Vec::new();
+        if !is_there && may_come && (registers || !self.observed.lacks_node()) && !self.task.is_dry_run {
+            steps.extend(self.node_wait(wanted).map(Step::AwaitNode));
         }
         Plan::new(Phase::AwaitNode, steps)
     }
@@ -30,10 +33,11 @@ impl Planner<'_> {
         if let (Some(cluster), Some(node)) = (self.observed.asked_cluster(), self.observed.node_object())
             && self.known().is_joined()
         {
-            if let Some(wanted) = self.history.summary().and_then(|summary| summary.wanted_node.as_ref())
+            if let Some(summary) = self.history.summary()
+                && summary.wanted_node.upkeep != Upkeep::Untouched
                 && self.history.first_failure().is_none()
             {
-                steps.extend(sync_node(&cluster.access, node, wanted));
+                steps.extend(sync_node(&cluster.access, node, &summary.wanted_node));
             }
             steps.extend(self.uncordon(&cluster.access, node));
         }
@@ -46,16 +50,19 @@ impl Planner<'_> {
             return node.has_cordon_mark().then(|| Step::ForgetCordon(access.clone()));
         }
         let is_up = self.observed.service().is_some_and(|service| service.is_up);
-        let is_over = self.task.is_dry_run || is_up && self.history.restarts_due().is_empty();
-        is_over
-            .then(|| Step::Uncordon { access: access.clone(), time_limit: self.task.policy.health_timeout })
+        let is_working = self
+            .observed
+            .node_health()
+            .is_some_and(|health| health.readiness >= Readiness::LacksNetworkPlugin);
+        let is_over = self.task.is_dry_run || is_up && is_working && self.history.restarts_due().is_empty();
+        is_over.then(|| Step::Uncordon(access.clone()))
     }
 }
 
 /// `None` if these credentials have nothing to change.
 pub fn sync_node(access: &NodeAccess, node: &NodeObject, wanted: &WantedNode) -> Option<Step> {
-    let changes = node.changes(wanted).permitted(access);
-    node.patch(wanted, &changes)?;
+    node.patch(wanted, access)?;
+    let changes = node.permitted(wanted, access);
     let detail = if changes.is_empty() {
         "note on the Node which of its labels and taints kubejoin manages".to_owned()
     } else {

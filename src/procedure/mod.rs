@@ -29,7 +29,7 @@ pub use judge::files_only;
 pub use keep_node::sync_node;
 pub use live_settings::LiveSetting;
 pub use phase::{Phase, next_phase};
-pub use step::{Description, HealthWait, Proof, Step};
+pub use step::{Description, HealthWait, NodeWait, Proof, Step};
 
 use crate::cluster::WantedNode;
 use crate::finding::Report;
@@ -65,8 +65,7 @@ pub struct Summary {
     pub target: Target,
     pub rendered: Rendered,
     pub node_name: Option<String>,
-    /// `None` without `configure_node`.
-    pub wanted_node: Option<WantedNode>,
+    pub wanted_node: WantedNode,
     pub registers_node: bool,
     pub needs_token: bool,
 }

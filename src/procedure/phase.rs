@@ -57,8 +57,8 @@ pub fn next_phase(history: &History) -> Option<Phase> {
         Phase::AwaitCluster => Some(Phase::Judge),
         Phase::Join => Some(Phase::ProveJoin),
         Phase::Fetch => Some(Phase::JudgeFetched),
-        Phase::ProveJoin | Phase::Change | Phase::JudgeFetched => Some(Phase::AwaitNode),
-        Phase::AwaitNode | Phase::RollBack(_) | Phase::ChooseRollBack => Some(Phase::KeepNode),
+        Phase::ProveJoin | Phase::Change | Phase::JudgeFetched | Phase::RollBack(_) => Some(Phase::AwaitNode),
+        Phase::AwaitNode | Phase::ChooseRollBack => Some(Phase::KeepNode),
         Phase::Judge
         | Phase::Refused
         | Phase::FilesOnly
@@ -120,7 +120,7 @@ mod tests {
                 Some((Step::ReloadUnits, Code::StepFailed)),
                 Some(Phase::ChooseRollBack),
             ),
-            (Phase::RollBack(Fallback::Files), None, Some(Phase::KeepNode)),
+            (Phase::RollBack(Fallback::Files), None, Some(Phase::AwaitNode)),
             (Phase::Refused, None, None),
         ];
         for (phase, failed, next) in cases {

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::leave::LeaveStep;
 use super::{ClusterWait, Drain, FetchConfig};
-use crate::cluster::{NodeAccess, WantedNode};
+use crate::cluster::{NodeAccess, Readiness, WantedNode};
 use crate::node::KUBELET;
 use crate::plan::{Action, FileChanges, HostChanges};
 use crate::record::{FailedChange, Restart, StartSettings};
@@ -42,20 +42,13 @@ pub enum Step {
     /// Notes in the record that the files are known to work, and removes the marker of a join.
     RecordHealth(Box<Proof>),
     RemoveJoinFile(String),
-    AwaitNode {
-        access: NodeAccess,
-        time_limit: Duration,
-    },
+    AwaitNode(NodeWait),
     SyncNode {
         access: NodeAccess,
         wanted: WantedNode,
         detail: String,
     },
-    /// Waits this long for the Node to be Ready.
-    Uncordon {
-        access: NodeAccess,
-        time_limit: Duration,
-    },
+    Uncordon(NodeAccess),
     /// Removes kubejoin's mark from a Node whose cordon is gone, or is someone else's by now.
     ForgetCordon(NodeAccess),
     Leave(LeaveStep),
@@ -69,6 +62,20 @@ pub struct HealthWait {
     pub url: Option<String>,
     pub time_limit: Duration,
     pub period: Duration,
+    /// What the Node was before the change, and has to be again.
+    pub node: Option<NodeWait>,
+}
+
+#[derive(Clone)]
+pub struct NodeWait {
+    pub access: NodeAccess,
+    pub time_limit: Duration,
+    /// The least that is waited for.
+    pub readiness: Readiness,
+    /// Any pressure beyond these is a failure. `None` if none is.
+    pub earlier_pressures: Option<Vec<&'static str>>,
+    /// For how long after the kubelet's start a pressure is looked for.
+    pub watch: Duration,
 }
 
 /// What a healthy kubelet has shown.
@@ -133,13 +140,11 @@ impl Step {
                 ("await-health", format!("see the kubelet stay healthy for {} s", wait.period.as_secs()))
             }
             Self::RemoveJoinFile(path) => ("remove-join-file", format!("remove {path}")),
-            Self::AwaitNode { access, .. } => {
-                ("await-node", format!("see the kubelet register {}", access.name))
+            Self::AwaitNode(wait) => {
+                ("await-node", format!("see the cluster hear from {}", wait.access.name))
             }
             Self::SyncNode { detail, .. } => ("sync-node", detail.clone()),
-            Self::Uncordon { access, .. } => {
-                ("uncordon", format!("uncordon {} once it is Ready", access.name))
-            }
+            Self::Uncordon(access) => ("uncordon", format!("uncordon {}", access.name)),
             Self::ForgetCordon(access) => {
                 ("sync-node", format!("remove the mark of an earlier drain from {}", access.name))
             }
@@ -154,7 +159,7 @@ impl Step {
     pub fn is_change(&self) -> bool {
         let only_waits = matches!(
             self,
-            Self::AwaitHealth(_) | Self::CheckHealth(_) | Self::AwaitCluster { .. } | Self::AwaitNode { .. }
+            Self::AwaitHealth(_) | Self::CheckHealth(_) | Self::AwaitCluster { .. } | Self::AwaitNode(_)
         );
         !only_waits && !matches!(self, Self::Skipped(_)) && self.description().is_some()
     }

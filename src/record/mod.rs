@@ -3,6 +3,7 @@
 pub mod claims;
 mod cluster_value;
 mod fetch;
+mod node_entries;
 pub mod restarts;
 mod start_settings;
 mod unedited_config;
@@ -13,6 +14,7 @@ use serde_json::Value as Json;
 pub use claims::{Claim, Keys, Replaced};
 pub use cluster_value::ClusterValue;
 pub use fetch::Fetch;
+pub use node_entries::NodeEntries;
 pub use restarts::Restart;
 pub use start_settings::{KubeletStart, StartSettings};
 pub use unedited_config::UneditedConfig;
@@ -90,6 +92,9 @@ pub struct Owned {
     pub request_digest: Option<String>,
     /// That request's options.
     pub request: Option<Json>,
+    /// The labels and taints that the Node was registered with, where they are not those of that request.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub registered: Option<NodeEntries>,
 }
 
 /// The last change to a joined node.

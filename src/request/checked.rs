@@ -29,7 +29,7 @@ pub struct Request {
     /// The `key:Effect` of those among them that are set only at registration.
     pub startup_taints: BTreeSet<String>,
     pub admin_labels: Vec<Given<(String, String)>>,
-    pub configure_node: Option<Place>,
+    pub configure_node: Option<bool>,
     pub container_runtime: Option<Given<Runtime>>,
     pub cri_socket: Option<Given<Socket>>,
     pub pause_image: Option<Given<Image>>,
@@ -112,7 +112,7 @@ impl Request {
             taints,
             startup_taints,
             admin_labels: node_object::admin_labels(read),
-            configure_node: read.switch("configure_node"),
+            configure_node: read.with("configure_node", super::reader::boolean).map(|given| given.value),
             container_runtime: read.parsed("container_runtime"),
             cri_socket: read.parsed("cri_socket"),
             pause_image: read.parsed("pause_image"),

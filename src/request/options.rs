@@ -110,7 +110,7 @@ pub static OPTIONS: &[RequestOption] = &[
     option("node_admin_labels", Kind::Pairs,
         "Labels that a kubelet may not give itself, such as node-role.kubernetes.io/worker. Setting them takes an administrator."),
     option("configure_node", Kind::Boolean,
-        "Let converge keep the Node's labels and taints as requested after the join. It removes only those that it set.").default("false"),
+        "Without it, each change to the requested labels and taints is carried to the Node once. With true they are kept as requested, and with false the Node is not touched after the join."),
     option("node_ip", Kind::List, "The node's address, or one IPv4 and one IPv6 address. A subnet stands for the node's address in it.").sets(flag::NODE_IP),
     option("container_runtime", Kind::Choice(&["containerd", "crio", "docker", "cri_containerd", "cri-o"]),
         "The container runtime, which picks the socket. Where dockershim is gone, docker means cri-dockerd."),

@@ -47,7 +47,6 @@ pub struct Worker {
     pub node: Option<OnNode>,
     /// Whether this run talks to the cluster, as `converge` does before it joins.
     pub asks_cluster: bool,
-    pub configure_node: Option<Place>,
     pub wanted_node: WantedNode,
     pub request_digest: Option<String>,
     pub request_for_record: Option<serde_json::Value>,
@@ -124,7 +123,6 @@ impl Worker {
             join: None,
             node: None,
             asks_cluster: false,
-            configure_node: request.configure_node.clone(),
             wanted_node,
             request_digest: request.digest.clone(),
             request_for_record: request.for_record.clone(),

@@ -13,6 +13,7 @@ use crate::types::{CgroupDriver, Invalid, Runtime};
 pub static DESCRIPTOR: Descriptor = Descriptor {
     cri: DAEMON,
     engine: None,
+    image_folder: "/var/lib/containers",
     packages: &["cri-o"],
     cgroup_driver_key: "cgroup_manager in /etc/crio/crio.conf",
     pause_image_key: "pause_image in /etc/crio/crio.conf",

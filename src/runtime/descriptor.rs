@@ -15,6 +15,8 @@ pub struct Descriptor {
     pub engine: Option<Daemon>,
     /// The Debian packages that can hold `cri`.
     pub packages: &'static [&'static str],
+    /// Where it usually keeps its images.
+    pub image_folder: &'static str,
     /// The key and file that usually hold the cgroup driver.
     pub cgroup_driver_key: &'static str,
     /// The key and file that usually hold the sandbox image.

@@ -13,6 +13,7 @@ use crate::types::{CgroupDriver, Invalid};
 pub static DESCRIPTOR: Descriptor = Descriptor {
     cri: SHIM,
     engine: Some(ENGINE),
+    image_folder: "/var/lib/docker",
     packages: &["cri-dockerd"],
     cgroup_driver_key: "native.cgroupdriver under exec-opts in /etc/docker/daemon.json",
     pause_image_key: "--pod-infra-container-image in cri-docker.service",

@@ -15,7 +15,7 @@ mod setting;
 pub use command_line::flag_shapes;
 pub use effective::{Base, Effective, gate_in};
 pub use names::absent;
-pub use reserved::amount;
+pub use reserved::{amount, threshold_of};
 pub use setting::{
     Setting, Settings, is_empty, is_zero, require_same, same_durations, same_setting, text_of,
 };

@@ -37,13 +37,17 @@ impl Effective<'_> {
         }
     }
 
-    /// The hard threshold in bytes. The kubelet keeps a share in 32 bits, and takes 100% for none.
+    /// The hard threshold in bytes.
     pub fn kept_free(&self, signal: &str, capacity: Quantity) -> f64 {
-        let threshold = self.hard_threshold(signal);
-        match threshold.as_str().and_then(|text| text.strip_suffix('%')?.parse::<f32>().ok()) {
-            Some(100.0) => 0.0,
-            Some(percent) => (capacity.0 * f64::from(percent / 100.0)).floor(),
-            None => amount(&threshold),
-        }
+        threshold_of(&self.hard_threshold(signal), capacity)
+    }
+}
+
+/// An eviction threshold as an amount. The kubelet keeps a share in 32 bits, and takes 100% for none.
+pub fn threshold_of(threshold: &Json, capacity: Quantity) -> f64 {
+    match threshold.as_str().and_then(|text| text.strip_suffix('%')?.parse::<f32>().ok()) {
+        Some(100.0) => 0.0,
+        Some(percent) => (capacity.0 * f64::from(percent / 100.0)).floor(),
+        None => amount(threshold),
     }
 }

@@ -1,11 +1,43 @@
 //! What the cluster's answers mean for this node.
 
 use crate::catalog::{Behaviour, Release};
-use crate::cluster::{NodeChanges, Obstacle};
+use crate::cluster::{NodeChanges, Obstacle, Upkeep};
+use crate::files::paths::KUBECONFIG;
 use crate::finding::{Code, Finding, Place, Report, Severity};
 use crate::observe::Cluster;
-use crate::resolve::Worker;
-use crate::types::{Version, shell_line};
+use crate::request::Request;
+use crate::resolve::{KnownNode, Worker};
+use crate::system::{Authority, Connection};
+use crate::types::{CaHash, Version, shell_line};
+
+/// A cluster is known by its CA, since its address can change.
+pub fn same_cluster(request: &Request, known: &KnownNode<'_>, report: &mut Report) {
+    if !known.is_joined() {
+        return;
+    }
+    let hashes_in = |kubeconfig: &str| match Connection::read(&known.observed.files, kubeconfig) {
+        Ok(Connection { authority: Authority::Pem(pem), .. }) => {
+            CaHash::of_certificates(&pem).unwrap_or_default()
+        }
+        _ => Vec::new(),
+    };
+    let (requested, at) = match (&request.discovery.file, &request.discovery.hashes) {
+        (Some(file), _) if file.value.starts_with('/') => (hashes_in(&file.value), &file.at),
+        (None, Some(hashes)) => (hashes.value.clone(), &hashes.at),
+        _ => return,
+    };
+    let own = hashes_in(KUBECONFIG);
+    if let Some(hash) = own.first()
+        && !requested.is_empty()
+        && !own.iter().any(|hash| requested.contains(hash))
+    {
+        let message = format!(
+            "The node has joined a cluster whose CA has the hash {hash}, and the request names another."
+        );
+        let help = "Give this node's own request, or that hash if the CA was replaced. To move the node, run `kubejoin leave --yes` first.";
+        report.error(Code::WrongCluster, at, message, help);
+    }
+}
 
 pub fn before_join(worker: &Worker, cluster: &Cluster, report: &mut Report) {
     skew(worker, cluster, report);
@@ -24,20 +56,16 @@ pub fn before_join(worker: &Worker, cluster: &Cluster, report: &mut Report) {
             let message = format!(
                 "The cluster still has a Node {name}. This machine takes it over, with its old labels, taints and cordon."
             );
-            match worker.configure_node {
-                Some(_) => report.note(
+            if worker.wanted_node.upkeep == Upkeep::Untouched {
+                report.warn(
                     Code::StaleNode,
                     at,
                     message,
-                    "configure_node sets the requested ones after the join.",
-                ),
-                None => report.warn(
-                    Code::StaleNode,
-                    at,
-                    message,
-                    format!("Run `{delete}` first, or set configure_node."),
-                ),
-            };
+                    format!("Run `{delete}` first, or take configure_node out."),
+                );
+            } else {
+                report.note(Code::StaleNode, at, message, "The requested ones are set after the join.");
+            }
         }
         Ok(None) => {}
         Err(error) => {
@@ -79,10 +107,11 @@ pub fn kubelet_skew(kubelet: Release, api_server: Option<Version>, report: &mut 
     }
 }
 
-/// A joined node keeps its files without the cluster.
+/// A joined node gets its files without the cluster, since they may be the repair.
 pub fn not_asked(obstacle: &Obstacle) -> Finding {
-    let help = format!("The Node and the cluster's kubelet config are not checked. {}", obstacle.help);
-    Finding::new(Severity::Note, Code::ApiUnreachable, &Place::default(), obstacle.message.clone(), help)
+    let mut finding = obstacle.finding(Severity::Error);
+    finding.message.push_str(" So whether the node is in sync is not known.");
+    finding
 }
 
 pub fn deleted_node(name: &str, severity: Severity) -> Finding {
@@ -91,10 +120,13 @@ pub fn deleted_node(name: &str, severity: Severity) -> Finding {
     Finding::new(severity, Code::Drift, &Place::default(), message, help.into())
 }
 
-/// The remedy for labels and taints that differ.
+/// A removal that an administrator does not make on a node's word.
+pub fn not_marked(changes: &NodeChanges, name: &str) -> Finding {
+    let message = "The Node lists taints or labels as kubejoin's that are no longer requested. No administrator has marked them, and a node can write that list, so they stay.";
+    let help = format!("If they should go, run {}.", by_hand(changes, name));
+    Finding::new(Severity::Error, Code::Drift, &Place::default(), message.into(), help)
+}
+
 pub fn by_hand(changes: &NodeChanges, name: &str) -> String {
-    format!(
-        "Run `kubejoin sync-node` with an administrator's kubeconfig, or `{}`.",
-        changes.commands(name).join(" && ")
-    )
+    format!("`{}`", changes.commands(name).join(" && "))
 }

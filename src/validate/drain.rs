@@ -1,24 +1,18 @@
-//! Changes that a plain restart would not survive.
+//! Changes that a plain restart would not survive, whatever the pods ask for.
 
 use serde_json::Value as Json;
 
+use super::admission::KnownPods;
 use crate::catalog::{Flag, KubeadmDefault, field, flag};
-use crate::files::{FileError, Files, Seen, paths};
-use crate::finding::{Code, Finding, Place, Report, Severity, Stops};
-use crate::node::ConfigFile;
+use crate::cluster::Pod;
+use crate::files::{FileError, Files};
+use crate::finding::{Code, Finding, Place, Report, Severity};
 use crate::settings::{Effective, Settings, is_empty, same_setting, text_of};
-use crate::types::{CpuList, Socket, shell_line};
+use crate::types::{Socket, Version};
 
-/// A part of the kubelet that keeps its policy in a state file, and does not start with another.
-struct Manager {
-    policy: &'static str,
-    state_file: &'static str,
-}
-
-const CPU: Manager = Manager { policy: field::CPU_MANAGER_POLICY, state_file: paths::CPU_MANAGER_STATE };
-const MEMORY: Manager =
-    Manager { policy: field::MEMORY_MANAGER_POLICY, state_file: paths::MEMORY_MANAGER_STATE };
 const RESTART_ALL: &str = "remove the remaining pods and restart the runtime and the kubelet, or reboot";
+const NOT_SURVIVED: &str = "which the kubelet or its pods do not survive with a plain restart";
+pub(super) const RESTART: &str = "restart the kubelet";
 
 /// The kubelet's settings on each side of a restart.
 pub struct Transition<'a> {
@@ -28,7 +22,7 @@ pub struct Transition<'a> {
 
 pub struct DrainReason {
     setting: &'static str,
-    change: String,
+    message: String,
     /// What someone who drains by hand has to do next.
     steps: String,
     /// The other names by which `allow` can refer to it.
@@ -46,6 +40,8 @@ pub enum DrainOutlook {
     NothingToDrain,
     /// `rollback` restarts nothing, and has no way to waive an error.
     LeftToCaller,
+    /// The reason holds for whichever restart comes next.
+    NoRestartDue,
 }
 
 impl Transition<'_> {
@@ -56,8 +52,7 @@ impl Transition<'_> {
         doubtful: &[String],
         report: &mut Report,
     ) -> Result<Vec<DrainReason>, FileError> {
-        let mut reasons = self.of_manager(&CPU, files, doubtful, report)?;
-        reasons.extend(self.of_manager(&MEMORY, files, doubtful, report)?);
+        let mut reasons = self.of_managers(files, doubtful, report)?;
         for name in [field::CGROUP_DRIVER, flag::ROOT_DIR] {
             if let Some(old) = self.changed(name) {
                 reasons.push(self.reason(name, self.describe(name, &old), RESTART_ALL));
@@ -66,36 +61,40 @@ impl Transition<'_> {
         Ok(reasons)
     }
 
-    fn of_manager(
-        &self,
-        manager: &Manager,
-        files: &dyn Files,
-        doubtful: &[String],
-        report: &mut Report,
-    ) -> Result<Vec<DrainReason>, FileError> {
-        let path = self.state_file(manager);
-        let wanted = self.after.text(manager.policy);
-        // The state file tells what the kubelet runs, even after an upgrade has wiped the setting.
-        let stored = manager_policy(files, &path, report)?;
-        let running = stored.clone().unwrap_or_else(|| self.before.text(manager.policy));
-        let mut changes = Vec::new();
-        if wanted == running {
-            for name in self.stored_with(&wanted) {
-                changes.extend(self.changed(name).map(|old| (name, self.describe(name, &old))));
+    /// Changes that only matter where there are pods.
+    pub fn of_running_pods(&self, pods: &KnownPods<'_>) -> Vec<DrainReason> {
+        let mut settings = Vec::new();
+        if pods.may_have(|_| true) {
+            settings.push((field::CGROUPS_PER_QOS, RESTART_ALL));
+            settings.push((field::CGROUP_ROOT, RESTART_ALL));
+        }
+        if pods.may_have(Pod::is_drained) {
+            settings.push((field::ENABLE_CONTROLLER_ATTACH_DETACH, RESTART));
+            // Under the policy none, the kubelet admits any pod.
+            if !["", "none"].contains(&self.after.text(field::TOPOLOGY_MANAGER_POLICY).as_str()) {
+                settings.push((field::TOPOLOGY_MANAGER_POLICY, RESTART));
+                settings.push((field::TOPOLOGY_MANAGER_SCOPE, RESTART));
             }
-        } else {
-            changes.push((manager.policy, self.describe(manager.policy, &running.into())));
         }
-        let rests_on_settings = stored.is_some() && !self.stored_with(&wanted).is_empty();
-        if changes.is_empty() && rests_on_settings && doubtful.contains(&path) {
-            changes.push((manager.policy, format!("{path} may have been written with other settings")));
+        if pods.may_have(Pod::has_user_namespace) {
+            settings.push((field::USER_NAMESPACES_IDS_PER_POD, RESTART));
         }
-        let steps = format!("stop the kubelet, delete {path} and start it");
-        let reason = |(name, change)| DrainReason {
-            state_file: Some(path.clone()),
-            ..self.reason(name, change, &steps)
-        };
-        Ok(changes.into_iter().map(reason).collect())
+        let mut reasons = Vec::new();
+        for (name, steps) in settings {
+            if let Some(old) = self.changed(name) {
+                reasons.push(self.reason(name, self.describe(name, &old), steps));
+            }
+        }
+        reasons
+    }
+
+    /// Kubernetes does not support a kubelet of another minor release taking over running pods.
+    pub fn minor_upgrade(&self, from: Version) -> DrainReason {
+        let message = format!(
+            "The kubelet goes from {} to {}, and Kubernetes requires a drain for that.",
+            from.release, self.after.release
+        );
+        DrainReason::new("upgrade", message, "upgrade the node")
     }
 
     pub fn socket_moved(&self, old: &Socket, new: &Socket) -> DrainReason {
@@ -120,105 +119,46 @@ impl Transition<'_> {
             .then(|| self.reason(FIELD, change, "refresh the config and reboot"))
     }
 
-    /// The static CPU policy does not start when its state is for other CPUs than the machine has now.
-    pub fn resized(&self, files: &dyn Files, online: &CpuList, stale: &[String], report: &mut Report) {
-        let path = self.state_file(&CPU);
-        let Seen::Present(state) = ConfigFile::read(files, &path).fields else { return };
-        let state = state.to_json();
-        let mut known = CpuList::default();
-        let pods = state["entries"].as_object().into_iter().flat_map(|pods| pods.values());
-        let assigned = pods.filter_map(Json::as_object).flat_map(|containers| containers.values());
-        let is_strict = self.stored_with("static").contains(&field::RESERVED_SYSTEM_CPUS);
-        let reserved = is_strict.then(|| self.after.get(field::RESERVED_SYSTEM_CPUS));
-        known.0.extend(
-            assigned
-                .chain([&state["defaultCpuSet"]])
-                .chain(&reserved)
-                .flat_map(|list| text_of(list).parse::<CpuList>())
-                .flat_map(|list| list.0),
-        );
-        let differs =
-            if is_strict { !known.0.is_subset(&online.0) } else { !known.0.is_empty() && known != *online };
-        if differs && self.after.text(CPU.policy) == "static" && !stale.contains(&path) {
-            let message = format!(
-                "{path} is for the CPUs {known}, and those online are {online}. The kubelet does not start with it."
-            );
-            let help =
-                format!("Drain the node, and run `{}` before the kubelet starts.", shell_line(["rm", &path]));
-            report
-                .warn(Code::InvalidNodeFile, &self.after.place(CPU.policy), message, help)
-                .about(CPU.state_file)
-                .stops(Stops::Kubelet);
-        }
-    }
-
-    fn state_file(&self, manager: &Manager) -> String {
-        paths::state_file(&self.after.text(flag::ROOT_DIR), manager.state_file)
-    }
-
-    /// The settings that a manager's state rests on under `policy`.
-    fn stored_with(&self, policy: &str) -> Vec<&'static str> {
-        let is_strict =
-            text_of(&self.after.get(field::CPU_MANAGER_POLICY_OPTIONS)["strict-cpu-reservation"]) == "true";
-        match policy {
-            "static" if is_strict => vec![field::CPU_MANAGER_POLICY_OPTIONS, field::RESERVED_SYSTEM_CPUS],
-            "static" => vec![field::CPU_MANAGER_POLICY_OPTIONS],
-            "Static" => vec![field::RESERVED_MEMORY],
-            _ => Vec::new(),
-        }
-    }
-
     /// The old value, if the new one differs.
-    fn changed(&self, name: &str) -> Option<Json> {
+    pub(super) fn changed(&self, name: &str) -> Option<Json> {
         let old = self.before.get(name);
         let new = self.after.get(name);
         (!(same_setting(name, &old, &new) || is_empty(&old) && is_empty(&new))).then_some(old)
     }
 
-    fn describe(&self, name: &str, old: &Json) -> String {
+    pub(super) fn describe(&self, name: &str, old: &Json) -> String {
         let shown = |value: &Json| if is_empty(value) { "nothing".to_owned() } else { text_of(value) };
         format!("{name} changes from {} to {}", shown(old), shown(&self.after.get(name)))
     }
 
-    fn reason(&self, setting: &'static str, change: String, steps: &str) -> DrainReason {
-        let mut names = vec![setting.to_owned()];
-        names.extend(Flag::for_field(setting, self.after.release).map(|flag| flag.name.to_owned()));
-        for value in [self.before.get(setting), self.after.get(setting)] {
-            names.extend(value.as_object().into_iter().flat_map(|entries| entries.keys().cloned()));
-        }
-        DrainReason { setting, change, steps: steps.to_owned(), names, state_file: None }
+    pub(super) fn reason(&self, setting: &'static str, change: String, steps: &str) -> DrainReason {
+        let message = format!("{change}, {NOT_SURVIVED}.");
+        self.reason_saying(setting, message, steps)
     }
-}
 
-/// The policy in a CPU or memory manager's state file, which is the one that the kubelet last ran with.
-fn manager_policy(files: &dyn Files, path: &str, report: &mut Report) -> Result<Option<String>, FileError> {
-    match ConfigFile::read(files, path).fields {
-        Seen::Unreadable(error @ FileError::Content { .. }) => {
-            let help =
-                "The kubelet does not start with a damaged state file. Drain the node, and delete the file.";
-            report.warn(Code::UnreadableNodeFile, &error.place(), error.to_string(), help);
-            Ok(None)
+    pub(super) fn reason_saying(&self, setting: &'static str, message: String, steps: &str) -> DrainReason {
+        let mut reason = DrainReason::new(setting, message, steps);
+        reason.names.extend(Flag::for_field(setting, self.after.release).map(|flag| flag.name.to_owned()));
+        for value in [self.before.get(setting), self.after.get(setting)] {
+            reason.names.extend(value.as_object().into_iter().flat_map(|entries| entries.keys().cloned()));
         }
-        state => Ok(state.known()?.and_then(|state| Some(state.get("policyName")?.text()?.to_owned()))),
+        reason
     }
 }
 
 impl DrainReason {
+    pub(super) fn new(setting: &'static str, message: String, steps: &str) -> Self {
+        Self { setting, message, steps: steps.to_owned(), names: vec![setting.to_owned()], state_file: None }
+    }
+
     /// `change` says what the container runtime would do differently.
     pub fn of_runtime(change: String) -> Self {
-        const OPTION: &str = "configure_runtime";
-        Self {
-            setting: OPTION,
-            change,
-            steps: RESTART_ALL.to_owned(),
-            names: vec![OPTION.to_owned()],
-            state_file: None,
-        }
+        Self::new("configure_runtime", format!("{change}, {NOT_SURVIVED}."), RESTART_ALL)
     }
 
     pub fn finding(&self, requested: &Settings, outlook: DrainOutlook) -> Finding {
-        let Self { setting, change, steps, .. } = self;
-        let outlasts_restart = self.state_file.is_none();
+        let Self { setting, message, steps, .. } = self;
+        let outlasts_restart = steps == RESTART_ALL;
         let (severity, help) = match outlook {
             DrainOutlook::NotPermitted => (
                 Severity::Error,
@@ -238,6 +178,10 @@ impl DrainReason {
                 "The cluster has no Node for this machine and no pods on it, so there is nothing to drain."
                     .to_owned(),
             ),
+            DrainOutlook::NoRestartDue => (
+                Severity::Warning,
+                format!("Before the kubelet's next start, run `kubectl drain`, then {steps}."),
+            ),
             DrainOutlook::LeftToCaller => (
                 Severity::Warning,
                 format!(
@@ -246,8 +190,7 @@ impl DrainReason {
             ),
         };
         let at = requested.get(*setting).map_or_else(|| Place::option(setting), |setting| setting.at.clone());
-        let message = format!("{change}, which the kubelet or its pods do not survive with a plain restart.");
-        let mut finding = Finding::new(severity, Code::NeedsDrain, &at, message, help);
+        let mut finding = Finding::new(severity, Code::NeedsDrain, &at, message.clone(), help);
         for name in &self.names {
             finding.about(name);
         }

@@ -27,7 +27,7 @@ pub fn check(effective: Effective<'_>, report: &mut Report) {
             );
             let command = shell_line(["kubectl", "label", "node", "NODE", &format!("{key}={value}")]);
             let help = format!(
-                "Move it to node_admin_labels and set configure_node, run `{command}` after the join, or use a prefix of your own."
+                "Move it to node_admin_labels, run `{command}` after the join, or use a prefix of your own."
             );
             report.add(Finding::new(severity, Code::RestrictedLabel, at, message, help)).about(key);
         }
@@ -35,8 +35,15 @@ pub fn check(effective: Effective<'_>, report: &mut Report) {
 }
 
 pub fn of_administrator(worker: &Worker, report: &mut Report) {
-    if worker.configure_node.is_none() && !worker.wanted_node.admin_labels.is_empty() {
-        let message = "The kubelet does not set node_admin_labels, and without configure_node converge does not check them.";
-        report.warn(Code::NoEffect, &Place::option("node_admin_labels"), message, "Set configure_node.");
+    if worker.wanted_node.upkeep == crate::cluster::Upkeep::Untouched
+        && !worker.wanted_node.admin_labels.is_empty()
+    {
+        let message = "The kubelet does not set node_admin_labels, and with configure_node false converge does not check them.";
+        report.warn(
+            Code::NoEffect,
+            &Place::option("node_admin_labels"),
+            message,
+            "Take configure_node out, or run sync-node.",
+        );
     }
 }

@@ -1,5 +1,6 @@
 //! The kubelet's verdict, offline. Each part appends findings, and none changes the `Worker`.
 
+pub mod admission;
 mod advice;
 mod cloud_provider;
 pub mod cluster;
@@ -21,6 +22,7 @@ pub mod labels;
 pub mod leave;
 mod logging;
 mod machine;
+mod manager_state;
 pub mod missing_request;
 mod node_ip;
 pub mod node_object;
@@ -29,6 +31,7 @@ pub mod other_settings;
 mod overrides;
 mod paired_settings;
 mod pause_image;
+pub mod pressure;
 pub mod programs;
 mod relative_paths;
 mod reservations;

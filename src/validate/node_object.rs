@@ -5,21 +5,26 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde_json::Value as Json;
 
+use super::drain::DrainReason;
 use crate::catalog::{field, flag};
+use crate::cluster::{NodeChanges, NodeObject, Pod, pods};
+use crate::files::FileError;
 use crate::finding::{Code, Place, Report};
-use crate::resolve::Worker;
+use crate::resolve::{KnownNode, Worker};
 use crate::settings::{Effective, text_of};
 use crate::types::{Taint, shell_line};
 
 /// `is_kept` says that this run goes on to change the Node itself.
 pub fn check(
-    name: Option<&str>,
+    known: &KnownNode<'_>,
     before: Effective<'_>,
     after: Effective<'_>,
     worker: &Worker,
     is_kept: bool,
     report: &mut Report,
-) {
+) -> Result<(), FileError> {
+    let name = known.observed.own_name()?;
+    let name = name.as_deref();
     if let Some((asked, name)) =
         worker.registration.name.as_ref().zip(name).filter(|(asked, name)| *asked.value != **name)
     {
@@ -33,39 +38,93 @@ pub fn check(
         report.error(Code::NodeNameChanged, &asked.at, message, help).about("node_name");
     }
     let node = name.unwrap_or("NODE");
-    let mut warn = |setting: &str, option: &str, what: &str, help: String| {
+    let mut commands = Vec::new();
+    let mut compare = |verb: &str,
+                       setting: &'static str,
+                       option: &'static str,
+                       items: fn(Json) -> BTreeMap<String, String>| {
+        let old = items(before.get(setting));
+        let new = items(after.get(setting));
+        let set = new.iter().filter(|(key, text)| old.get(*key) != Some(text)).map(|(_, text)| text.clone());
+        let removed = old.keys().filter(|key| !new.contains_key(*key)).map(|key| format!("{key}-"));
+        let words = shell_line(set.chain(removed));
+        if !words.is_empty() {
+            let command = format!("kubectl {verb} node {} {words} --overwrite", shell_line([node]));
+            commands.push((setting, option, format!("its {verb}s"), command));
+        }
+    };
+    compare("label", flag::NODE_LABELS, "node_labels", labels);
+    compare("taint", field::REGISTER_WITH_TAINTS, "node_extra_taints", taints);
+
+    let new_id = after.text(field::PROVIDER_ID);
+    let old_id = match known.observed.node_object() {
+        Some(object) => object.provider_id().to_owned(),
+        None => before.text(field::PROVIDER_ID),
+    };
+    if old_id.is_empty() && !new_id.is_empty() {
+        let patch = serde_json::json!({"spec": {"providerID": new_id}}).to_string();
+        let command = shell_line(["kubectl", "patch", "node", node, "-p", &patch]);
+        commands.push((
+            field::PROVIDER_ID,
+            "kubelet_extra_arguments.provider-id",
+            "its provider-id".into(),
+            command,
+        ));
+    } else if old_id != new_id
+        && worker.settings.contains_key(field::PROVIDER_ID)
+        && !known.observed.lacks_node()
+    {
+        let message = format!("The Node has the providerID {old_id}, which cannot change.");
+        let delete = shell_line(["kubectl", "delete", "node", node]);
+        let help = format!("Keep it. Or drain the node, run `{delete}`, and then converge again.");
+        report
+            .error(Code::NodeIdentity, &after.place(field::PROVIDER_ID), message, help)
+            .about(field::PROVIDER_ID);
+    }
+
+    if is_kept {
+        return Ok(());
+    }
+    for (setting, option, what, command) in commands {
         let at =
             worker.settings.get(setting).map_or_else(|| Place::option(option), |setting| setting.at.clone());
         let message =
             format!("The kubelet sets {what} only when it registers, so a restart does not change the Node.");
-        report.warn(Code::NodeObjectUnchanged, &at, message, help).about(setting).about(option);
-    };
-    let command = |verb: &str, setting: &str, items: fn(Json) -> BTreeMap<String, String>| {
-        let [old, new] = [before, after].map(|live| items(live.get(setting)));
-        let set = new.iter().filter(|(key, text)| old.get(*key) != Some(text)).map(|(_, text)| text.clone());
-        let removed = old.keys().filter(|key| !new.contains_key(*key)).map(|key| format!("{key}-"));
-        let words = Some(shell_line(set.chain(removed))).filter(|words| !words.is_empty() && !is_kept)?;
-        Some(format!("Run `kubectl {verb} node {} {words} --overwrite`.", shell_line([node])))
-    };
-    if let Some(help) = command("label", flag::NODE_LABELS, labels) {
-        warn(flag::NODE_LABELS, "node_labels", "its labels", help);
+        report
+            .warn(Code::NodeObjectUnchanged, &at, message, format!("Run `{command}`."))
+            .about(setting)
+            .about(option);
     }
-    if let Some(help) = command("taint", field::REGISTER_WITH_TAINTS, taints) {
-        warn(field::REGISTER_WITH_TAINTS, "node_extra_taints", "its taints", help);
+    Ok(())
+}
+
+/// The pods that the Node's new labels or taints would end.
+pub fn drain_reason(worker: &Worker, known: &KnownNode<'_>) -> Result<Option<DrainReason>, FileError> {
+    let Some(node) = known.observed.node_object() else { return Ok(None) };
+    let due = node.due(&worker.wanted_node.on_node(known)?);
+    if due.is_empty() || !known.is_joined() {
+        return Ok(None);
     }
-    let [old, new] = [before, after].map(|live| live.text(field::PROVIDER_ID));
-    if old != new {
-        let help = match old.is_empty() {
-            true => {
-                let patch = serde_json::json!({"spec": {"providerID": new}}).to_string();
-                format!("Run `{}`.", shell_line(["kubectl", "patch", "node", node, "-p", &patch]))
-            }
-            false => format!(
-                "A Node's providerID cannot change. Drain the node, run `{}`, and restart the kubelet.",
-                shell_line(["kubectl", "delete", "node", node])
-            ),
-        };
-        warn(field::PROVIDER_ID, "kubelet_extra_arguments.provider-id", "its provider-id", help);
+    let Some(listed) = known.observed.pods() else { return Ok(None) };
+    Ok(match listed {
+        Ok(pods) => DrainReason::of_node_changes(&due, node, pods),
+        Err(error) => Some(DrainReason::new(
+            "node",
+            format!("The Node's labels or taints change, and its pods cannot be listed: {error}."),
+            "change the Node",
+        )),
+    })
+}
+
+impl DrainReason {
+    pub fn of_node_changes(changes: &NodeChanges, node: &NodeObject, pods: &[Pod]) -> Option<Self> {
+        let names = pods::names(pods.iter().filter(|pod| changes.would_end(pod, node)));
+        if names.is_empty() {
+            return None;
+        }
+        let message =
+            format!("The Node's new labels or taints would end {names}, past any disruption budget.");
+        Some(Self::new("node", message, "change the Node"))
     }
 }
 

@@ -23,6 +23,7 @@ use crate::types::{Invalid, Runtime, RuntimeVersion};
 pub static DESCRIPTOR: Descriptor = Descriptor {
     cri: DAEMON,
     engine: None,
+    image_folder: "/var/lib/containerd",
     packages: &["containerd.io", "containerd", "moby-containerd"],
     cgroup_driver_key: "SystemdCgroup in /etc/containerd/config.toml",
     pause_image_key: "sandbox_image (pinned_images.sandbox in config version 3) in /etc/containerd/config.toml",

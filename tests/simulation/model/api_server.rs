@@ -8,7 +8,7 @@ use kubejoin::simulation::{Answer, ApiError, Authority, Call, Identity};
 use serde_json::{Value as Json, json};
 use sha2::Sha256;
 
-use super::cluster::name_in;
+use super::cluster::{name_in, timestamp};
 use super::documents::to_yaml;
 use super::{Pod, World};
 
@@ -51,6 +51,10 @@ impl World {
         }
         let (status, body) = match reply {
             Ok(body) => (200, body),
+            Err((429, message)) => {
+                let cause = json!({"reason": "DisruptionBudget", "message": "The disruption budget web needs 1 healthy pods"});
+                (429, json!({"message": message, "details": {"causes": [cause]}}))
+            }
             Err((status, message)) => (status, json!({"message": message})),
         };
         Ok(Answer { status, body: serde_json::to_vec(&body).unwrap(), ..Answer::default() })
@@ -96,11 +100,26 @@ impl World {
                 self.cluster.nodes.remove(*name).ok_or(NOT_FOUND)
             }
             ("GET", ["pods"]) if user.may_manage(query.rsplit("%3D").next().unwrap()) => {
-                Ok(json!({"items": self.cluster.pods.iter().map(pod_object).collect::<Json>()}))
+                Ok(self.page_of_pods(query))
+            }
+            ("GET", [.., "kube-node-lease", "leases", name]) if user.may_manage(name) => {
+                let renewed = self.cluster.leases.get(*name).ok_or(NOT_FOUND)?;
+                Ok(json!({"spec": {"renewTime": timestamp(*renewed), "leaseDurationSeconds": 40}}))
             }
             ("POST", [.., "pods", name, "eviction"]) if user != User::Bootstrapper => self.evict(name),
             _ => Err(FORBIDDEN),
         }
+    }
+
+    fn page_of_pods(&self, query: &str) -> Json {
+        let number =
+            |name: &str| query.split('&').find_map(|part| part.strip_prefix(name)?.parse::<usize>().ok());
+        let first = number("continue=").unwrap_or(0);
+        let limit = number("limit=").expect("all pods of a node may not fit in one answer");
+        let items: Json = self.cluster.pods.iter().skip(first).take(limit).map(pod_object).collect();
+        let next =
+            if first + limit < self.cluster.pods.len() { (first + limit).to_string() } else { String::new() };
+        json!({"metadata": {"continue": next}, "items": items})
     }
 
     fn cluster_info(&self) -> Json {
@@ -139,6 +158,9 @@ impl World {
         let is_cordoned = self.cluster.nodes.values().any(|node| node["spec"]["unschedulable"] == true);
         assert!(is_cordoned, "a pod was evicted from a Node that takes new ones");
         let pod = self.cluster.pods.iter_mut().find(|pod| pod.name == name).ok_or(NOT_FOUND)?;
+        if self.cluster.has_two_budgets {
+            return Err((500, "This pod has more than one PodDisruptionBudget."));
+        }
         if self.cluster.refusals > 0 {
             self.cluster.refusals -= 1;
             return Err((429, "Cannot evict pod as it would violate the pod's disruption budget."));
@@ -151,10 +173,16 @@ impl World {
 fn pod_object(pod: &Pod) -> Json {
     let mut object = json!({
         "metadata": {"namespace": "app", "name": pod.name, "uid": pod.name},
-        "status": {"phase": "Running"},
+        "spec": {"containers": [{"resources": {"requests": {"cpu": format!("{}m", pod.millicores)}}}]},
+        "status": {"phase": if pod.has_failed { "Failed" } else { "Running" }},
     });
     if let Some(kind) = pod.controller {
-        object["metadata"]["ownerReferences"] = json!([{"kind": kind, "controller": true}]);
+        let (version, kind) = kind.rsplit_once('/').unwrap_or(("apps/v1", kind));
+        object["metadata"]["ownerReferences"] =
+            json!([{"apiVersion": version, "kind": kind, "controller": true}]);
+    }
+    if let Some(pool) = pod.pool {
+        object["spec"]["nodeSelector"] = json!({"pool": pool});
     }
     if pod.is_mirror {
         object["metadata"]["annotations"]["kubernetes.io/config.mirror"] = "hash".into();

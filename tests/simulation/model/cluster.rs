@@ -23,13 +23,33 @@ pub fn name_in(certificate: &str) -> Option<&'static str> {
     CERTIFICATES.iter().find(|(_, known)| *known == certificate).map(|(name, _)| *name)
 }
 
+/// A time of the model as the API server writes it. No test lasts a month.
+pub fn timestamp(time: Duration) -> String {
+    let seconds = time.as_secs();
+    let [day, hour, minute] = [seconds / 86_400 + 1, seconds / 3600 % 24, seconds / 60 % 60];
+    format!("2028-01-{day:02}T{hour:02}:{minute:02}:{:02}.{:06}Z", seconds % 60, time.subsec_micros())
+}
+
+/// What a kubelet says of its node.
+pub struct Report {
+    pub version: Version,
+    /// Why it is not Ready.
+    pub trouble: Option<&'static str>,
+    pub has_disk_pressure: bool,
+}
+
 #[derive(Clone, Default)]
 pub struct Pod {
     pub name: String,
-    /// Its kind.
+    /// Its kind, after its API version and a slash unless that is apps/v1.
     pub controller: Option<&'static str>,
     pub is_mirror: bool,
     pub has_empty_dir: bool,
+    pub millicores: u64,
+    /// The value of the Node's label `pool` that it selects.
+    pub pool: Option<&'static str>,
+    /// A kubelet has failed it.
+    pub has_failed: bool,
     /// From then on it is terminating, until its kubelet has finished it.
     pub evicted: Option<Duration>,
 }
@@ -42,6 +62,10 @@ impl Pod {
     /// Whether a drain has to move it.
     pub fn is_workload(&self) -> bool {
         !self.is_mirror && self.controller != Some("DaemonSet")
+    }
+
+    pub fn runs(&self) -> bool {
+        self.evicted.is_none() && !self.has_failed
     }
 }
 
@@ -65,6 +89,10 @@ pub struct Cluster {
     pub pods: Vec<Pod>,
     /// How many evictions a disruption budget still refuses.
     pub refusals: usize,
+    /// Whether each pod is under two budgets, which the server takes for a mistake.
+    pub has_two_budgets: bool,
+    /// When each Node's kubelet last renewed its lease.
+    pub leases: BTreeMap<String, Duration>,
     /// A patch of someone else's that lands just before kubejoin's next one.
     pub race: Option<Json>,
     pub has_seen_token: bool,
@@ -95,6 +123,8 @@ impl Cluster {
             nodes: BTreeMap::new(),
             pods: Vec::new(),
             refusals: 0,
+            has_two_budgets: false,
+            leases: BTreeMap::new(),
             race: None,
             has_seen_token: false,
             heartbeat: None,
@@ -139,16 +169,32 @@ impl Cluster {
     }
 
     pub fn set_ready(&mut self, name: &str, status: &str) {
-        if let Some(node) = self.nodes.get_mut(name)
-            && node["status"]["conditions"][0]["status"] != status
-        {
-            node["status"]["conditions"] = json!([{"type": "Ready", "status": status}]);
-        }
+        let Some(node) = self.nodes.get_mut(name) else { return };
+        let message = match status {
+            "True" => "kubelet is posting ready status",
+            "False" => "container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady",
+            _ => "Kubelet stopped posting node status.",
+        };
+        let reported = node["status"]["conditions"][0]["lastHeartbeatTime"].take();
+        node["status"]["conditions"] =
+            json!([{"type": "Ready", "status": status, "message": message, "lastHeartbeatTime": reported}]);
     }
 
     /// Only a kubelet that runs keeps its Node Ready, and finishes terminating pods.
-    pub(super) fn hear_from(&mut self, name: &str, now: Duration) {
-        self.set_ready(name, if self.has_pod_network { "True" } else { "False" });
+    pub(super) fn hear_from(&mut self, name: &str, report: &Report, now: Duration) {
+        self.set_ready(name, if self.has_pod_network && report.trouble.is_none() { "True" } else { "False" });
+        if let Some(node) = self.nodes.get_mut(name) {
+            node["status"]["nodeInfo"]["kubeletVersion"] = report.version.to_string().into();
+            let conditions = node["status"]["conditions"].as_array_mut().unwrap();
+            conditions[0]["lastHeartbeatTime"] = timestamp(Duration::from_secs(now.as_secs())).into();
+            if let Some(trouble) = report.trouble {
+                conditions[0]["message"] = trouble.into();
+            }
+            if report.has_disk_pressure {
+                conditions.push(json!({"type": "DiskPressure", "status": "True"}));
+            }
+        }
+        self.leases.insert(name.to_owned(), now);
         self.heartbeat = Some((name.to_owned(), now));
         self.pods.retain(|pod| pod.evicted.is_none_or(|evicted| now < evicted + POD_GRACE));
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde_json::{Value as Json, json};
 
 use super::World;
-use super::cluster::{certificate_of, name_in};
+use super::cluster::{Report, certificate_of, name_in};
 use super::documents::flag;
 use super::kubelet_settings::pairs;
 use super::paths::{
@@ -17,6 +17,11 @@ use super::systemd::{Death, Process};
 pub const FATAL_PORT: u16 = 6443;
 /// A kubelet that cannot listen answers its health check for this long.
 const SHORT_LIFE: Duration = Duration::from_secs(2);
+/// With this the kubelet answers its health check, and the API server takes none of its calls.
+pub const UNHEARD_CONTENT_TYPE: &str = "application/protobuf";
+/// With this the kubelet cannot wait for its runtime, and its Node is not Ready.
+const TOO_SHORT_TIMEOUT: &str = "1ms";
+const MILLICORES: u64 = 8000;
 const TIME_TO_REGISTER: Duration = Duration::from_secs(3);
 
 const KERNEL_DEFAULTS: [(&str, &str); 3] =
@@ -47,6 +52,7 @@ impl World {
             process.death = Some(Death { at: self.now() + SHORT_LIFE, cause });
         } else {
             self.take_over_pods(&process.settings);
+            self.admit_pods(&process.settings);
         }
         Ok(process)
     }
@@ -119,13 +125,52 @@ impl World {
         };
         if let Some(old) = self.pod_settings.replace(new.clone())
             && old != new
-            && self.cluster.pods.iter().any(|pod| pod.is_workload() && pod.evicted.is_none())
+            && self.cluster.pods.iter().any(|pod| pod.is_workload() && pod.runs())
         {
             self.trace.disruptions.push(format!(
                 "the driver {} and the policy {} became {} and {}",
                 old.cgroup_driver, old.cpu_manager_policy, new.cgroup_driver, new.cpu_manager_policy
             ));
         }
+    }
+
+    /// A kubelet that starts admits each pod afresh, in the order of their age.
+    fn admit_pods(&mut self, settings: &Json) {
+        let reserved =
+            settings["kubeReserved"]["cpu"].as_str().and_then(|cpu| cpu.strip_suffix('m')?.parse().ok());
+        let mut millicores = MILLICORES - reserved.unwrap_or(0);
+        let mut places = settings["maxPods"].as_u64().unwrap();
+        let node = self.certified_name().and_then(|name| self.cluster.nodes.get(name));
+        let pool = node.map(|node| node["metadata"]["labels"]["pool"].clone()).unwrap_or_default();
+        for pod in self.cluster.pods.iter_mut().filter(|pod| pod.runs()) {
+            if places == 0 || pod.millicores > millicores || pod.pool.is_some_and(|selected| pool != selected)
+            {
+                pod.has_failed = true;
+                self.trace.failed_pods.push(pod.name.clone());
+            } else {
+                places -= 1;
+                millicores -= pod.millicores;
+            }
+        }
+    }
+
+    /// `None` if the cluster cannot hear it.
+    fn report_of(&self, process: &Process) -> Option<Report> {
+        let settings = &process.settings;
+        if process.is_hung
+            || self.now() < self.cluster.up_at
+            || settings["contentType"] == UNHEARD_CONTENT_TYPE
+        {
+            return None;
+        }
+        Some(Report {
+            version: process.version,
+            trouble: (settings["runtimeRequestTimeout"] == TOO_SHORT_TIMEOUT)
+                .then_some("PLEG is not healthy"),
+            // The containers' own file system is one that kubejoin does not measure.
+            has_disk_pressure: settings["evictionHard"]["containerfs.available"] == "90%"
+                && self.now() >= process.started + Duration::from_secs(20),
+        })
     }
 
     pub(super) fn kubelet_answers(&self, url: &str) -> bool {
@@ -149,12 +194,10 @@ impl World {
 
     pub(super) fn let_kubelet_work(&mut self) {
         let now = self.now();
-        let Some(process) = self.kubelet.process.as_ref().filter(|process| !process.is_hung) else { return };
-        if now < self.cluster.up_at {
-            return;
-        }
+        let Some(process) = &self.kubelet.process else { return };
+        let Some(report) = self.report_of(process) else { return };
         if let Some(name) = &process.node_name {
-            self.cluster.hear_from(name, now);
+            self.cluster.hear_from(name, &report, now);
             return;
         }
         let name = flag(&process.arguments, "--hostname-override").unwrap_or(self.host_name()).to_owned();
@@ -164,18 +207,18 @@ impl World {
         }
         // NodeRestriction lets a certificate register only the Node of its own name.
         if may_register && self.certified_name() == Some(&name) {
-            self.register(name);
+            self.register(name, &report);
         }
     }
 
-    fn register(&mut self, name: String) {
+    fn register(&mut self, name: String, report: &Report) {
         let now = self.now();
         let Some(process) = &mut self.kubelet.process else { return };
         let labels = pairs(flag(&process.arguments, "--node-labels").unwrap_or_default());
         let taints = flag(&process.arguments, "--register-with-taints").unwrap_or_default();
         let machine_id = self.files.text(MACHINE_ID).unwrap_or_default().trim();
         self.cluster.register(&name, &labels, taints, machine_id);
-        self.cluster.hear_from(&name, now);
+        self.cluster.hear_from(&name, report, now);
         process.node_name = Some(name);
     }
 }

@@ -6,7 +6,7 @@ use super::World;
 use super::documents::{flag, merge, parse_yaml, words_of_variable};
 use super::paths::{BOOTSTRAP_KUBECONFIG, CONFIG_FILE, DEFAULTS_FILE, FLAGS_FILE, KUBECONFIG};
 
-const FLAGS_WITH_FIELDS: [(&str, &str); 15] = [
+const FLAGS_WITH_FIELDS: &[(&str, &str)] = &[
     ("--cgroup-driver", "cgroupDriver"),
     ("--cgroup-root", "cgroupRoot"),
     ("--client-ca-file", "authentication.x509.clientCAFile"),
@@ -16,6 +16,7 @@ const FLAGS_WITH_FIELDS: [(&str, &str); 15] = [
     ("--healthz-port", "healthzPort"),
     ("--image-gc-high-threshold", "imageGCHighThresholdPercent"),
     ("--image-gc-low-threshold", "imageGCLowThresholdPercent"),
+    ("--kube-api-content-type", "contentType"),
     ("--kube-reserved", "kubeReserved"),
     ("--max-pods", "maxPods"),
     ("--node-status-max-images", "nodeStatusMaxImages"),

@@ -39,6 +39,8 @@ pub struct Trace {
     pub journal: Vec<String>,
     /// The settings that a restart has changed under running pods, which do not survive that.
     pub disruptions: Vec<String>,
+    /// The pods that a starting kubelet has not admitted.
+    pub failed_pods: Vec<String>,
 }
 
 #[derive(Debug)]

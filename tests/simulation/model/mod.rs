@@ -25,6 +25,6 @@ pub use containerd::FATAL_PAUSE_IMAGE;
 pub use documents::{merge, parse_yaml, to_yaml};
 pub use fault::{Fault, Mishap, Point};
 pub use file_system::Mount;
-pub use kubelet::FATAL_PORT;
+pub use kubelet::{FATAL_PORT, UNHEARD_CONTENT_TYPE};
 pub use machine::{Machine, Run};
 pub use world::{Version, World};

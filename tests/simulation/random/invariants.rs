@@ -18,6 +18,8 @@ pub enum Invariant {
     Converges,
     LookingChangesNothing,
     PodsAreDrainedFirst,
+    NoPodEndsOutsideDrain,
+    NodeIsAsRequested,
     StatusAgrees,
     NoPanic,
 }
@@ -36,6 +38,8 @@ impl Invariant {
             }
             Self::LookingChangesNothing => "A dry run and `status` change nothing",
             Self::PodsAreDrainedFirst => "A new cgroup driver or CPU policy reaches no kubelet that has pods",
+            Self::NoPodEndsOutsideDrain => "No pod ends outside a drain",
+            Self::NodeIsAsRequested => "Status 0 means a Node that is as requested",
             Self::StatusAgrees => "After `converge` says in_sync, `status` ends with 0",
             Self::NoPanic => "Neither kubejoin nor the model panics",
         }
@@ -117,6 +121,7 @@ impl Judge {
         if case.invocation.only_looks() {
             return Ok(());
         }
+        no_pod_ends(case)?;
         self.survives_reboot(case)?;
         self.rollback_restores(case)
     }
@@ -199,7 +204,30 @@ fn success_is_true(case: &Case<'_>) -> Result<(), Violation> {
         return Invariant::SuccessIsTrue.broken(unmet);
     }
     match request.unmet_on_node(case.after) {
-        Some(unmet) if claims_sync && case.run.struck.is_none() => Invariant::SuccessIsTrue.broken(unmet),
-        _ => Ok(()),
+        Some(unmet) => Invariant::NodeIsAsRequested.broken(unmet),
+        None => Ok(()),
     }
+}
+
+/// Neither by the run's own restart, nor by the next one, whoever makes that.
+fn no_pod_ends(case: &Case<'_>) -> Result<(), Violation> {
+    let lost_at_restart = |world: &World| {
+        let mut world = world.clone();
+        world.trace.failed_pods.clear();
+        _ = world.systemctl(&["restart", "kubelet"]);
+        world.trace.failed_pods
+    };
+    if !case.is_member() || case.run.trace.changes.is_empty() {
+        return Ok(());
+    }
+    let mut lost = case.run.trace.failed_pods.clone();
+    // systemd may start a kubelet that is down at any time, with whatever the run has found.
+    let found = lost_at_restart(case.before);
+    if case.before.kubelet.healthy().is_none() {
+        lost.retain(|pod| !found.contains(pod));
+    }
+    if case.invocation.command == Command::Converge {
+        lost.extend(lost_at_restart(case.after).into_iter().filter(|pod| !found.contains(pod)));
+    }
+    if lost.is_empty() { Ok(()) } else { Invariant::NoPodEndsOutsideDrain.broken(lost.join(", ")) }
 }

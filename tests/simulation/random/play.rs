@@ -80,7 +80,12 @@ impl Player {
         world.wait(seconds);
         let Some(name) = world.certified_name().filter(|_| world.kubelet.healthy().is_some()) else { return };
         if world.cluster.is_ready(name) && world.cluster.cordoned_by(name).is_none() {
-            world.cluster.pods = vec![Pod::of("ReplicaSet", "web"), Pod::of("DaemonSet", "agent")];
+            let settings = &world.kubelet.healthy().unwrap().settings;
+            let has_room = settings["maxPods"] != 1 && settings["kubeReserved"]["cpu"] != "5901m";
+            world.cluster.pods = vec![Pod { millicores: 100, ..Pod::of("DaemonSet", "agent") }];
+            if has_room {
+                world.cluster.pods.push(Pod { millicores: 2000, ..Pod::of("ReplicaSet", "web") });
+            }
         }
     }
 
@@ -124,7 +129,8 @@ impl Player {
         withdraw_obstacles(&mut self.machine.world());
         self.story.push("The faults stop, and any harmful edit of other people's is undone".into());
         let request = request.suited_to(&self.machine.world());
-        let invocation = Invocation::new(Command::Converge, &[Flag::Upgrade, Flag::Drain], &request);
+        let invocation =
+            Invocation::new(Command::Converge, &[Flag::Upgrade, Flag::Drain, Flag::Kubeconfig], &request);
         let mut first = self.run(&invocation)?;
         if may_have_edits && first.errors().any(|code| code == "would-lose-data") {
             self.wait(1);

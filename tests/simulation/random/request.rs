@@ -5,7 +5,7 @@ use std::fmt;
 use serde_json::{Value as Json, json};
 
 use crate::model::paths::CONFIG_FILE;
-use crate::model::{FATAL_PAUSE_IMAGE, FATAL_PORT, World, merge};
+use crate::model::{FATAL_PAUSE_IMAGE, FATAL_PORT, UNHEARD_CONTENT_TYPE, World, merge};
 
 const PAUSE_IMAGE: &str = "registry.example/pause:3.10";
 
@@ -22,6 +22,10 @@ pub enum Wish {
     ConfigureHost,
     ConfigureNode,
     Label(&'static str),
+    Taint,
+    /// In millicores. The pods of a sequence fit beside the smaller one.
+    ReservedCpu(u32),
+    UnheardKubelet,
     Route(&'static str),
     OtherName,
     MisspeltField,
@@ -45,6 +49,11 @@ impl Wish {
             Self::ConfigureHost => json!({"configure_host": true}),
             Self::ConfigureNode => json!({"configure_node": true}),
             Self::Label(pool) => json!({"node_labels": {"pool": pool}}),
+            Self::Taint => json!({"node_extra_taints": "pool=a:NoSchedule"}),
+            Self::ReservedCpu(millicores) => {
+                json!({"kubelet_extra_config": {"kubeReserved": {"cpu": format!("{millicores}m")}}})
+            }
+            Self::UnheardKubelet => json!({"kubelet_extra_config": {"contentType": UNHEARD_CONTENT_TYPE}}),
             Self::Route(route) => json!({"kubelet_config_route": route}),
             Self::OtherName => json!({"node_name": "worker-2"}),
             Self::MisspeltField => json!({"kubelet_extra_config": {"maxPod": 5}}),
@@ -57,7 +66,11 @@ impl Wish {
     pub fn is_sound(self) -> bool {
         match self {
             Self::Route(route) => route == "flags",
-            Self::OtherName | Self::MisspeltField | Self::FatalPort | Self::FatalPauseImage => false,
+            Self::UnheardKubelet
+            | Self::OtherName
+            | Self::MisspeltField
+            | Self::FatalPort
+            | Self::FatalPauseImage => false,
             _ => true,
         }
     }
@@ -117,7 +130,16 @@ impl Request {
         let Some(node) = world.cluster.nodes.get(name) else {
             return Some(format!("there is no Node {name}"));
         };
-        let wanted = options["node_labels"].get("pool").filter(|_| options["configure_node"] == true)?;
+        if !world.cluster.is_ready(name)
+            || world.kubelet.healthy()?.settings["contentType"] == UNHEARD_CONTENT_TYPE
+        {
+            return Some("the cluster does not hear from the kubelet".into());
+        }
+        let has_taint = node["spec"]["taints"].as_array().is_some_and(|taints| !taints.is_empty());
+        if self.0.contains(&Wish::Taint) && !has_taint {
+            return Some("the Node lacks its taint".into());
+        }
+        let wanted = options["node_labels"].get("pool")?;
         let found = &node["metadata"]["labels"]["pool"];
         (found != wanted).then(|| format!("the Node's label pool is {found}, not {wanted}"))
     }

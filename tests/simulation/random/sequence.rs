@@ -125,7 +125,9 @@ impl Author {
 
     fn wish(&mut self) -> Wish {
         match self.dice.below(100) {
-            0..23 => Wish::MaxPods(self.dice.pick(&[50, 60, 90])),
+            0..16 => Wish::MaxPods(self.dice.pick(&[1, 2, 50, 60, 90])),
+            16..20 => Wish::ReservedCpu(self.dice.pick(&[5900, 5901])),
+            20..23 => Wish::Taint,
             23..30 => Wish::ImageGcHigh,
             30..39 => Wish::StaticCpuPolicy,
             39..46 => Wish::CgroupDriver(self.dice.pick(&["systemd", "cgroupfs", "cgroupfs"])),
@@ -137,7 +139,8 @@ impl Author {
             68..75 => Wish::Route(self.dice.pick(&["flags", "patch", "patch", "drop_in"])),
             75..77 => Wish::OtherName,
             77..80 => Wish::MisspeltField,
-            80..97 => Wish::FatalPort,
+            80..93 => Wish::FatalPort,
+            93..97 => Wish::UnheardKubelet,
             _ => Wish::FatalPauseImage,
         }
     }
