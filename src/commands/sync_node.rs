@@ -61,7 +61,7 @@ pub fn sync_node(
                 let may_delete = validate::leave::may_delete(&node, &access.name, asked.machine_id, report);
                 may_delete.then(|| Step::DeleteNode(access.clone()))
             }
-            Some(node) => procedure::sync_node(&access, &node, &wanted),
+            Some(node) => procedure::sync_by_administrator(&access, &node, wanted, host, report),
             None if asked.deletes => None,
             None => {
                 report.add(validate::cluster::deleted_node(&access.name, Severity::Error));

@@ -1,7 +1,12 @@
 //! The Node object, once the kubelet runs.
 
 use super::{Phase, Plan, Planner, Step};
-use crate::cluster::{NodeAccess, NodeObject, Readiness, Upkeep, WantedNode};
+use crate::cluster::{NodeAccess, NodeObject, Readiness, Upkeep, WantedNode, pods};
+use crate::finding::Report;
+use crate::settings::Settings;
+use crate::system::Host;
+use crate::validate::cluster::not_marked;
+use crate::validate::drain::{DrainOutlook, DrainReason};
 
 impl Planner<'_> {
     /// kubeadm does not always wait for the Node, and a healthy kubelet may never be heard from.
@@ -59,8 +64,37 @@ impl Planner<'_> {
     }
 }
 
+/// The step of `sync-node`. `None` if there is nothing to change, or `report` says why it may not be.
+pub fn sync_by_administrator(
+    access: &NodeAccess,
+    node: &NodeObject,
+    mut wanted: WantedNode,
+    host: &dyn Host,
+    report: &mut Report,
+) -> Option<Step> {
+    // `configure_node: false` is about `converge`, and this command is asked for by name.
+    if wanted.upkeep == Upkeep::Untouched {
+        wanted.upkeep = Upkeep::Carry;
+    }
+    let permitted = node.permitted(&wanted, access);
+    if !permitted.is_empty()
+        && let Some(reason) = DrainReason::of_node_changes(&permitted, node, &pods::on_node(host, access))
+    {
+        report.add(reason.finding(&Settings::default(), DrainOutlook::NotPermitted)).help =
+            "Run `kubectl drain` first, or add needs-drain:node to allow.".into();
+        if report.refuses() {
+            return None;
+        }
+    }
+    let unmarked = node.due(&wanted).without(&permitted);
+    if !unmarked.is_empty() {
+        report.add(not_marked(&unmarked, &access.name));
+    }
+    sync_node(access, node, &wanted)
+}
+
 /// `None` if these credentials have nothing to change.
-pub fn sync_node(access: &NodeAccess, node: &NodeObject, wanted: &WantedNode) -> Option<Step> {
+fn sync_node(access: &NodeAccess, node: &NodeObject, wanted: &WantedNode) -> Option<Step> {
     node.patch(wanted, access)?;
     let changes = node.permitted(wanted, access);
     let detail = if changes.is_empty() {

@@ -26,7 +26,7 @@ pub use failure::Failure;
 pub use fetch::FetchConfig;
 pub use history::{History, Round, Status};
 pub use judge::files_only;
-pub use keep_node::sync_node;
+pub use keep_node::sync_by_administrator;
 pub use live_settings::LiveSetting;
 pub use phase::{Phase, next_phase};
 pub use step::{Description, HealthWait, NodeWait, Proof, Step};

@@ -12,6 +12,7 @@ use crate::files::FileError;
 use crate::finding::{Code, Place, Report};
 use crate::resolve::{KnownNode, Worker};
 use crate::settings::{Effective, text_of};
+use crate::system::ApiError;
 use crate::types::{Taint, shell_line};
 
 /// `is_kept` says that this run goes on to change the Node itself.
@@ -105,25 +106,27 @@ pub fn drain_reason(worker: &Worker, known: &KnownNode<'_>) -> Result<Option<Dra
     if due.is_empty() || !known.is_joined() {
         return Ok(None);
     }
-    let Some(listed) = known.observed.pods() else { return Ok(None) };
-    Ok(match listed {
-        Ok(pods) => DrainReason::of_node_changes(&due, node, pods),
-        Err(error) => Some(DrainReason::new(
-            "node",
-            format!("The Node's labels or taints change, and its pods cannot be listed: {error}."),
-            "change the Node",
-        )),
-    })
+    Ok(known.observed.pods().and_then(|listed| DrainReason::of_node_changes(&due, node, listed)))
 }
 
 impl DrainReason {
-    pub fn of_node_changes(changes: &NodeChanges, node: &NodeObject, pods: &[Pod]) -> Option<Self> {
-        let names = pods::names(pods.iter().filter(|pod| changes.would_end(pod, node)));
-        if names.is_empty() {
-            return None;
-        }
-        let message =
-            format!("The Node's new labels or taints would end {names}, past any disruption budget.");
+    pub fn of_node_changes(
+        changes: &NodeChanges,
+        node: &NodeObject,
+        listed: &Result<Vec<Pod>, ApiError>,
+    ) -> Option<Self> {
+        let message = match listed {
+            Ok(pods) => {
+                let names = pods::names(pods.iter().filter(|pod| changes.would_end(pod, node)));
+                if names.is_empty() {
+                    return None;
+                }
+                format!("The Node's new labels or taints would end {names}, past any disruption budget.")
+            }
+            Err(error) => {
+                format!("The Node's labels or taints change, and its pods cannot be listed: {error}.")
+            }
+        };
         Some(Self::new("node", message, "change the Node"))
     }
 }

@@ -41,7 +41,7 @@ impl World {
             return Err(ApiError::Unreachable("timed out".into()));
         }
         self.pass(ROUND_TRIP);
-        if self.now() < self.cluster.up_at {
+        if self.cluster.is_away(self.now()) {
             return Err(ApiError::Unreachable("Connection refused".into()));
         }
         let reply =

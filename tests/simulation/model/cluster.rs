@@ -81,6 +81,8 @@ pub struct Cluster {
     pub up_at: Duration,
     pub signed_at: Duration,
     pub approves_at: Duration,
+    /// Until then it answers too, before `up_at`.
+    pub down_at: Duration,
     /// A call whose path ends so gets no answer.
     pub hangs_on: Option<&'static str>,
     /// Without one no Node becomes Ready.
@@ -118,6 +120,7 @@ impl Cluster {
             up_at: Duration::ZERO,
             signed_at: Duration::ZERO,
             approves_at: Duration::ZERO,
+            down_at: Duration::ZERO,
             hangs_on: None,
             has_pod_network: true,
             nodes: BTreeMap::new(),
@@ -139,6 +142,10 @@ impl Cluster {
              contexts: [{{name: x, context: {{cluster: c, user: u}}}}]\ncurrent-context: x\n",
             BASE64_STANDARD.encode(self.ca)
         )
+    }
+
+    pub fn is_away(&self, now: Duration) -> bool {
+        (self.down_at..self.up_at).contains(&now)
     }
 
     pub fn knows_token(&self, token: &str) -> bool {
@@ -175,7 +182,7 @@ impl Cluster {
             "False" => "container runtime network not ready: NetworkReady=false reason:NetworkPluginNotReady",
             _ => "Kubelet stopped posting node status.",
         };
-        let reported = node["status"]["conditions"][0]["lastHeartbeatTime"].take();
+        let reported = node.pointer("/status/conditions/0/lastHeartbeatTime").cloned();
         node["status"]["conditions"] =
             json!([{"type": "Ready", "status": status, "message": message, "lastHeartbeatTime": reported}]);
     }

@@ -158,7 +158,7 @@ impl World {
     fn report_of(&self, process: &Process) -> Option<Report> {
         let settings = &process.settings;
         if process.is_hung
-            || self.now() < self.cluster.up_at
+            || self.cluster.is_away(self.now())
             || settings["contentType"] == UNHEARD_CONTENT_TYPE
         {
             return None;

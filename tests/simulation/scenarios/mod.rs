@@ -1,6 +1,7 @@
 //! Chosen paths through the commands that need a running machine. tests/real confirms them with the real
 //! programs.
 
+mod admission;
 mod bad_days;
 mod before_join;
 mod changes;
@@ -10,6 +11,7 @@ mod leaving;
 mod live_values;
 mod maintenance;
 mod node;
+mod node_health;
 mod node_object;
 mod prepare_host;
 mod status;
