@@ -9,6 +9,8 @@ use super::NodeObject;
 
 /// A kubelet reports any change of its status within 10 seconds. Some releases report nothing else after a start.
 const TIME_TO_REPORT: Duration = Duration::from_secs(15);
+/// The start of a process is known only roughly, and the kubelet before it may have written at its last moment.
+const MARGIN: Duration = Duration::from_millis(100);
 const USUAL_LEASE_SECONDS: u64 = 40;
 const PRESSURES: [&str; 3] = ["MemoryPressure", "DiskPressure", "PIDPressure"];
 
@@ -42,8 +44,8 @@ impl NodeHealth {
             && let Some(renewed) = time(&lease["spec"]["renewTime"])
         {
             let seconds = lease["spec"]["leaseDurationSeconds"].as_u64().unwrap_or(USUAL_LEASE_SECONDS);
-            let is_held =
-                renewed >= started && now.duration_since(renewed).unwrap_or_default().as_secs() <= seconds;
+            let is_held = renewed >= started + MARGIN
+                && now.duration_since(renewed).unwrap_or_default().as_secs() <= seconds;
             is_heard = is_held && (has_reported || renewed >= started + TIME_TO_REPORT);
         }
         let message = ready["message"].as_str().unwrap_or("it has no status").trim_end_matches('.');

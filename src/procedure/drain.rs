@@ -58,8 +58,8 @@ fn planned(observed: &Observed, policy: DrainPolicy) -> Result<Option<Step>, Obs
     pods::judge(&pods, policy.consent)?;
     let patience = match observed.service() {
         Some(service) if !service.unit.is_running() => Some(Duration::ZERO),
-        // It may hang, or only fail its health check, so its pods get their grace period.
-        Some(service) if !service.is_up => pods.iter().map(Pod::grace_period).max(),
+        // It may hang, be cut off or only fail its health check, so its pods get their grace period.
+        Some(service) if !service.is_up || observed.is_cut_off() => pods.iter().map(Pod::grace_period).max(),
         _ => None,
     };
     Ok(Some(Step::Drain(Drain {

@@ -74,7 +74,10 @@ impl Case<'_> {
     /// While no call fails, any other error was there to be seen before the first write.
     fn is_refusal(&self) -> bool {
         const OF_A_STEP: [&str; 3] = ["kubelet-unhealthy", "join-failed", "step-failed"];
-        let is_verdict = |code: &str| self.run.struck.is_none() && !OF_A_STEP.contains(&code);
+        const OF_THE_RESULT: [&str; 4] = ["drift", "kubelet-outdated", "node-not-ready", "api-unreachable"];
+        let is_verdict = |code: &str| {
+            self.run.struck.is_none() && !OF_A_STEP.contains(&code) && !OF_THE_RESULT.contains(&code)
+        };
         self.run.status == Some(1)
             || self.run.errors().any(|code| code == "failed-before" || is_verdict(code))
     }

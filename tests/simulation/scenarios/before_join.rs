@@ -130,6 +130,6 @@ fn skew_and_a_stale_node_only_warn() {
     facing(|cluster| add_namesake(cluster, "Unknown")).run(TOKEN).expect(
         0,
         JOIN,
-        "warning stale-node: old labels",
+        "note stale-node: old labels",
     );
 }

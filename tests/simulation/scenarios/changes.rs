@@ -56,13 +56,13 @@ fn a_crash_loop_that_is_caught_while_running_is_not_green() {
 }
 
 #[test]
-fn a_masked_or_outdated_kubelet_is_only_warned_of() {
+fn a_masked_or_outdated_kubelet_is_left_alone_and_is_no_success() {
     let node = Node::joined();
     node.world().install(Version { minor: 34, patch: 4 });
-    node.run(&pods(50)).expect(0, "", "warning kubelet-outdated: 1.34.3");
+    node.run(&pods(50)).expect(3, "", "error kubelet-outdated: 1.34.3");
     node.world().kubelet.is_masked = true;
     let masked = node.run(&pods(60)).expect(
-        0,
+        3,
         "write-files restart-kubelet:skipped",
         "warning kubelet-unhealthy: masked",
     );
@@ -142,7 +142,8 @@ fn only_what_a_restart_acts_on_causes_one() {
         ("node_labels: {topology.kubernetes.io/zone: a}", CHANGE),
     ];
     for (options, steps) in cases {
-        let (node, request) = (Node::joined(), format!("{}, {options}", pods(50)));
+        let node = Node::joined();
+        let request = format!("{}, configure_node: false, {options}", pods(50));
         assert_eq!(
             node.run(&request).expect(0, steps, "warning node-object-unchanged: kubectl").json["restart_required"],
             json!([])

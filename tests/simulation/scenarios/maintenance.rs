@@ -36,7 +36,11 @@ fn a_drain_that_cannot_be_done_changes_nothing() {
     let mut node = busy();
     let before = node.read(DROP_IN);
     node.world().cluster.refusals = usize::MAX;
-    node.run(STATIC).expect(3, "drain:failed", "error step-failed: app/web. Asked to evict, it answers 429");
+    node.run(STATIC).expect(
+        3,
+        "drain:failed",
+        "error step-failed: app/web. Asked to evict app/web, it answers 429",
+    );
     node.world().cluster.refusals = 0;
     node.world().cluster.pods.push(Pod { name: "lone".into(), ..Pod::default() });
     node.world().cluster.pods[0].has_empty_dir = true;
@@ -105,8 +109,12 @@ fn leave_removes_what_is_kubejoins_and_the_node_can_join_again() {
 
     node.world().wait(60);
     node.world().cluster.has_pod_network = false;
-    let steps = "write-files enable-kubelet join await-health remove-join-file uncordon:failed";
-    node.run(&format!("{TOKEN}, health_timeout: 20")).expect(3, steps, "error step-failed: stays cordoned");
+    let steps = "write-files enable-kubelet join await-health remove-join-file uncordon";
+    node.run(&format!("{TOKEN}, health_timeout: 20")).expect(
+        0,
+        steps,
+        "warning node-not-ready: NetworkPluginNotReady",
+    );
     node.become_admin();
     node.leave().expect(0, "drain reset delete-node remove-files", "");
     assert!(node.world().cluster.nodes.is_empty());

@@ -59,6 +59,7 @@ fn a_label_from_before_configure_node_is_kubejoins_too() {
 }
 
 fn sync_node(node: &mut Node, request: &str) -> Run {
+    node.flags = json!({});
     node.become_admin();
     let run = node.command("sync_node", &format!("node_name: worker, {request}"), None);
     node.flags = json!({});

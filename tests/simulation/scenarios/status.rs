@@ -56,7 +56,7 @@ fn a_bad_request_is_no_drift_and_another_one_is() {
     worker.status("kubelet_extra_config: {nope: 1}").expect(1, "", "error unknown-field: nope");
     worker.status(&pods(60)).expect(3, "", "error drift: not 60 as requested");
     worker.world().cluster.has_pod_network = false;
-    worker.status("").expect(0, "", "warning node-not-ready: worker");
+    worker.status("").expect(3, "", "error node-not-ready: worker");
 }
 
 #[test]

@@ -138,10 +138,10 @@ class TestTheCommandOnAJoinedNode:
         mended = command.converge(CHANGED)
         assert (mended.ok, mended.response["in_sync"]) == (True, True), mended
 
-    def test_a_masked_unit_is_left_alone_with_a_warning(self, node, command):
+    def test_a_masked_unit_is_left_alone_and_is_no_success(self, node, command):
         node.run("systemctl mask --now kubelet")
         masked = command.converge(CHANGED)
-        assert (masked.ok, masked.changed, masked.response["in_sync"]) == (True, False, False), masked
+        assert (masked.status, masked.changed, masked.response["in_sync"]) == (3, False, False), masked
         assert "kubelet-unhealthy" in codes(masked.response, "warning")
         assert "masked" in messages(masked.response, "warning")
         unit = node.unit()
@@ -151,9 +151,70 @@ class TestTheCommandOnAJoinedNode:
         before = process(node)
         labelled = command.converge(CHANGED | {"node_labels": {"example.com/pool": "blue"}})
         assert (labelled.ok, labelled.changed) == (True, True), labelled
-        assert steps(labelled.response, "done") == ["write-files"]
+        assert steps(labelled.response, "done") == ["write-files", "sync-node"]
+        assert node.api(NODE)["metadata"]["labels"]["example.com/pool"] == "blue"
         assert labelled.response["restart_required"] == []
         assert process(node) == before
+
+
+@pytest.fixture
+def budget(node):
+    """Sets how many of the pods have to stay."""
+    path = "/apis/policy/v1/namespaces/default/poddisruptionbudgets"
+
+    def require(count):
+        node.api(path, "-X", "DELETE")
+        body = {"metadata": {"name": "keep"}, "spec": {"minAvailable": count, "selector": {}}}
+        node.api(path, "-H", "Content-Type: application/json", "-d", json.dumps(body))
+        eventually(lambda: node.api(f"{path}/keep")["status"].get("observedGeneration"), "it is in force")
+
+    yield require
+    node.api(path, "-X", "DELETE")
+
+
+def phases(node):
+    return [pod["status"]["phase"] for pod in node.api("/api/v1/namespaces/default/pods")["items"]]
+
+
+@pytest.mark.usefixtures("joined")
+def test_a_reservation_costs_no_pod(node, command, role, puppet_class, budget):
+    node.api("/api/v1/namespaces/default/pods?gracePeriodSeconds=0", "-X", "DELETE")
+    node.start_pod("older")
+    node.start_pod("younger")
+    budget(2)
+    pods = node.pod_processes()
+    # Each pod requests 10m.
+    spare = int(node.api(NODE)["status"]["capacity"]["cpu"]) * 1000 - 20
+    inside = kubelet(maxPods=61, kubeReserved={"cpu": f"{spare}m"})
+    outside = kubelet(maxPods=61, kubeReserved={"cpu": f"{spare + 1}m"})
+
+    fitting = command.converge(inside, drain=True)
+    assert steps(fitting.response, "done") == ["write-files", "restart-kubelet", "await-health"], fitting
+    assert node.api(NODE)["status"]["allocatable"]["cpu"] == "20m"
+    node.run("systemctl restart kubelet")
+    again = command.converge(inside)
+    assert (again.ok, again.changed) == (True, False), again
+    assert (phases(node), node.pod_processes()) == (["Running", "Running"], pods)
+
+    running = process(node)
+    for front_end in (command, role, puppet_class):
+        refused = front_end.converge(outside)
+        assert not refused.ok, refused
+        assert "needs-drain" in refused.output
+        assert "default/younger" in refused.output
+    full = command.converge(kubelet(maxPods=61, evictionHard={"imagefs.available": "50Gi"}), drain=True)
+    assert (full.status, codes(full.response, "error")) == (1, ["exceeds-machine"]), full
+    blocked = command.converge(outside, drain=True, force=True, drain_timeout=10)
+    assert blocked.status == 3, blocked
+    assert "disruption budget keep needs 2" in messages(blocked.response, "error")
+    assert (process(node), phases(node), node.pod_processes()) == (running, ["Running", "Running"], pods)
+
+    budget(0)
+    drained = command.converge(outside, drain=True, force=True)
+    assert (drained.ok, steps(drained.response, "done")[0]) == (True, "drain"), drained
+    found = node.api(NODE)
+    assert (phases(node), found["status"]["allocatable"]["cpu"]) == ([], "19m")
+    assert not found["spec"].get("unschedulable")
 
 
 @pytest.fixture

@@ -103,7 +103,7 @@ fn a_kubelet_that_registers_no_node_is_no_success() {
     let node = Node::joined();
     node.write("/var/lib/kubelet/pki/kubelet-client-current.pem", include_str!("../../model/worker-2.crt"));
     node.run(&format!("allow: [node-identity], {}", pods(60)))
-        .ends(3, "error step-failed: has not registered the Node worker-2");
+        .ends(3, "error node-not-ready: has not registered the Node worker-2");
 }
 
 #[test]

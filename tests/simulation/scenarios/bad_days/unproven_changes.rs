@@ -18,7 +18,7 @@ fn with_fatal_past() -> Node {
 
 #[test]
 fn what_the_run_found_comes_back_if_nothing_older_works() {
-    for flags in ["", "upgrade: true, "] {
+    for flags in ["allow: [needs-upgrade], ", "upgrade: true, "] {
         let node = with_fatal_past();
         node.world().install(Version::of(26));
         node.run(&format!("{flags}{}", fatal())).ends(3, "error kubelet-unhealthy: healthy again");
