@@ -20,7 +20,7 @@ const SHORT_LIFE: Duration = Duration::from_secs(2);
 /// With this the kubelet answers its health check, and the API server takes none of its calls.
 pub const UNHEARD_CONTENT_TYPE: &str = "application/protobuf";
 /// With this the kubelet cannot wait for its runtime, and its Node is not Ready.
-const TOO_SHORT_TIMEOUT: &str = "1ms";
+const TOO_SHORT_TIMEOUT: &str = "3s";
 const MILLICORES: u64 = 8000;
 const TIME_TO_REGISTER: Duration = Duration::from_secs(3);
 

@@ -16,7 +16,7 @@ fn unheard() -> String {
 fn a_change_that_leaves_the_node_worse_is_rolled_back_and_not_repeated() {
     let cases = [
         (unheard(), "does not hear from the kubelet"),
-        ("kubelet_extra_config: {runtimeRequestTimeout: 1ms}".into(), "is not Ready: PLEG is not healthy"),
+        ("kubelet_extra_config: {runtimeRequestTimeout: 3s}".into(), "is not Ready: PLEG is not healthy"),
         ("kubelet_extra_config: {evictionHard: {containerfs.available: 90%}}".into(), "now has DiskPressure"),
     ];
     for (request, cause) in cases {
