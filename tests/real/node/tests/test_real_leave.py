@@ -61,14 +61,16 @@ def test_leave_beside_a_busy_volume_loses_no_byte(node: Any, binary: Path) -> No
     assert joined.ok, joined
     node.run("""
         mkdir -p /srv/disk/part /var/lib/etcd/member
-        for file in /srv/disk/{data,part/data} /var/lib/etcd/member/db; do head -c 65536 /dev/urandom >$file; done
+        for file in /srv/disk/{data,part/data} /var/lib/etcd/member/db; do
+            head -c 65536 /dev/urandom >$file
+        done
         echo '{}' >/var/lib/kubelet/config.json
     """)
     start_pod_with_volume(node)
     before, processes = node.run(CHECKSUMS).stdout, node.pod_processes()
     node.run("""
-        systemd-run --unit=backup --service-type=exec \
-          --property=StandardInput=file:$(echo /var/lib/kubelet/pods/*/volumes/*local-volume/data/data) sleep 3600
+        file=$(echo /var/lib/kubelet/pods/*/volumes/*local-volume/data/data)
+        systemd-run --unit=backup --service-type=exec --property=StandardInput=file:$file sleep 3600
     """)
 
     status, refused = leave(node)

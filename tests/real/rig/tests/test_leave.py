@@ -59,8 +59,8 @@ def runs(request: pytest.FixtureRequest, rig: Any, binary: Any) -> Any:
         record dry leave --yes --dry-run
 
         # It starts to use the volume only after the first look.
-        with_fault '>systemctl stop' '(cd /var/lib/kubelet/{VOLUMES["global"]}; sleep 600 & echo $! >/late.pid)' \\
-            record late leave --yes
+        use='(cd /var/lib/kubelet/{VOLUMES["global"]}; sleep 600 & echo $! >/late.pid)'
+        with_fault '>systemctl stop' "$use" record late leave --yes
         look late
         kill "$(</late.pid)"
 
