@@ -114,6 +114,7 @@ impl Wording<'_> {
         match (word, self.caller) {
             ("--dry-run", Role | Module) => return Some("--check".to_owned()),
             ("--dry-run", _) => return Some("--noop".to_owned()),
+            ("--machine-id", _) => return Some("`machine_id`".to_owned()),
             // Elsewhere it is more often the kubelet's flag of that name.
             ("--kubeconfig", _) if self.command != "leave" => return None,
             ("--kubeconfig", Role) => return Some("`worker_token_host`".to_owned()),
@@ -201,6 +202,7 @@ mod tests {
             (Role, "converge", "Run `kubejoin converge --upgrade` with its request.", "Run the role with `worker_upgrade: true` and its request."),
             (Role, "converge", "Run `kubejoin leave --yes --no-drain`.", "Run the role with `worker_state: absent` and `worker_drain_on_leave: false`."),
             (Class, "converge", "Run `kubejoin sync-node` with a file.", "Run the task `kubejoin::sync_node` with a file."),
+            (Task, "sync-node", "Give --machine-id from it.", "Give `machine_id` from it."),
             (Role, "converge", "`kubejoin converge` cleans up.", "The role cleans up."),
         ];
         for (caller, command, text, wanted) in cases {

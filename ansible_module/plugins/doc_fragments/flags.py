@@ -19,8 +19,8 @@ options:
     default: true
   refresh:
     description: >-
-      If true, fetch the cluster's kubelet config again where a removed setting needs that. This
-      drops hand edits of that file.
+      If true, fetch the cluster's kubelet config again where a removed setting needs that. It stops
+      first if that would drop a hand edit.
     type: bool
     default: false
   retry:

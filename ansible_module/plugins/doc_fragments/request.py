@@ -81,10 +81,9 @@ options:
     type: raw
   configure_node:
     description: >-
-      Let converge keep the Node's labels and taints as requested after the join. It removes only
-      those that it set.
+      Without it, each change to the requested labels and taints is carried to the Node once. With
+      true they are kept as requested, and with false the Node is not touched after the join.
     type: bool
-    default: false
   node_ip:
     description: >-
       The node's address, or one IPv4 and one IPv6 address. A subnet stands for the node's address

@@ -6,7 +6,7 @@ short_description: Take a worker out of its cluster
 version_added: 0.1.0
 author: The kubejoin authors
 description:
-  - Drains the node, runs C(kubeadm reset) and removes kubejoin's files. A second run changes nothing.
+  - Drains the node, undoes its join and removes kubejoin's files. A second run changes nothing.
   - It needs no options, and refuses to run on a control-plane host.
   - The returned C(notes) say what remains on the machine.
 extends_documentation_fragment:

@@ -44,8 +44,8 @@ argument_specs:
         default: true
       worker_refresh:
         description: >-
-          If true, fetch the cluster's kubelet config again where a removed setting needs that. This
-          drops hand edits of that file.
+          If true, fetch the cluster's kubelet config again where a removed setting needs that. It
+          stops first if that would drop a hand edit.
         type: bool
         default: false
       worker_retry:
@@ -193,8 +193,9 @@ argument_specs:
             type: raw
           configure_node:
             description: >-
-              Let converge keep the Node's labels and taints as requested after the join. It removes
-              only those that it set. The default is C(false).
+              Without it, each change to the requested labels and taints is carried to the Node
+              once. With true they are kept as requested, and with false the Node is not touched
+              after the join.
             type: raw
           node_ip:
             description: >-

@@ -90,8 +90,9 @@ def test_labels_and_taints_follow_the_request_until_the_node_leaves(cluster):
     assert succeeded(run, "check").results[DELEGATED]["changed"]
     assert marks(run, "add") == ("blue", "blue", "blue", "db")
     assert marks(run, "alone") == ("green", "blue", "blue", "db")
-    (warning,) = [text for text in succeeded(run, "alone").warnings if "[node-object-unchanged]" in text]
-    assert "kubectl" in warning
+    assert "kubectl" in played(run, "alone").failure
+    assert "`worker_token_host`" in played(run, "alone").failure
+    assert played(run, "alone").converged["changed"]
     assert marks(run, "change") == ("green", "green", "green", "db")
     assert succeeded(run, "again").changed == 0
     assert DELEGATED not in played(run, "again").results

@@ -69,6 +69,8 @@ def test_the_class_and_the_tasks_see_a_worker_through(rig, tarballs):
     classes |= dict.fromkeys(["leaving", "leave", "left"], static | {"ensure": "absent"})
     drain = {"request": static, "drain": True, "health_period": 2, "restart": True, "force": None}
     tasks = {
+        "unmarked": {"request": labelled},
+        "followed": {"request": labelled, "admin_follows": True},
         "unsynced": {},
         "sync": ADMIN | {"request": labelled | {"node_name": "worker"}},
         "synced": ADMIN | {"request": None, "_noop": True},
@@ -80,7 +82,9 @@ def test_the_class_and_the_tasks_see_a_worker_through(rig, tarballs):
     }
     script = """
         converge join 2
-        converge label 2
+        converge label 6
+        task converge unmarked 1
+        task converge followed 0
         task status unsynced 1
         task sync_node sync 0
         task status synced 0
@@ -94,7 +98,9 @@ def test_the_class_and_the_tasks_see_a_worker_through(rig, tarballs):
         converge leave 2
         test ! -e /etc/kubernetes/kubelet.conf -a ! -e /etc/kubernetes/kubelet.conf.d/50-kubejoin.conf
         converge left 0
-        task sync_node delete 0
+        id=$(grep -o 'machine_id=[0-9a-f]*' leave.log | cut -d= -f2)
+        jq --arg id "$id" '.machine_id = $id' /opt/tasks/delete.json >/opt/tasks/deleted.json
+        task sync_node deleted 0
         task converge rejoin 0
         task leave reset 0
         rig-api /api/v1/nodes >nodes.json
@@ -104,10 +110,14 @@ def test_the_class_and_the_tasks_see_a_worker_through(rig, tarballs):
     run = run_on_node(rig, tarballs, "1.34.3", script, classes, files, timeout=900)
 
     assert events(run.text("label.yaml"))["node_object"][0] == "success"
-    assert "[node-object-unchanged]" in run.text("label.log")
+    assert events(run.text("label.yaml"))["other"][0] == "failure"
+    assert "the task `kubejoin::sync_node`" in run.text("label.log")
+    assert "kubectl" in run.json("unmarked.json")["_error"]["msg"]
+    assert run.json("followed.json")["needs_admin"]
     assert ADMIN_LABEL in run.json("unsynced.json")["_error"]["msg"]
     assert (run.json("synced.json")["in_sync"], run.json("synced.json")["inferred"]) == (True, False)
     assert "[needs-drain]" in run.text("refused.log")
+    assert "`drain=true`" in run.text("refused.log")
     assert {"drain", "restart-kubelet", "uncordon"} <= set(steps(run, "preview", "would")) & set(
         steps(run, "drain")
     )
@@ -121,7 +131,7 @@ def test_the_class_and_the_tasks_see_a_worker_through(rig, tarballs):
         found = {key: event[0] for key, event in events(run.text(f"{name}.yaml")).items()}
         assert found == dict.fromkeys(["drain", "membership", "files"], status)
     assert "The Node worker stays" in run.text("leave.log")
-    assert steps(run, "delete") == ["delete-node"]
+    assert steps(run, "deleted") == ["delete-node"]
     assert "join" in steps(run, "rejoin")
     assert steps(run, "reset") == ["reset", "delete-node", "remove-files"]
     assert [node["metadata"]["name"] for node in run.json("nodes.json")["items"]] == ["control-plane"]
