@@ -122,7 +122,7 @@ codes! {
     WouldLoseData, "would-lose-data", ByCode, "The run would delete or overwrite something that is not kubejoin's.";
     WrongCluster, "wrong-cluster", ByCode, "The node has joined another cluster than the request names.";
     NodeNameChanged, "node-name-changed", ByCode, "A joined node cannot change its name.";
-    NodeObjectUnchanged, "node-object-unchanged", ByCode, "The kubelet sets this only when it registers, so the Node must be changed with kubectl.";
+    NodeObjectUnchanged, "node-object-unchanged", ByCode, "The Node's labels or taints are not as requested, and this run leaves them as they are.";
     ClusterValueUnknown, "cluster-value-unknown", ByCode, "A setting was removed, and the cluster's value for it is not known on the node.";
     UnreadableNodeFile, "unreadable-node-file", Never, "A file on the node that kubejoin or the kubelet needs is missing or cannot be understood.";
     NotChecked, "not-checked", ByCode, "Something could not be read or is not known, so the checks that need it were left out.";
@@ -133,7 +133,7 @@ codes! {
     MissingProgram, "missing-program", Never, "kubeadm is needed and is not installed, or does not tell its version.";
     SettingsRemoved, "settings-removed", Never, "The role, a module or the class has no request at all, so the run would remove the node's settings.";
     JoinFailed, "join-failed", Never, "`kubeadm join` failed or ran out of time, or the kubelet did not stay up after it.";
-    KubeletUnhealthy, "kubelet-unhealthy", Never, "The kubelet is not running, keeps dying, or does not answer its health check.";
+    KubeletUnhealthy, "kubelet-unhealthy", Never, "The kubelet is not running, keeps dying, does not answer its health check, or leaves its Node worse than before.";
     KubeletOutdated, "kubelet-outdated", ByCode, "The running kubelet is another version than the installed one.";
     StepFailed, "step-failed", Never, "A command that `converge` ran has failed.";
     KubeadmWarning, "kubeadm-warning", ByCode, "kubeadm finished an upgrade or a refresh, but warned that a part of it had not worked.";
@@ -145,7 +145,7 @@ codes! {
     VersionSkew, "version-skew", ByCode, "kubeadm or the kubelet is too new or too old for the cluster.";
     NodeExists, "node-exists", ByCode, "A Node of this name is Ready, so kubeadm refuses the join.";
     StaleNode, "stale-node", ByCode, "A Node of this name is left from an earlier machine, and keeps its labels and taints.";
-    NodeNotReady, "node-not-ready", ByCode, "The cluster does not count the Node as Ready.";
+    NodeNotReady, "node-not-ready", ByCode, "The Node is not Ready, or the cluster does not hear from its kubelet.";
     Drift, "drift", Never, "The running node, or its Node, is not what was asked.";
     DrainRefused, "drain-refused", Never, "A drain would lose a pod without a controller, or local data.";
     LeftBehind, "left-behind", ByCode, "`leave` does not remove these things.";

@@ -27,7 +27,7 @@ pub static CONVERGE: Flags = Flags { drains: false, rows: &[
     flag("upgrade", Switch(|asked| &mut asked.policy.upgrade),
         "Finish an upgrade of the packages: run `kubeadm upgrade node`, once for each version of kubeadm.").not_in(&[Class]),
     flag("drain", Switch(|asked| &mut asked.drains),
-        "Drain the node before a restart that its pods would not survive, and uncordon it once it is Ready.")
+        "Drain the node before a restart that its pods would not survive, and uncordon it once it works again.")
         .not_in(&[Class]).conflicts_with("no-restart"),
     flag("always-drain", Switch(|asked| &mut asked.policy.always_drain),
         "Drain the node before any restart, also one that its pods would survive.").not_in(&[Class]).conflicts_with("no-restart"),

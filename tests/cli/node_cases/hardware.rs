@@ -57,7 +57,7 @@ pub fn cases() -> Vec<Case> {
             .apply("CONFIG: {kubeReserved: {memory: 900Mi}}").finds("warning exceeds-machine", &["15000Mi are huge pages"]),
 
         static_cpus("the CPU manager's state fits", r#""defaultCpuSet":"0-5","entries":{"pod":{"app":"6-7"}}"#).quiet(),
-        static_cpus("the CPU manager's state names offline CPUs", r#""defaultCpuSet":"0-15""#).finds("warning invalid-node-file", &["cpu_manager_state", "0-15", "0-7"]),
-        static_cpus("the CPU manager's state lacks new CPUs", r#""defaultCpuSet":"0-6""#).finds("warning invalid-node-file", &["cpu_manager_state"]),
+        static_cpus("the CPU manager's state names offline CPUs", r#""defaultCpuSet":"0-15""#).finds("error needs-drain", &["cpu_manager_state", "0-15", "0-7"]),
+        static_cpus("the CPU manager's state lacks new CPUs", r#""defaultCpuSet":"0-6""#).finds("error needs-drain", &["cpu_manager_state"]),
     ]
 }
