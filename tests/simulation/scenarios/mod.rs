@@ -5,6 +5,7 @@ mod admission;
 mod bad_days;
 mod before_join;
 mod changes;
+mod delivered_values;
 mod joins;
 mod journal;
 mod leaving;

@@ -38,3 +38,14 @@ def test_partial_maps_and_zeros_reach_the_kubelet(worker: Worker, version: str) 
     assert config["authentication"]["webhook"]["cacheTTL"] == "0s"
     assert run.json("same.json")["restart_required"] == []
     assert not run.snapshot("emptied").configz.get("evictionHard")
+
+
+def test_thresholds_that_the_join_patched_in_are_not_taken_for_the_clusters(worker: Worker) -> None:
+    memory = {"memory.available": "50Mi"}
+    disks = {"nodefs.available": "3%", "nodefs.inodesFree": "3%", "imagefs.available": "3%"}
+    requests = {"first": kubelet(evictionHard=memory | disks), "one": kubelet(evictionHard=memory)}
+    run = worker.run("1.29.4", "join first; change one; apply again one", requests)
+
+    defaults = {"nodefs.available": "10%", "nodefs.inodesFree": "5%", "imagefs.available": "15%"}
+    assert run.snapshot("one").configz["evictionHard"] == memory | defaults
+    assert not run.json("again.json")["changed"]
