@@ -121,7 +121,8 @@ class Trial:
         findings = [
             (finding["severity"], finding["code"])
             for finding in response["findings"]
-            if finding["severity"] != "note" and finding["code"] != "needs-drain"
+            if finding["severity"] != "note"
+            and (finding["code"] != "needs-drain" or "those online are" in finding["message"])
         ]
         fatal = None if STARTED in start.stdout else "\n".join(start.stdout.splitlines()[-3:])
         return SimpleNamespace(response=response, findings=findings, fatal=fatal)
@@ -239,7 +240,7 @@ class TestHardware:
 
     def test_the_cpu_managers_state_is_for_the_cpus_that_were_online(self, node, trial):
         request = kubelet(cpuManagerPolicy="static", reservedSystemCPUs="0")
-        stale = {"finding": ("warning", "invalid-node-file"), "keep_state": True}
+        stale = {"finding": ("warning", "needs-drain"), "keep_state": True}
         line = "current set of available CPUs"
         trial.inside(request)
         trial.inside(request, keep_state=True)
