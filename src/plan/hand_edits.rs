@@ -67,7 +67,7 @@ fn report_field(path: &Keys, value: Option<&Json>, is_certain: bool, release: Re
     report.error(Code::WouldLoseData, &at, message, help).about(&name).about(&path[0]).about("config.yaml");
 }
 
-/// To take out a flag of its own, kubeadm reads the file as one line of `--name=value` words, and writes that back.
+/// To take out a flag of its own, kubeadm reads the file as one line of long flags with values, and writes that back.
 pub fn check_flags(judged: &Judged, files: &dyn Files, report: &mut Report) -> Result<(), FileError> {
     let text = match judged.plan.files.changes.iter().find(|change| change.path == FLAGS_FILE) {
         Some(change) => change.after.clone(),
@@ -88,8 +88,11 @@ pub fn check_flags(judged: &Judged, files: &dyn Files, report: &mut Report) -> R
     if !moves_socket && !is_retired(flag::POD_INFRA_CONTAINER_IMAGE) {
         return Ok(());
     }
-    for Argument { name, text, .. } in arguments.iter().filter(|argument| !argument.name.is_empty()) {
-        if !text.starts_with("--") || !text.contains('=') || text.contains(char::is_whitespace) {
+    for Argument { name, text, is_split, .. } in arguments.iter().filter(|argument| !argument.name.is_empty())
+    {
+        let words = text.split_whitespace().count();
+        let has_one_value = if *is_split { words == 2 } else { words == 1 && text.contains('=') };
+        if !text.starts_with("--") || !has_one_value {
             let message = format!("kubeadm would rewrite {FLAGS_FILE}, and lose --{name} as it is written.");
             let help = format!(
                 "Write it there as --{name}=VALUE, with no space. Or move it to kubelet_extra_arguments."

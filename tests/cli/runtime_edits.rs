@@ -112,6 +112,7 @@ fn settings_that_are_in_effect_or_requested_are_not_dormant() {
         ("2.1.4", format!("[{CRI}]\nsandbox_image = \"old:1\"\n{SYSTEMD}")),
         ("2.1.4", format!("[{CRI}]\nsandbox_image = \"a.example/puase:9\"\n")),
         ("1.7.27", "[plugins.cri.containerd]\nsnapshotter = \"zfs\"\n".to_owned()),
+        ("1.7.27", "[plugins.'io.containerd.cri.v1.images']\nsnapshotter = 'zfs'\n".to_owned()),
         ("1.7.27", "disabled_plugins = [\"cri\"]\n".to_owned()),
     ] {
         let node = Node::bare("1.34.3");

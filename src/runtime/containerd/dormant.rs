@@ -86,7 +86,8 @@ fn written(config: Config<'_>) -> BTreeMap<Identity, Written> {
             let table = plugins.join(&[name]);
             for at in values_below(config, &table) {
                 let is_obeyed = if long_name(name) != LONG_NAME {
-                    is_known(name)
+                    // 1.x lacks the two plugins that CRI is split into from 2.0.
+                    is_known(name) && !(config.is_1x() && is_cri(name))
                 } else if config.is_1x() {
                     config.runtime_tables(&[]).contains(&table)
                 } else {

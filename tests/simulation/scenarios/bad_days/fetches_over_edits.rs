@@ -97,10 +97,12 @@ fn a_secret_edit_is_named_and_not_shown() {
 fn a_flag_that_kubeadm_cannot_rewrite_stops_the_upgrade() {
     let node = before_upgrade(adopted());
     let flags = node.read(FLAGS_FILE);
-    node.write(FLAGS_FILE, &flags.replacen("=\"", "=\"--v 2 ", 1));
-    node.run(UPGRADE).expect(1, "", &format!("{LOST}: --v=VALUE"));
+    for flag in ["-v=2", "--fail-swap-on", "--cluster-domain='a b'"] {
+        node.write(FLAGS_FILE, &flags.replacen("=\"", &format!("=\"{flag} "), 1));
+        node.run(UPGRADE).expect(1, "", &format!("{LOST}: =VALUE"));
+    }
     node.write(FLAGS_FILE, &format!("{flags}# Ours.\n"));
-    node.run(UPGRADE).expect(1, "", &format!("{LOST}: comments"));
+    node.run(UPGRADE).expect(1, "", "error would-lose-data: comments");
     node.write(FLAGS_FILE, &flags.replacen("=\"", "=\"--v=2 ", 1));
     assert_eq!(node.run(UPGRADE).status, Some(0));
 }
