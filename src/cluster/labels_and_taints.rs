@@ -165,7 +165,9 @@ impl NodeObject {
         if access.is_admin {
             changes.labels.extend(self.marks_due(wanted, access));
         }
-        if changes.is_empty() && arrived == self.listed_as_arrived().unwrap_or_default() {
+        // While something is due, even an empty list matters, since it outlasts the node's record.
+        let listed = self.listed_as_arrived().or_else(|| left.is_empty().then(NodeEntries::default));
+        if changes.is_empty() && listed.as_ref() == Some(&arrived) {
             return None;
         }
         let labels: Json = arrived.labels.iter().map(|(key, value)| format!("{key}={value}")).collect();

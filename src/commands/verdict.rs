@@ -25,10 +25,14 @@ impl Verdict<'_> {
         run.node_name = observed.node_name().or_else(|| summary.node_name.clone());
         run.needs_token = summary.needs_token;
         outcome.changed |= summary.needs_token && self.task.is_dry_run;
-        let Some(service) = observed.service() else { return };
         if !outcome.joined || self.history.round(Phase::KeepNode).is_none() {
             return;
         }
+        let service = match &observed.service {
+            Some(Ok(service)) => service,
+            Some(Err(error)) => return report.add_once(error.finding()),
+            None => return,
+        };
         if service.unit.is_masked {
             let message = "kubelet.service is masked, so kubejoin neither starts nor restarts it.";
             report.warn(
@@ -77,12 +81,7 @@ impl Verdict<'_> {
         for difference in assessment.differences {
             run.needs_admin |= matches!(difference, Difference::NeedsAdministrator(_));
             if let Some(severity) = self.severity_of(&difference) {
-                let is_outdated = matches!(difference, Difference::Outdated { .. });
-                let finding = report.add(difference.finding());
-                finding.severity = severity;
-                if is_outdated {
-                    finding.code = Code::KubeletOutdated;
-                }
+                report.add(difference.finding()).severity = severity;
             }
         }
         if let Some(finding) = assessment.lacks_network_plugin {

@@ -36,6 +36,8 @@ pub struct Assessment {
     pub plan: Option<FilePlan>,
     /// The requested settings that the kubelet has, and that do nothing.
     idle_settings: Vec<&'static str>,
+    /// Where the request gives a value that `allow` lets another file override.
+    overridden: Vec<String>,
     /// Whether the request itself is at fault.
     pub is_refused: bool,
     /// Whether an administrator has yet to mark the requested taints and labels, so as to remove them one day.
@@ -58,16 +60,17 @@ pub enum Difference {
 }
 
 impl Difference {
-    /// As `status` reports it.
     pub fn finding(self) -> Finding {
         match self {
-            Self::Outdated { running, installed } => drift(
+            Self::Outdated { running, installed } => error(
+                Code::KubeletOutdated,
                 format!("The kubelet {running} is running, and {installed} is installed."),
                 "Run `kubejoin converge --upgrade` with the node's request.",
             ),
             Self::NoNode(name) => deleted_node(&name, Severity::Error),
             Self::LabelsOrTaints(commands) => drift(LABELS_DIFFER, format!("{CONVERGE} Or run {commands}.")),
-            Self::NeedsAdministrator(commands) => drift(
+            Self::NeedsAdministrator(commands) => error(
+                Code::NodeObjectUnchanged,
                 "The Node needs a change to its taints or labels that only an administrator may make.",
                 format!("Run `kubejoin sync-node` with an administrator's kubeconfig, or {commands}."),
             ),
@@ -79,7 +82,11 @@ impl Difference {
 const LABELS_DIFFER: &str = "The Node's labels or taints are not as requested.";
 
 fn drift(message: impl Into<String>, help: impl Into<String>) -> Finding {
-    Finding::new(Severity::Error, Code::Drift, &Place::default(), message.into(), help.into())
+    error(Code::Drift, message, help)
+}
+
+fn error(code: Code, message: impl Into<String>, help: impl Into<String>) -> Finding {
+    Finding::new(Severity::Error, code, &Place::default(), message.into(), help.into())
 }
 
 /// The request that the node is compared with.
@@ -176,7 +183,13 @@ impl Assessment {
             self.remarks.push(fault);
         }
         let mut is_sound = true;
-        for mut error in judging.into_errors() {
+        for mut error in judging.finish() {
+            if error.severity != Severity::Error {
+                if error.code == Code::Overridden {
+                    self.overridden.push(error.path);
+                }
+                continue;
+            }
             self.idle_settings.extend(error.idle_settings());
             if is_accepted
                 || !error.idle_settings().is_empty()
@@ -328,7 +341,16 @@ impl Assessment {
                 setting.is_known = false;
             }
         }
-        self.differences.extend(mismatches.into_errors().into_iter().map(Difference::Settings));
+        for mut mismatch in mismatches.into_errors() {
+            let is_allowed =
+                |path: &String| *path == mismatch.path || path.starts_with(&format!("{}.", mismatch.path));
+            if self.overridden.iter().any(is_allowed) {
+                mismatch.severity = Severity::Warning;
+                self.remarks.push(mismatch);
+            } else {
+                self.differences.push(Difference::Settings(mismatch));
+            }
+        }
         self.plan = Some(plan);
         Ok(())
     }

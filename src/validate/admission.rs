@@ -32,7 +32,10 @@ impl<'a> KnownPods<'a> {
             return Ok(Self::Unlisted);
         }
         let folder = paths::state_file(&running.text(flag::ROOT_DIR), "pods");
-        Ok(Self::AtMost(observed.files.list(&folder)?.len()))
+        let count = observed.files.list(&folder)?.len();
+        // Under `--root` the folder may be a copy of a few files, and says nothing for certain.
+        let has_none = count == 0 && observed.processes.is_some();
+        Ok(if has_none { Self::Listed(Vec::new()) } else { Self::AtMost(count) })
     }
 
     pub fn may_have(&self, is_it: impl Fn(&Pod) -> bool) -> bool {

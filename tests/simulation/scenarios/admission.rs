@@ -69,6 +69,7 @@ fn pods_that_cannot_be_listed_need_a_drain_whenever_there_is_less_room() {
 #[test]
 fn apply_goes_by_the_folders_of_the_pods() {
     let node = Node::joined();
+    Node::joined().command("apply", &config("enableControllerAttachDetach: false"), None).ends(0, "");
     for uid in ["a", "b"] {
         node.write(&format!("/var/lib/kubelet/pods/{uid}/etc-hosts"), "");
     }

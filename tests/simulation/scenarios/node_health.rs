@@ -106,3 +106,16 @@ fn a_request_for_another_cluster_is_refused() {
     assert!(!node.status(&other).ends(3, "error wrong-cluster: another").is_in_sync());
     node.run(&format!("{}, {TOKEN}", pods(60))).ends(0, "");
 }
+
+#[test]
+fn a_waived_fault_does_not_count_against_the_status() {
+    let node = Node::joined();
+    node.write("/etc/default/kubelet", "KUBELET_EXTRA_ARGS=--max-pods=44\n");
+    node.run(&pods(50)).ends(1, "error overridden: --max-pods");
+    let request = format!(
+        "{}, allow: [overridden, node-object-unchanged], node_extra_taints: 'a:NoSchedule'",
+        pods(50)
+    );
+    node.run(&request).ends(0, "warning drift: maxPods is 44");
+    node.status(&request).ends(0, "warning node-object-unchanged: a:NoSchedule");
+}

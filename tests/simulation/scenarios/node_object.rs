@@ -29,8 +29,8 @@ fn what_needs_an_administrator_fails_until_one_has_done_it() {
     let request = format!(
         "{KEPT}, node_extra_taints: 'a=1:NoSchedule', node_startup_taints: 'boot:NoSchedule', node_admin_labels: {{node-role.kubernetes.io/worker: ''}}"
     );
-    let due = "error drift: kubectl taint node worker a=1:NoSchedule --overwrite";
-    node.run(&request).expect(3, "write-files", due);
+    let due = "error node-object-unchanged: kubectl taint node worker a=1:NoSchedule --overwrite";
+    node.run(&request).expect(3, "write-files sync-node", due);
     let again = node.run(&request).expect(3, "", due).json;
     assert_eq!([&again["needs_admin"], &again["in_sync"]], [true, false]);
     node.become_admin();
@@ -41,7 +41,7 @@ fn what_needs_an_administrator_fails_until_one_has_done_it() {
         json!([theirs, {"key": "a", "value": "1", "effect": "NoSchedule"}])
     );
     let admin = node.flags["kubeconfig"].take();
-    node.run(KEPT).expect(3, "write-files", "error drift: node-role.kubernetes.io/worker-");
+    node.run(KEPT).expect(3, "write-files", "error node-object-unchanged: node-role.kubernetes.io/worker-");
     node.flags["kubeconfig"] = admin;
     node.run(KEPT).expect(0, "sync-node", "");
     assert_eq!(
@@ -101,12 +101,13 @@ fn a_new_taint_stays_due_and_a_start_up_taint_never_comes_back() {
     kubectl(&node, json!({"spec": {"taints": []}}));
     let request = "node_extra_taints: 'boot:NoSchedule,gpu:NoSchedule'";
     for _ in 0..2 {
-        node.run(request).ends(3, "error drift: kubectl taint node worker gpu:NoSchedule --overwrite");
+        node.run(request)
+            .ends(3, "error node-object-unchanged: kubectl taint node worker gpu:NoSchedule --overwrite");
     }
     sync_node(&mut node, request).expect(0, "sync-node", "");
     assert_eq!(taint_keys(&node), ["gpu"]);
     node.run(request).expect(0, "", "note node-object-unchanged: boot:NoSchedule");
-    node.run("node_labels: {}").ends(3, "error drift: gpu:NoSchedule-");
+    node.run("node_labels: {}").ends(3, "error node-object-unchanged: gpu:NoSchedule-");
     sync_node(&mut node, "node_labels: {}").expect(0, "sync-node", "");
     assert_eq!((taint_keys(&node).len(), node.in_cluster("/metadata/labels")), (0, json!({})));
 }
@@ -125,7 +126,7 @@ fn an_old_node_gets_the_labels_and_taints_of_the_machine_that_takes_it_over() {
     node.world().cluster.register("worker", &json!({"old": "1"}), "", "earlier-machine");
     let request = format!("{TOKEN}, node_labels: {{a: '1'}}, node_extra_taints: 'gpu:NoSchedule'");
     for _ in 0..2 {
-        node.run(&request).ends(3, "error drift: gpu:NoSchedule");
+        node.run(&request).ends(3, "error node-object-unchanged: gpu:NoSchedule");
     }
     assert_eq!(node.in_cluster("/metadata/labels"), json!({"a": "1", "old": "1"}));
     node.flags["admin_follows"] = true.into();

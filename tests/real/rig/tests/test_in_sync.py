@@ -53,7 +53,7 @@ def taints(run, name):
 
 def test_a_new_taint_is_due_until_it_arrives_and_a_removed_one_stays_away(run):
     due = response(run, "due", STEP_FAILED)
-    assert (due["needs_admin"], codes(due, "error")) == (True, ["drift"])
+    assert (due["needs_admin"], codes(due, "error")) == (True, ["node-object-unchanged"])
     response(run, "synced")
     assert response(run, "arrived")["in_sync"]
     assert taints(run, "arrived") == ["quarantine", "example.com/gpu"]
