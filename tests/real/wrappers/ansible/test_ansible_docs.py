@@ -85,6 +85,8 @@ def test_each_module_has_the_shared_attributes(controller):
 def test_ansible_lint(newest, ansible_newest, repo, tmp_path):
     project = shutil.copytree(repo / "ansible_module", tmp_path / "project")
     shutil.copytree(repo / "examples/ansible", project / "playbooks/examples")
+    # As scripts/package does.
+    shutil.copy(repo / "CHANGELOG.md", project)
 
     done = newest.run("ansible-lint", "--offline", "--strict", cwd=project, env=path_with(ansible_newest))
 
