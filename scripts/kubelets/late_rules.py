@@ -112,10 +112,14 @@ FAILS_THE_JOIN = [
     incompatible(r"\w+ and healthzPort are both \d+, and only one server can listen there"),
     stops_join("Only kubelets .* have dockershim"),
 ]
+SHOWS_A_SECRET = [
+    ("misplaced-token", r"\S+ holds a secret, and would be on the kubelet's command line, .*"),
+]
 REASONS = {
     "the kubelet stops later in its start-up": STOPS_LATER,
     "the kubelet or the API server drops the value": DROPS_THE_VALUE,
     "the join hangs, or leaves no working node": FAILS_THE_JOIN,
+    "a secret would be on the command line": SHOWS_A_SECRET,
 }
 
 
