@@ -19,8 +19,8 @@ options:
     default: true
   refresh:
     description: >-
-      If true, fetch the cluster's kubelet config again where a removed setting needs that. It stops
-      first if that would drop a hand edit.
+      If true, fetch the cluster's kubelet config again where a removed setting needs that. It drops
+      no hand edit.
     type: bool
     default: false
   retry:
@@ -37,7 +37,7 @@ options:
   drain:
     description: >-
       If true, drain the node before a restart that its pods would not survive, and uncordon it once
-      it is Ready.
+      it works again.
     type: bool
     default: false
   always_drain:

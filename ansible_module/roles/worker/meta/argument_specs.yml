@@ -45,7 +45,7 @@ argument_specs:
       worker_refresh:
         description: >-
           If true, fetch the cluster's kubelet config again where a removed setting needs that. It
-          stops first if that would drop a hand edit.
+          drops no hand edit.
         type: bool
         default: false
       worker_retry:
@@ -62,7 +62,7 @@ argument_specs:
       worker_drain:
         description: >-
           If true, drain the node before a restart that its pods would not survive, and uncordon it
-          once it is Ready.
+          once it works again.
         type: bool
         default: false
       worker_always_drain:
