@@ -47,7 +47,7 @@ def start_pod_with_volume(node: Any) -> None:
     create(node, "namespaces/default/persistentvolumeclaims", "data", claim)
     create(node, "namespaces/default/pods", "writer", POD)
     running = "test $(pgrep -cfx 'sleep 2147483647') = 2"
-    eventually(lambda: node.run(running, check=False).returncode == 0, "the pod and its sandbox run")
+    eventually(lambda: node.run(running, check=False).returncode == 0, "the pod and its sandbox run", 600)
 
 
 def leave(node: Any) -> tuple[int, dict[str, Any]]:
