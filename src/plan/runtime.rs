@@ -6,10 +6,10 @@ use super::running::newer_than;
 use crate::files::{FileError, Files, PlannedFiles};
 use crate::finding::{Code, Place, Report, listed};
 use crate::node::KUBELET;
-use crate::record::Owned;
+use crate::record::{Claim, Owned, Replaced};
 use crate::resolve::{KnownNode, Worker};
 use crate::runtime::{RuntimeFiles, dependent_service};
-use crate::types::Runtime;
+use crate::types::{CgroupDriver, Runtime};
 
 /// Also gives `after` its claims on the runtime's files.
 pub fn changes(
@@ -43,8 +43,11 @@ pub fn changes(
     let at = &worker.configure_runtime.clone().unwrap_or_else(|| Place::option("pause_image"));
     let image = pause_image::plan(known, worker, runtime, before)?;
     after.runtime = image.claims;
-    // Without configure_runtime the driver stays as it is, since the kubelet and the pods rest on it.
-    let driver = worker.configure_runtime.as_ref().and_then(|_| worker.cgroup_driver());
+    // Without configure_runtime, the driver goes back only along with the kubelet's.
+    let driver = worker.sets_runtime_driver().and_then(|_| worker.cgroup_driver());
+    after.runtime.retain(|claim| claim.path != Worker::driver_claim_path(runtime));
+    after.runtime.extend(driver_claim(worker, runtime, driver));
+    after.runtime.sort_by(|one, other| one.path.cmp(&other.path));
     let version = worker.cri_server().map(|(_, version)| version);
     let edits = known.runtimes().edits(runtime, version, driver, image.edit.as_ref());
     let edits = edits.unwrap_or_else(|invalid| {
@@ -66,6 +69,19 @@ pub fn changes(
         report.error(Code::RuntimeChange, at, format!("{change}."), help);
     }
     Ok(changes)
+}
+
+/// There are two drivers, so a second change brings back the runtime's own.
+fn driver_claim(worker: &Worker, runtime: Runtime, wanted: Option<CgroupDriver>) -> Option<Claim> {
+    let found = worker.runtime_facts()?.runtime_cgroup_driver?;
+    let next = wanted.unwrap_or(found);
+    let replaced = match worker.driver_claim() {
+        Some(claim) => claim.replaced.clone(),
+        None => Replaced::Value(found.to_string().into()),
+    };
+    let value = next.to_string().into();
+    (replaced != Replaced::of(Some(&value)))
+        .then(|| Claim::new(Worker::driver_claim_path(runtime), &value, replaced))
 }
 
 /// Names the settings of others that the runtime ignores now, and would obey after these changes.

@@ -2,6 +2,8 @@
 
 use super::Worker;
 use crate::catalog::{Gate, Presence, RuntimeTrait, field, gate};
+use crate::finding::Place;
+use crate::record::{Claim, Keys};
 use crate::types::{CgroupDriver, HostFacts, Runtime, RuntimeVersion};
 
 impl Worker {
@@ -27,6 +29,33 @@ impl Worker {
         self.cri_server().is_some_and(answers)
             && !matches!(Gate::presence(GATE, self.target.kubelet), Presence::NotYet(..))
             && self.effective().gate(GATE)
+    }
+
+    /// Where the record has kubejoin's claim on a runtime's cgroup driver.
+    pub fn driver_claim_path(runtime: Runtime) -> Keys {
+        vec![runtime.to_string(), "cgroup_driver".to_owned()]
+    }
+
+    /// The claim, while the runtime still has the driver that kubejoin gave it.
+    pub fn driver_claim(&self) -> Option<&Claim> {
+        let path = Self::driver_claim_path(self.registration.runtime?);
+        let found = self.runtime_facts()?.runtime_cgroup_driver?.to_string().into();
+        self.node
+            .as_ref()?
+            .owned
+            .runtime
+            .iter()
+            .find(|claim| claim.path == path && claim.values.contains(&found))
+    }
+
+    /// What makes the runtime follow the kubelet's driver: the option, or a driver that the option left there.
+    pub fn sets_runtime_driver(&self) -> Option<Place> {
+        if self.configure_runtime.is_some() || self.effective().is_assumed(field::CGROUP_DRIVER) {
+            return self.configure_runtime.clone();
+        }
+        let is_left =
+            self.driver_claim().is_some() && self.cgroup_driver() != self.facts.runtime_cgroup_driver;
+        is_left.then(|| Place::option("cgroup_driver"))
     }
 
     /// The kubelet's cgroup driver, unless kubeadm will copy it from Docker during the join.

@@ -121,3 +121,15 @@ fn settings_that_are_in_effect_or_requested_are_not_dormant() {
         node.apply_once(WRONG).accepted();
     }
 }
+
+#[test]
+fn a_cgroup_driver_goes_back_only_with_the_kubelets_and_a_drain() {
+    let node = Node::joined("1.34.3");
+    node.write(CONTAINERD, &format!("version = 2\n{SYSTEMD}"));
+    let found = node.read(CONTAINERD);
+    node.apply("configure_runtime: true, cgroup_driver: cgroupfs, allow: [needs-drain]").accepted();
+    assert_eq!(node.apply("cgroup_driver: cgroupfs").accepted()["changed"], false);
+    node.apply("").assert_finding("error needs-drain", "cgroupDriver");
+    node.apply("allow: [needs-drain]").accepted();
+    assert_eq!(node.read(CONTAINERD), found);
+}
