@@ -24,7 +24,7 @@ pub fn check(worker: &Worker, config: Option<&RuntimeConfig>, report: &mut Repor
             (None, None) => "its cgroup driver (SystemdCgroup, for containerd)",
         };
         let asked = worker.settings.get(field::CGROUP_DRIVER);
-        if let Some(at) = &worker.configure_runtime {
+        if let Some(at) = &worker.sets_runtime_driver() {
             let message =
                 format!("kubejoin changes the cgroup driver of {name} from {found} to {wanted}: {key}.");
             let (severity, help) = match worker.is_joined() {

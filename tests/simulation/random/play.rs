@@ -8,9 +8,10 @@ use super::edit::{
 };
 use super::invariants::{Case, Invariant, Judge, Violation};
 use super::invocation::{Command, Flag, Invocation};
-use super::request::Request;
+use super::request::{Request, Wish};
 use super::sequence::{Event, Sequence};
 use super::tally::Tally;
+use crate::model::paths::CONTAINERD_CONFIG;
 use crate::model::{Machine, Mishap, Pod, Run, Version, World};
 
 pub struct Playback {
@@ -63,7 +64,13 @@ impl Player {
             Event::Run(invocation) => invocation.command == Command::Leave,
             Event::Edit(edit) => *edit == Edit::ByHand(HandEdit::DeleteRecord),
         };
+        let mut request = sequence.last_request.clone();
         if sequence.events.iter().any(loses_record) {
+            // Only the record knew that the runtime's driver is kubejoin's to give back.
+            let config = self.machine.world().files.text(CONTAINERD_CONFIG).unwrap_or_default().to_owned();
+            if config.contains("SystemdCgroup = false") && request.options().get("cgroup_driver").is_none() {
+                request.0.push(Wish::CgroupDriver("systemd"));
+            }
             self.wait(1);
             withdraw_fatal_pause_image(&mut self.machine.world());
         }
@@ -71,7 +78,7 @@ impl Player {
             use HandEdit::{DeleteRecord, FieldInConfig, MaxPodsInConfig};
             matches!(event, Event::Edit(Edit::ByHand(FieldInConfig | MaxPodsInConfig | DeleteRecord)))
         };
-        self.settle(&sequence.last_request, sequence.events.iter().any(is_edited))
+        self.settle(&request, sequence.events.iter().any(is_edited))
     }
 
     /// Meanwhile the scheduler gives a pod to a Node that takes one.
