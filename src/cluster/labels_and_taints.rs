@@ -16,6 +16,7 @@ use crate::types::{Taint, sha256, shell_line};
 const OWNED_LABELS: &str = "kubejoin/owned-labels";
 const OWNED_TAINTS: &str = "kubejoin/owned-taints";
 const MARK: &str = "node-restriction.kubernetes.io/kubejoin-";
+const EVICTING: &str = "NoExecute";
 
 type Entries = BTreeMap<String, String>;
 /// `None` removes one.
@@ -240,6 +241,10 @@ impl NodeChanges {
         self.taints.iter().filter_map(|(key, value)| Some(taint(key, value.as_ref()?)))
     }
 
+    pub fn evicts(&self) -> bool {
+        self.new_taints().any(|taint| taint.effect == EVICTING)
+    }
+
     /// Whether a new taint evicts the pod, or the kubelet would fail it at its next start for a label that it needs.
     pub fn would_end(&self, pod: &Pod, node: &NodeObject) -> bool {
         let before = node.labels();
@@ -250,7 +255,7 @@ impl NodeChanges {
                 None => after.remove(key),
             };
         }
-        let is_evicted = self.new_taints().any(|taint| taint.effect == "NoExecute" && !pod.tolerates(&taint));
+        let is_evicted = self.new_taints().any(|taint| taint.effect == EVICTING && !pod.tolerates(&taint));
         let runs = !pod.has_ended() && !pod.is_terminating();
         runs && pod.is_drained() && (is_evicted || pod.accepts(&before) && !pod.accepts(&after))
     }

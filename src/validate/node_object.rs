@@ -123,9 +123,11 @@ impl DrainReason {
                 }
                 format!("The Node's new labels or taints would end {names}, past any disruption budget.")
             }
-            Err(error) => {
-                format!("The Node's labels or taints change, and its pods cannot be listed: {error}.")
+            Err(error) if changes.evicts() => {
+                format!("The Node gets a NoExecute taint, and its pods cannot be listed: {error}.")
             }
+            // A label costs a pod only at a restart, which is judged for itself.
+            Err(_) => return None,
         };
         Some(Self::new("node", message, "change the Node"))
     }

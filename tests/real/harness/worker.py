@@ -39,7 +39,9 @@ def messages(response, severity):
 
 
 def steps(response, status):
-    return [step["name"] for step in response["steps"] if step["status"] == status]
+    """Whether `await-node` had anything to wait for depends on timing, so it counts only if it failed."""
+    names = [step["name"] for step in response["steps"] if step["status"] == status]
+    return [name for name in names if name != "await-node" or status == "failed"]
 
 
 def live(snapshot, *fields):

@@ -8,6 +8,7 @@ import re
 import pytest
 
 from harness.converge import REFUSED, STEP_FAILED, UNKNOWN_TOKEN, WRONG_TOKEN, response, restarts, run_script
+from harness.rig import STEADY_NODE
 from harness.worker import codes, kubelet, live, messages, steps
 
 EXPIRED_TOKEN, LAPSED_TOKEN = "oldold.0123456789abcdef", "lapsed.0123456789abcdef"
@@ -65,7 +66,7 @@ def cluster(rig, binary):
         "admin": node_request({"tier": "b", "rack": "1"}, {ROLE: ""}, ["gpu=a:NoSchedule"]),
         "admin-changed": node_request({"tier": "b"}, {ROLE: "x"}, ["gpu=b:NoSchedule"]),
         "own": node_request({"tier": "c"}),
-        "offline": node_request({"tier": "c"}) | kubelet(maxPods=58),
+        "offline": node_request({"tier": "c"}) | kubelet(maxPods=208),
     }
     script = f"""
         create_expired_token {EXPIRED_TOKEN}
@@ -129,7 +130,7 @@ def cluster(rig, binary):
         sync_node delete.again own /rig/cp/admin.conf --delete
         converge deleted offline --dry-run
     """
-    return run_script(rig, binary, "1.34.3", script, requests, cluster_kubelet=CLUSTER_KUBELET)
+    return run_script(rig, binary, "1.34.3", script, requests, STEADY_NODE, cluster_kubelet=CLUSTER_KUBELET)
 
 
 def untouched(run, name, status):
@@ -210,8 +211,8 @@ def test_the_request_is_judged_with_the_clusters_kubelet_config(cluster):
     assert codes(response(cluster, "below-the-default.dry"), "warning") == []
 
 
-def test_a_stale_node_is_a_warning(cluster):
-    assert codes(response(cluster, "stale"), "warning") == ["stale-node"]
+def test_a_stale_node_is_a_note(cluster):
+    assert "stale-node" in codes(response(cluster, "stale"), "note")
 
 
 def test_a_discovery_file_joins_and_a_stale_node_is_corrected(cluster):
@@ -231,12 +232,12 @@ def test_the_node_sets_its_ordinary_labels_without_a_restart(cluster):
     assert cluster.text("pid.before") == cluster.text("pid.after")
 
 
-def test_what_needs_an_administrator_is_a_warning_until_it_is_so(cluster):
+def test_what_needs_an_administrator_fails_the_run_until_it_is_so(cluster):
     for name in ("admin", "admin.again"):
-        pending = response(cluster, name)
+        pending = response(cluster, name, STEP_FAILED)
         assert (pending["needs_admin"], pending["in_sync"]) == (True, False)
-        assert set(codes(pending, "warning")) == {"node-object-unchanged"}
-        assert all(word in with_help(pending, "warning") for word in ("kubectl", ROLE, "gpu=a:NoSchedule"))
+        assert set(codes(pending, "error")) == {"node-object-unchanged"}
+        assert all(word in with_help(pending, "error") for word in ("kubectl", ROLE, "gpu=a:NoSchedule"))
     after = response(cluster, "admin.after")
     assert (after["needs_admin"], after["in_sync"], codes(after, "warning")) == (False, True, [])
 
@@ -263,11 +264,11 @@ def test_sync_node_with_the_nodes_credentials_does_only_what_a_node_may(cluster)
     assert "gpu" not in taints(cluster, "forbidden")
 
 
-def test_a_joined_node_converges_without_its_cluster(cluster):
-    offline = response(cluster, "offline")
-    assert "api-unreachable" in codes(offline, "note")
+def test_a_joined_node_gets_its_files_without_its_cluster(cluster):
+    offline = response(cluster, "offline", STEP_FAILED)
+    assert codes(offline, "error") == ["api-unreachable"]
     assert restarts(cluster, "offline") == ["kubelet"]
-    assert cluster.snapshot("offline").configz["maxPods"] == 58
+    assert cluster.snapshot("offline").configz["maxPods"] == 208
 
 
 def test_a_deleted_node_is_drift(cluster):
@@ -304,7 +305,7 @@ def versions(rig, binary):
         converge fewest fewest --upgrade
         rig-snapshot fewest
     """
-    return run_script(rig, binary, "1.29.4", script, requests, cluster_kubelet=shared)
+    return run_script(rig, binary, "1.29.4", script, requests, STEADY_NODE, cluster_kubelet=shared)
 
 
 def test_a_kubeadm_that_is_too_new_is_refused(versions):

@@ -256,7 +256,7 @@ def test_a_runtime_that_does_not_restart_fails_with_its_reason(changes):
     finished(changes, "runtime", 62)
 
 
-def test_an_outdated_kubelet_gets_a_warning_until_it_is_restarted(changes):
-    assert "kubelet-outdated" in codes(response(changes, "outdated"), "warning")
+def test_an_outdated_kubelet_fails_the_run_until_it_is_upgraded(changes):
+    assert codes(response(changes, "outdated", STEP_FAILED), "error") == ["kubelet-outdated"]
     assert "v1.29.4" in changes.snapshot("outdated").text("kubelet.version")
     assert "kubelet-outdated" not in codes(response(changes, "upgraded"), "warning")
