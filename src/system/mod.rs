@@ -4,7 +4,6 @@ mod call;
 mod connection;
 mod cri;
 mod disk;
-mod grpc;
 mod host;
 mod https;
 mod lock;
