@@ -74,10 +74,18 @@ pub fn status(
         if let Some(finding) = assessment.lacks_network_plugin {
             report.add(finding).severity = Severity::Error;
         }
-        for finding in
-            assessment.differences.into_iter().map(drift::Difference::finding).chain(assessment.remarks)
-        {
+        for difference in assessment.differences {
+            let mut finding = difference.finding();
+            // These two are drift like any other, unless `allow` names them.
+            if [Code::KubeletOutdated, Code::NodeObjectUnchanged].contains(&finding.code)
+                && !report.waivers.name(&finding)
+            {
+                finding.code = Code::Drift;
+            }
             report.add(finding);
+        }
+        for remark in assessment.remarks {
+            report.add(remark);
         }
         if known.is_joined() && matches!(requested, Requested::Nothing) {
             let message = "No request is on record, so no setting is compared.";

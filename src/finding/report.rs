@@ -213,7 +213,7 @@ impl Waivers {
     }
 
     /// Whether an entry of `allow` refers to the finding.
-    fn name(&self, finding: &Finding) -> bool {
+    pub fn name(&self, finding: &Finding) -> bool {
         let is_about = |name: &str| {
             let name = name.trim().trim_start_matches('-');
             let ends_with_name = |whole: &str| {

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use super::{LiveSetting, live_settings};
 use crate::catalog::Release;
-use crate::cluster::{NodeAccess, NodeHealth, NodeObject, Obstacle, Readiness, Upkeep, WantedNode};
 use crate::files::FileError;
 use crate::finding::{Code, Finding, Place, Report, Severity, listed};
 use crate::node::Membership;
@@ -15,11 +14,11 @@ use crate::resolve::{ConfigSource, KnownNode};
 use crate::settings::Base;
 use crate::types::Version;
 use crate::validate;
-use crate::validate::cluster::{by_hand, deleted_node, not_asked, not_marked};
+use crate::validate::cluster::deleted_node;
 use crate::validate::drain::DrainOutlook;
 use crate::validate::identity::NEW_CERTIFICATE;
 
-const CONVERGE: &str = "Run `kubejoin converge` with the node's request.";
+pub(super) const CONVERGE: &str = "Run `kubejoin converge` with the node's request.";
 const RESTART: &str =
     "Undo the edit. Or, to put it into effect, run `kubejoin converge` with the node's request.";
 
@@ -81,7 +80,7 @@ impl Difference {
 
 const LABELS_DIFFER: &str = "The Node's labels or taints are not as requested.";
 
-fn drift(message: impl Into<String>, help: impl Into<String>) -> Finding {
+pub(super) fn drift(message: impl Into<String>, help: impl Into<String>) -> Finding {
     error(Code::Drift, message, help)
 }
 
@@ -203,114 +202,6 @@ impl Assessment {
             self.differences.push(Difference::Other(error));
         }
         Ok(if is_sound { judged } else { None })
-    }
-
-    fn node_object(&mut self, known: &KnownNode<'_>, judged: Option<&Judged>) -> Result<(), FileError> {
-        let worker = judged.map(|judged| &judged.worker);
-        let cluster = match &known.observed.cluster {
-            None => return Ok(()),
-            Some(Ok(cluster)) => cluster,
-            Some(Err(obstacle)) => {
-                self.differences.push(Difference::Other(not_asked(obstacle)));
-                return Ok(());
-            }
-        };
-        let access = &cluster.access;
-        let node = match (&cluster.node, &cluster.lease) {
-            (Err(error), _) | (_, Err(error)) => {
-                self.differences
-                    .push(Difference::Other(not_asked(&Obstacle::of_call(&access.connection, error))));
-                return Ok(());
-            }
-            (Ok(Some(node)), _) => node,
-            (Ok(None), _) => {
-                if worker.is_none_or(|worker| worker.registers_node()) {
-                    self.differences.push(Difference::NoNode(access.name.clone()));
-                }
-                return Ok(());
-            }
-        };
-        if node.is_cordoned_by_kubejoin() {
-            let message = "The Node is still cordoned, because kubejoin drained it.";
-            self.differences.push(Difference::Other(drift(message, CONVERGE)));
-        }
-        if let Some(health) = known.observed.node_health() {
-            self.node_health(&health, &access.name);
-        }
-        if let Some(worker) = worker {
-            self.labels_and_taints(node, &worker.wanted_node.on_node(known)?, access);
-        }
-        Ok(())
-    }
-
-    fn node_health(&mut self, health: &NodeHealth, name: &str) {
-        let finding = |severity, message, help: &str| {
-            Finding::new(severity, Code::NodeNotReady, &Place::default(), message, help.to_owned())
-        };
-        match health.readiness {
-            Readiness::Ready => {}
-            Readiness::LacksNetworkPlugin => {
-                let help =
-                    "Install a network plugin in the cluster, or see why its pod does not run on this node.";
-                self.lacks_network_plugin = Some(finding(Severity::Warning, health.explain(name), help));
-            }
-            Readiness::NotReady | Readiness::Unheard => {
-                let help = "`journalctl -u kubelet` says more.";
-                self.differences.push(Difference::Other(finding(
-                    Severity::Error,
-                    health.explain(name),
-                    help,
-                )));
-            }
-        }
-        if !health.pressures.is_empty() {
-            let message =
-                format!("The Node {name} has {}, so it evicts pods.", listed(&health.pressures, "and"));
-            let help = "Free enough on the machine, or lower the eviction thresholds.".to_owned();
-            self.remarks.push(Finding::new(
-                Severity::Warning,
-                Code::ExceedsMachine,
-                &Place::default(),
-                message,
-                help,
-            ));
-        }
-    }
-
-    fn labels_and_taints(&mut self, node: &NodeObject, wanted: &WantedNode, access: &NodeAccess) {
-        let due = node.due(wanted);
-        let permitted = node.permitted(wanted, access);
-        let left_alone = node.differences(wanted).without(&due);
-        let for_admin = due.without(&permitted);
-        if !permitted.is_empty() {
-            self.differences.push(Difference::LabelsOrTaints(by_hand(&permitted, &access.name)));
-        }
-        if !for_admin.is_empty() {
-            self.differences.push(if access.is_admin {
-                Difference::Other(not_marked(&for_admin, &access.name))
-            } else {
-                Difference::NeedsAdministrator(by_hand(&for_admin, &access.name))
-            });
-        }
-        if !left_alone.is_empty() {
-            let message = if wanted.upkeep == Upkeep::Untouched {
-                "The Node's labels or taints are not as requested, and configure_node is false."
-            } else {
-                "Someone has changed requested labels or taints since they arrived, so they are left alone."
-            };
-            let help = format!(
-                "To have them as requested, set configure_node to true, or run {}.",
-                by_hand(&left_alone, &access.name)
-            );
-            self.remarks.push(Finding::new(
-                Severity::Note,
-                Code::NodeObjectUnchanged,
-                &Place::default(),
-                message.into(),
-                help,
-            ));
-        }
-        self.lacks_marks = wanted.upkeep != Upkeep::Untouched && !node.marks_due(wanted, access).is_empty();
     }
 
     fn settings(&mut self, judged: Judged, known: &KnownNode<'_>) -> Result<(), FileError> {

@@ -15,6 +15,7 @@ mod keep_node;
 pub mod leave;
 mod live_settings;
 mod live_values;
+mod node_drift;
 mod phase;
 mod restart;
 mod roll_back;

@@ -1,7 +1,7 @@
 //! The pods that a restarted kubelet would fail. It admits them all afresh, and heeds no disruption budget.
 
 use super::drain::{DrainReason, RESTART, Transition};
-use super::hardware::threshold;
+use super::hardware::left_for_pods;
 use crate::catalog::{field, flag};
 use crate::cluster::{Pod, pods};
 use crate::files::{FileError, Files, paths};
@@ -109,9 +109,7 @@ impl Resource {
     /// `None` where the machine's size is not known, or the kubelet does not count the resource.
     fn allocatable(self, effective: Effective<'_>, known: &KnownNode<'_>) -> Result<Option<f64>, FileError> {
         let cpus = known.facts.cpus.as_ref().map(|online| online.0.len() as f64);
-        let left_of = |capacity: Quantity, signal: &str| {
-            capacity.0 - effective.reserved(self.name()) - threshold(effective, signal, capacity)
-        };
+        let left_of = |capacity, signal| left_for_pods(effective, self.name(), signal, capacity);
         let left = match self {
             Self::Pods => {
                 let most = effective.integer(field::MAX_PODS) as f64;
@@ -210,9 +208,10 @@ impl Admission<'_> {
                     "{leaves}, which is less than before. The cluster does not list the node's pods, so they may not fit."
                 )
             }
-            KnownPods::AtMost(count)
-                if falls && *count as f64 > if resource == Resource::Pods { room } else { 0.0 } =>
-            {
+            KnownPods::AtMost(count) if resource == Resource::Pods && *count as f64 <= room => {
+                return Ok(None);
+            }
+            KnownPods::AtMost(1..) if falls => {
                 format!(
                     "{leaves}, which is less than before. Only `converge` can ask the cluster whether the node's pods fit."
                 )

@@ -22,6 +22,11 @@ pub fn threshold(effective: Effective<'_>, signal: &str, capacity: Quantity) -> 
     }
 }
 
+/// What the reservations and the hard threshold leave of memory or of storage.
+pub fn left_for_pods(effective: Effective<'_>, resource: &str, signal: &str, capacity: Quantity) -> f64 {
+    capacity.0 - effective.reserved(resource) - threshold(effective, signal, capacity)
+}
+
 /// The kubelet exits when more is kept from pods than there is. Exactly as much passes.
 pub fn capacity(validator: &mut Validator<'_>, (resource, signal): (&str, &str), capacity: Quantity) {
     let reserved = validator.effective.reserved(resource);

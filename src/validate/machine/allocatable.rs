@@ -9,7 +9,7 @@ use crate::observe::Observed;
 use crate::render::Allocatable;
 use crate::resolve::Worker;
 use crate::types::Quantity;
-use crate::validate::hardware::{capacity, threshold};
+use crate::validate::hardware::{capacity, left_for_pods};
 use crate::validate::validator::Validator;
 
 impl Allocatable {
@@ -23,11 +23,10 @@ impl Allocatable {
             Some(Seen::Present(amount)) => amount.0,
             _ => 0.0,
         };
-        let kept =
-            effective.reserved("memory") + huge_pages + threshold(effective, "memory.available", memory);
+        let left = left_for_pods(effective, "memory", "memory.available", memory) - huge_pages;
         Some(Self {
             cpu: Quantity((cpus - effective.reserved_cpu()).max(0.0)).as_cpu(),
-            memory: Quantity((memory.0 - kept).max(0.0).floor()),
+            memory: Quantity(left.max(0.0).floor()),
         })
     }
 }

@@ -203,9 +203,11 @@ pub fn withdraw_fatal_pause_image(world: &mut World) {
 
 /// Once the record is deleted, a flag of an earlier request cannot be told from someone else's.
 pub fn withdraw_fatal_flag(world: &mut World) {
-    let flag = format!("--port={FATAL_PORT}");
-    if let Some(text) = world.files.text(FLAGS_FILE).filter(|text| text.contains(&flag)) {
-        world.files.write(FLAGS_FILE, &text.replace(&flag, ""));
+    // The policy is fatal once the request no longer reserves a CPU for it.
+    for flag in [&format!("--port={FATAL_PORT}"), "--cpu-manager-policy=static"] {
+        if let Some(text) = world.files.text(FLAGS_FILE).filter(|text| text.contains(flag)) {
+            world.files.write(FLAGS_FILE, &text.replace(flag, ""));
+        }
     }
 }
 

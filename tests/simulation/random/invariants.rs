@@ -93,15 +93,20 @@ pub struct Judge {
     healthy_request: Option<Request>,
     /// Only the record knew the cgroup driver of a kubelet that is older than its files.
     has_lost_record: bool,
+    /// Only the record knew that a taint in the kubelet's files was added after the Node registered.
+    may_lack_taint: bool,
 }
 
 impl Judge {
     pub fn note(&mut self, edit: Edit) {
         let Edit::ByHand(edit) = edit else { return };
         match edit {
-            HandEdit::DeleteRecord => *self = Self { has_lost_record: true, ..Self::default() },
+            HandEdit::DeleteRecord => {
+                *self = Self { has_lost_record: true, may_lack_taint: true, ..Self::default() }
+            }
             HandEdit::FatalDropIn => {
-                *self = Self { has_lost_record: self.has_lost_record, ..Self::default() }
+                self.is_repair_due = false;
+                self.healthy_request = None;
             }
             HandEdit::MaxPodsInConfig
             | HandEdit::MaxPodsInOwnDropIn(_)
@@ -113,7 +118,7 @@ impl Judge {
 
     pub fn check(&mut self, case: &Case<'_>) -> Result<(), Violation> {
         changes_nothing(case)?;
-        success_is_true(case)?;
+        success_is_true(case, self.may_lack_taint)?;
         if let Some(loss) = belongings::lost(case.before, case.after, case.is_member()) {
             return Invariant::NothingIsLost.broken(loss);
         }
@@ -193,7 +198,7 @@ fn changes_nothing(case: &Case<'_>) -> Result<(), Violation> {
     Ok(())
 }
 
-fn success_is_true(case: &Case<'_>) -> Result<(), Violation> {
+fn success_is_true(case: &Case<'_>, may_lack_taint: bool) -> Result<(), Violation> {
     let request = &case.invocation.request;
     let claims_sync = case.run.is_in_sync() && case.invocation.takes_request();
     if !(claims_sync || case.run.status == Some(0) && case.invocation.may_restart()) {
@@ -207,7 +212,7 @@ fn success_is_true(case: &Case<'_>) -> Result<(), Violation> {
     if let Some(unmet) = request.unmet(case.after) {
         return Invariant::SuccessIsTrue.broken(unmet);
     }
-    match request.unmet_on_node(case.after) {
+    match request.unmet_on_node(case.after, may_lack_taint) {
         Some(unmet) => Invariant::NodeIsAsRequested.broken(unmet),
         None => Ok(()),
     }

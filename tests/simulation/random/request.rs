@@ -124,7 +124,7 @@ impl Request {
     }
 
     /// The same for the Node object.
-    pub fn unmet_on_node(&self, world: &World) -> Option<String> {
+    pub fn unmet_on_node(&self, world: &World, may_lack_taint: bool) -> Option<String> {
         let options = self.options();
         let name = options["node_name"].as_str().or(world.certified_name()).unwrap_or("worker");
         let Some(node) = world.cluster.nodes.get(name) else {
@@ -136,7 +136,7 @@ impl Request {
             return Some("the cluster does not hear from the kubelet".into());
         }
         let has_taint = node["spec"]["taints"].as_array().is_some_and(|taints| !taints.is_empty());
-        if self.0.contains(&Wish::Taint) && !has_taint {
+        if self.0.contains(&Wish::Taint) && !has_taint && !may_lack_taint {
             return Some("the Node lacks its taint".into());
         }
         let wanted = options["node_labels"].get("pool")?;

@@ -129,7 +129,8 @@ def test_a_passing_fault_is_tried_again(outcome, name):
 def test_a_change_at_the_same_moment_survives(outcome):
     assert synced(outcome("race"))
     node = outcome("race").node
-    assert node["metadata"]["labels"] == {"theirs": "new", "added": "too", "ours": "set"}
+    labels = {key: value for key, value in node["metadata"]["labels"].items() if "kubejoin" not in key}
+    assert labels == {"theirs": "new", "added": "too", "ours": "set"}
     assert {taint["key"] for taint in node["spec"]["taints"]} == {"theirs", "ours"}
 
 
