@@ -42,7 +42,9 @@ impl Assessment {
             let message = "The Node is still cordoned, because kubejoin drained it.";
             self.differences.push(Difference::Other(drift(message, CONVERGE)));
         }
-        if let Some(health) = known.observed.node_health() {
+        // A kubelet that is down has its own finding.
+        let is_up = known.observed.service().is_some_and(|service| service.is_up);
+        if is_up && let Some(health) = known.observed.node_health() {
             self.node_health(&health, &access.name);
         }
         if let Some(worker) = worker {

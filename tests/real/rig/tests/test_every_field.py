@@ -51,7 +51,9 @@ def test_every_field_is_live(worker, binary, version, route):
         request["kubelet_config_route"] = "patch" if version >= "1.30" else "flags"
     fields = accepted_fields(binary, request)
     assert len(leaves(fields)) > 50
-    run = worker.run(version, "join first", {"first": request | kubelet(**fields)}, STOCK_RUNTIME, timeout=120)
+    run = worker.run(
+        version, "join first", {"first": request | kubelet(**fields)}, STOCK_RUNTIME, timeout=120
+    )
 
     live = leaves(run.snapshot("first").configz)
     # /configz leaves out false and zero, and gives a flush frequency in nanoseconds in some releases.

@@ -58,7 +58,7 @@ def test_each_parameter_becomes_its_flag_also_when_nothing_is_due(puppet, binary
     puppet.apply(
         worker(root, **switches, join_timeout=3, health_timeout=2, health_period=0), expect=UNCHANGED
     )
-    always = {"converge", "--output", "json", "--diff", f"--root={root}", "-"}
+    always = {"converge", "--output", "json", "--diff", "--caller=class", f"--root={root}", "-"}
     assert calls() == [
         always | {"--health-timeout=120", "--health-period=10"},
         always
