@@ -16,7 +16,8 @@ SCRIPT = """
     record synced sync-node "${admin[@]}" /opt/requests/tainted.json
     converge arrived tainted
     rig-api /api/v1/nodes/worker >arrived.node
-    api_patch /api/v1/nodes/worker '{"metadata": {"annotations": {"kubejoin/owned-taints": "[\\"quarantine:NoSchedule\\"]"}}}'
+    api_patch /api/v1/nodes/worker '{"metadata": {"annotations":
+        {"kubejoin/owned-taints": "[\\"quarantine:NoSchedule\\"]"}}}'
     record forged sync-node "${admin[@]}" /opt/requests/plain.json
     rig-api /api/v1/nodes/worker >forged.node
     api_patch /api/v1/nodes/worker '{"spec": {"taints": null}}'
