@@ -25,7 +25,14 @@ impl Verdict<'_> {
         run.node_name = observed.node_name().or_else(|| summary.node_name.clone());
         run.needs_token = summary.needs_token;
         outcome.changed |= summary.needs_token && self.task.is_dry_run;
-        if !outcome.joined || self.history.round(Phase::KeepNode).is_none() {
+        if self.history.round(Phase::KeepNode).is_none() {
+            return;
+        }
+        // A node whose membership cannot be read must not pass for one that has not joined.
+        if let Some(error) = &observed.join.error {
+            return report.add_once(error.finding());
+        }
+        if !outcome.joined {
             return;
         }
         let service = match &observed.service {

@@ -2,8 +2,11 @@
 
 use serde_json::{Value as Json, json};
 
+use super::request::{Request, Wish};
 use crate::model::paths::{CONFIG_FILE, CONTAINERD_CONFIG, DEFAULTS_FILE, DROP_IN, FLAGS_FILE, RECORD};
-use crate::model::{Cluster, FATAL_PAUSE_IMAGE, FATAL_PORT, Version, World, merge, parse_yaml, to_yaml};
+use crate::model::{
+    Cluster, FATAL_PAUSE_IMAGE, FATAL_PORT, UNHEARD_CONTENT_TYPE, Version, World, merge, parse_yaml, to_yaml,
+};
 
 pub const THEIR_FIELD: &str = "containerLogMaxFiles";
 pub const THEIR_FLAG: &str = "--node-status-max-images=20";
@@ -204,10 +207,20 @@ pub fn withdraw_fatal_pause_image(world: &mut World) {
 /// Once the record is deleted, a flag of an earlier request cannot be told from someone else's.
 pub fn withdraw_fatal_flag(world: &mut World) {
     // The policy is fatal once the request no longer reserves a CPU for it.
-    for flag in [&format!("--port={FATAL_PORT}"), "--cpu-manager-policy=static"] {
+    let unheard = format!("--kube-api-content-type={UNHEARD_CONTENT_TYPE}");
+    for flag in [&format!("--port={FATAL_PORT}"), &unheard, "--cpu-manager-policy=static"] {
         if let Some(text) = world.files.text(FLAGS_FILE).filter(|text| text.contains(flag)) {
             world.files.write(FLAGS_FILE, &text.replace(flag, ""));
         }
+    }
+}
+
+/// An administrator removes an unmarked taint only on the word of the record.
+pub fn withdraw_unmarked_taint(world: &mut World, request: &Request) {
+    if let Some(name) = world.certified_name()
+        && !request.0.contains(&Wish::Taint)
+    {
+        world.cluster.patch_node(name, &json!({"spec": {"taints": null}}), "kubectl");
     }
 }
 

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::edit::{
     Edit, HandEdit, withdraw_edits_of_config, withdraw_fatal_flag, withdraw_fatal_pause_image,
-    withdraw_obstacles,
+    withdraw_obstacles, withdraw_unmarked_taint,
 };
 use super::invariants::{Case, Invariant, Judge, Violation};
 use super::invocation::{Command, Flag, Invocation};
@@ -55,6 +55,13 @@ impl Player {
                 Event::Run(invocation) => _ = self.run(invocation)?,
                 Event::Edit(edit) => self.edit(*edit),
             }
+        }
+        let deletes_record = |event: &Event| match event {
+            Event::Run(invocation) => invocation.command == Command::Leave,
+            Event::Edit(edit) => *edit == Edit::ByHand(HandEdit::DeleteRecord),
+        };
+        if sequence.events.iter().any(deletes_record) {
+            withdraw_unmarked_taint(&mut self.machine.world(), &sequence.last_request);
         }
         if sequence.events.contains(&Event::Edit(Edit::ByHand(HandEdit::DeleteRecord))) {
             self.wait(1);

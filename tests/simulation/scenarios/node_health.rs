@@ -119,3 +119,19 @@ fn a_waived_fault_does_not_count_against_the_status() {
     node.run(&request).ends(0, "warning drift: maxPods is 44");
     node.status(&request).ends(0, "warning node-object-unchanged: a:NoSchedule");
 }
+
+#[test]
+fn no_failed_call_makes_a_due_taint_pass() {
+    let request = format!("{}, node_extra_taints: 'a:NoSchedule'", pods(50));
+    let joined = Node::joined();
+    for number in 1.. {
+        let node = Node::bare();
+        *node.world() = joined.world().clone();
+        let run = node.run_with(&request, Mishap::Failure, Point::Call { after_write: 1, number });
+        assert_ne!(run.status, Some(0), "{:?}", run.struck);
+        if run.struck.is_none() {
+            assert!(number > 20);
+            break;
+        }
+    }
+}
