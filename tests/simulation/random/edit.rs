@@ -217,10 +217,11 @@ pub fn withdraw_fatal_flag(world: &mut World) {
 
 /// An administrator removes an unmarked taint only on the word of the record.
 pub fn withdraw_unmarked_taint(world: &mut World, request: &Request) {
-    if let Some(name) = world.certified_name()
-        && !request.0.contains(&Wish::Taint)
-    {
-        world.cluster.patch_node(name, &json!({"spec": {"taints": null}}), "kubectl");
+    if request.0.contains(&Wish::Taint) {
+        return;
+    }
+    for name in Vec::from_iter(world.cluster.nodes.keys().cloned()) {
+        world.cluster.patch_node(&name, &json!({"spec": {"taints": null}}), "kubectl");
     }
 }
 
