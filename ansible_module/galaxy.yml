@@ -1,7 +1,7 @@
 ---
 namespace: kubejoin
 name: kubeadm
-version: 0.1.0
+version: 0.2.0
 description: Joins a Kubernetes worker with kubeadm and gives it its own checked kubelet settings
 readme: README.md
 authors:

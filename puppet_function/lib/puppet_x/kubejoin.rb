@@ -4,7 +4,7 @@ module PuppetX
   # What the functions, the fact and the class share. Rules about Kubernetes stay in the binary.
   module Kubejoin
     # Agents get lib/ but not metadata.json, so the version stands here too.
-    VERSION = '0.1.0'
+    VERSION = '0.2.0'
 
     # A failure whose message is fit for logs and reports.
     class Error < StandardError; end
