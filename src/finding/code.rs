@@ -69,6 +69,7 @@ codes! {
     FlagHasField, "flag-has-field", ByCode, "A flag has a config field, which upstream prefers.";
     SentAsFlag, "sent-as-flag", ByCode, "The node's kubelet has no such field yet, or would not read it as meant, so the setting is passed as a flag.";
     UpgradeNeedsPatches, "upgrade-needs-patches", ByCode, "`kubeadm upgrade node` wipes patched values unless it is given `--patches`.";
+    FilesNotEnough, "files-not-enough", ByCode, "The files that kubejoin gives, and the join command, do not deliver the whole request.";
     RouteChange, "route-change", ByCode, "From this release on, kubejoin delivers settings to the kubelet in another way.";
 
     UnknownField, "unknown-field", ByName, "The node's kubelet has no such config field, and would ignore it.";

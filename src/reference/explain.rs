@@ -1,5 +1,6 @@
 //! `kubejoin explain`: everything that goes by one name.
 
+use super::details;
 use crate::catalog::{
     Dated, FIELDS, FLAGS, Field, Flag, GATED_SETTINGS, GATES, Gate, KubeletDefault, Range, Release, Stage,
     Vocabulary, rows,
@@ -149,5 +150,10 @@ fn finding(code: Code) -> Vec<String> {
         true => format!("{name} or {name}:NAME in allow makes it a warning, also under strict."),
         false => "As an error, it cannot be allowed.".to_owned(),
     };
-    vec![format!("{name}: a finding code"), code.explanation().to_owned(), waiver]
+    let mut lines = vec![format!("{name}: a finding code"), code.explanation().to_owned(), waiver];
+    for text in details::of(code) {
+        lines.push(String::new());
+        lines.extend(text.lines().map(str::to_owned));
+    }
+    lines
 }

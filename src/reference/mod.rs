@@ -1,5 +1,6 @@
 //! What kubejoin knows, for people and for editors.
 
+mod details;
 mod explain;
 mod schema;
 
