@@ -45,13 +45,9 @@ fn answer_task(mut arguments: Map, stand_in: Option<&System>, mut report: Report
     let diff = switch("_ansible_diff");
     arguments.retain(|key, _| !key.starts_with(PREFIX));
     let mut taken = Arguments { given: &mut arguments, report: &mut report };
+    let call = Call::take_from(&mut taken);
     let root = taken.path("root", "the path of a folder");
     let turn_follows = taken.switch("_kubejoin_turn_follows", false);
-    let call = Call {
-        command: taken.command(),
-        caller: taken.caller(),
-        has_request: taken.switch("_kubejoin_has_request", false),
-    };
     missing_request::near_miss(&taken.variables(), &mut report);
     if report.refuses() {
         return Answer::new(refusal(report), Map::new(), |_| {});
@@ -59,12 +55,12 @@ fn answer_task(mut arguments: Map, stand_in: Option<&System>, mut report: Report
     let options = Options { root: root.as_deref(), dry_run, diff, stand_in };
     if turn_follows {
         let preview = call.run(arguments.clone(), Options { dry_run: true, ..options }, report.clone());
-        if needs_turn(&preview, call.command()) {
+        if needs_turn(&preview, &call.command) {
             return waiting_for_turn();
         }
     }
     let response = call.run(arguments.clone(), options, report);
-    let command = call.command().replace('_', "-");
+    let command = call.command.replace('_', "-");
     Answer::new(response, arguments, |response| wording::adapt(response, call.caller, &command))
 }
 
@@ -88,22 +84,31 @@ fn waiting_for_turn() -> Answer {
     answer
 }
 
-/// What the action plugin says of a task.
+/// What a task runs, and who calls it.
 struct Call {
-    command: Option<String>,
+    command: String,
     caller: Interface,
     /// Whether the task has `request`, which counts even if it is empty.
     has_request: bool,
 }
 
 impl Call {
-    fn command(&self) -> &str {
-        self.command.as_deref().unwrap_or("apply")
+    /// Only the collection's action plugins send `_kubejoin_command`.
+    fn take_from(taken: &mut Arguments<'_>) -> Self {
+        let (command, caller) = match taken.collection_command() {
+            Some(command) => (command, taken.collection_caller()),
+            None => (taken.bare_command(), Interface::BareModule),
+        };
+        let has_request = taken.merge_request();
+        if caller == Interface::BareModule && !taken.report.refuses() {
+            taken.refuse_flags_of_converge(&command);
+        }
+        Self { command, caller, has_request }
     }
 
     fn run(&self, mut arguments: Map, options: Options<'_>, mut report: Report) -> Response {
         let mut taken = Arguments { given: &mut arguments, report: &mut report };
-        match self.command() {
+        match self.command.as_str() {
             "facts" => commands::facts(options.root),
             "rollback" => commands::rollback(options, &mut Silent),
             "apply" => match self.refuse_missing_request(&taken, options) {

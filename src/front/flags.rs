@@ -110,6 +110,9 @@ pub enum Field {
 #[serde(rename_all = "kebab-case")]
 pub enum Interface {
     CommandLine,
+    /// The binary itself, in a playbook's `library` folder.
+    BareModule,
+    /// A module of the collection.
     Module,
     Role,
     Class,

@@ -6,10 +6,12 @@ use std::time::Duration;
 use clap::ValueEnum;
 
 use super::cli_flags::seconds;
-use super::flags::{Asked, Field, Flags, Interface};
+use super::flags::{Asked, CONVERGE, Field, Flags, Interface};
 use crate::document::{Content, Map, Value};
 use crate::finding::{Code, Place, Report};
 use crate::request::Layers;
+
+const BARE_COMMANDS: [&str; 3] = ["apply", "converge", "status"];
 
 /// Takes each argument that it reads out of the map, which leaves the request.
 pub struct Arguments<'a> {
@@ -26,15 +28,31 @@ impl Arguments<'_> {
         if is_refused { None } else { Some(layers) }
     }
 
+    /// Moves the options of `request` among the other arguments, which win. Tells whether the task has `request`.
+    pub fn merge_request(&mut self) -> bool {
+        let Some(request) = self.given.remove("request").filter(has_value) else { return false };
+        let Content::Map(options) = request.content else {
+            // The value is not shown, since it can hold a token.
+            let message = "request must be a dictionary of options.";
+            let help = "Pass a file's text through `from_yaml`. On ansible-core 2.14, a dictionary that holds \
+                        an unquoted date arrives as text: quote the date.";
+            self.report.error(Code::InvalidOption, &Place::option("request"), message, help);
+            return false;
+        };
+        for (name, value) in options {
+            self.given.entry(name).or_insert(value);
+        }
+        true
+    }
+
     /// The names of what has not been taken, and has a value.
     pub fn left(&self) -> impl Iterator<Item = &str> {
-        let has_value = |value: &Value| !value.is_null() && value.word() != Some("");
-        self.given.iter().filter(move |(_, value)| has_value(value)).map(|(name, _)| name.as_str())
+        self.given.iter().filter(|(_, value)| has_value(value)).map(|(name, _)| name.as_str())
     }
 
     /// `kind` ends the sentence "Give ...".
     fn take<T>(&mut self, name: &str, kind: &str, parse: impl FnOnce(&Value) -> Option<T>) -> Option<T> {
-        let value = self.given.remove(name).filter(|value| !value.is_null() && value.word() != Some(""))?;
+        let value = self.given.remove(name).filter(has_value)?;
         let parsed = parse(&value);
         if parsed.is_none() {
             let message = format!("{name} cannot be {}.", value.describe());
@@ -83,13 +101,37 @@ impl Arguments<'_> {
         asked
     }
 
+    /// The bare module's argument `command`.
+    pub fn bare_command(&mut self) -> String {
+        let parse = |value: &Value| BARE_COMMANDS.into_iter().find(|name| value.word() == Some(name));
+        self.take("command", "apply, converge or status", parse).unwrap_or("apply").to_owned()
+    }
+
+    /// Names the command that such an argument belongs to, which "is not an option" would not.
+    pub fn refuse_flags_of_converge(&mut self, command: &str) {
+        if command == "converge" {
+            return;
+        }
+        for flag in CONVERGE.rows {
+            let name = flag.name();
+            if command == "status" && name == "kubeconfig" {
+                continue;
+            }
+            if self.given.remove(&name).is_some_and(|value| has_value(&value)) {
+                let message = format!("{name} is not an argument of `command: {command}`.");
+                let help = "Remove it, or give `command: converge`.";
+                self.report.error(Code::InvalidOption, &Place::option(&name), message, help);
+            }
+        }
+    }
+
     /// What is no name comes back as its description, which names no command.
-    pub fn command(&mut self) -> Option<String> {
+    pub fn collection_command(&mut self) -> Option<String> {
         let value = self.given.remove("_kubejoin_command").filter(|value| !value.is_null())?;
         Some(value.word().map_or_else(|| value.describe(), str::to_owned))
     }
 
-    pub fn caller(&mut self) -> Interface {
+    pub fn collection_caller(&mut self) -> Interface {
         let parse = |value: &Value| Interface::from_str(value.word()?, false).ok();
         self.take("_kubejoin_caller", "role or module", parse).unwrap_or(Interface::Module)
     }
@@ -99,4 +141,9 @@ impl Arguments<'_> {
         let names = |value: &Value| value.items().iter().map(|name| name.text().map(str::to_owned)).collect();
         self.take("_kubejoin_variables", "a list of names", names).unwrap_or_default()
     }
+}
+
+/// On ansible-core 2.14, a template that gives null arrives as the empty string.
+fn has_value(value: &Value) -> bool {
+    !value.is_null() && value.word() != Some("")
 }

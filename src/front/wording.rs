@@ -1,6 +1,6 @@
 //! Findings name the command line's commands and flags. This puts them in the words of the wrapper that called.
 
-use super::flags::Interface::{self, Class, CommandLine, Module, Role, Task};
+use super::flags::Interface::{self, BareModule, Class, CommandLine, Module, Role, Task};
 use super::flags::{CONVERGE, Field, Flag, LEAVE};
 use crate::commands::Response;
 use crate::finding::{Code, listed};
@@ -99,10 +99,11 @@ impl Wording<'_> {
             (Role, "leave") => settings.push("`worker_state: absent`".to_owned()),
             (Role, "sync-node") => settings.push("`worker_token_host`".to_owned()),
             (Class, "leave") => settings.push("`ensure => absent`".to_owned()),
+            (BareModule, _) if command != self.command => settings.push(format!("`command: {command}`")),
             _ => {}
         }
         settings.extend(flags.iter().map(|flag| setting(caller, flag)));
-        let runner = runner(caller, command);
+        let runner = self.runner(caller, command);
         Some(match settings.is_empty() {
             true => runner,
             false if is_means && caller == self.caller && command == self.command => listed(settings, "and"),
@@ -112,7 +113,7 @@ impl Wording<'_> {
 
     fn lone_flag(&self, word: &str) -> Option<String> {
         match (word, self.caller) {
-            ("--dry-run", Role | Module) => return Some("--check".to_owned()),
+            ("--dry-run", Role | Module | BareModule) => return Some("--check".to_owned()),
             ("--dry-run", _) => return Some("--noop".to_owned()),
             ("--machine-id", _) => return Some("`machine_id`".to_owned()),
             // Elsewhere it is more often the kubelet's flag of that name.
@@ -123,19 +124,37 @@ impl Wording<'_> {
         let commands = if self.command == "leave" { ["leave", "converge"] } else { ["converge", "leave"] };
         let (command, flag) = commands.into_iter().find_map(|name| Some((name, find(name, word)?)))?;
         let caller = self.caller_with(command, &[flag]);
+        if caller == BareModule && command != self.command {
+            return Some(format!("`command: {command}` and {}", setting(caller, flag)));
+        }
         if caller == self.caller {
             return Some(setting(caller, flag));
         }
-        Some(format!("{} with {}", runner(caller, command), setting(caller, flag)))
+        Some(format!("{} with {}", self.runner(caller, command), setting(caller, flag)))
     }
 
-    /// What the class lacks, a task has. What the role lacks, a module has.
+    /// What the class lacks, a task has. What the role or the bare module lacks, a module of
+    /// the collection has.
     fn caller_with(&self, command: &str, flags: &[&Flag]) -> Interface {
         let has_flags = flags.iter().all(|flag| flag.is_in(self.caller));
         match self.caller {
             Class if !has_flags || ["status", "sync-node"].contains(&command) => Task,
             Role if !has_flags || command == "status" => Module,
+            BareModule if ["leave", "sync-node"].contains(&command) => Module,
             caller => caller,
+        }
+    }
+
+    fn runner(&self, caller: Interface, command: &str) -> String {
+        let name = command.replace('-', "_");
+        match caller {
+            Role => "the role".to_owned(),
+            Class => "the class".to_owned(),
+            Task => format!("the task `kubejoin::{name}`"),
+            BareModule => "this module".to_owned(),
+            Module if self.caller == BareModule => format!("the module `kubejoin.kubeadm.worker_{name}`"),
+            Module => format!("the module `worker_{name}`"),
+            CommandLine => format!("`kubejoin {command}`"),
         }
     }
 }
@@ -150,24 +169,13 @@ fn find(command: &str, word: &str) -> Option<&'static Flag> {
     flags.rows.iter().find(|flag| flag.long == long)
 }
 
-fn runner(caller: Interface, command: &str) -> String {
-    let name = command.replace('-', "_");
-    match caller {
-        Role => "the role".to_owned(),
-        Class => "the class".to_owned(),
-        Task => format!("the task `kubejoin::{name}`"),
-        Module => format!("the module `worker_{name}`"),
-        CommandLine => format!("`kubejoin {command}`"),
-    }
-}
-
 /// How the caller's user gives the flag.
 fn setting(caller: Interface, flag: &Flag) -> String {
     let (name, assign) = match caller {
         Role => (format!("worker_{}", flag.role_name()), ": "),
         Class => (flag.name(), " => "),
         Task => (flag.name(), "="),
-        Module | CommandLine => (flag.name(), ": "),
+        BareModule | Module | CommandLine => (flag.name(), ": "),
     };
     match flag.field {
         Field::Switch(_) => format!("`{name}{assign}{}`", !flag.long.starts_with("no-")),
@@ -176,10 +184,12 @@ fn setting(caller: Interface, flag: &Flag) -> String {
 }
 
 fn push_phrase(out: &mut String, phrase: &str) {
-    match phrase.strip_prefix("the ") {
-        Some(rest) if out.is_empty() || out.ends_with(". ") => *out += &format!("The {rest}"),
-        _ => out.push_str(phrase),
+    let starts_sentence = out.is_empty() || out.ends_with(". ");
+    let mut letters = phrase.chars();
+    if starts_sentence && let Some(first) = letters.next() {
+        out.push(first.to_ascii_uppercase());
     }
+    out.extend(letters);
 }
 
 #[cfg(test)]
@@ -193,6 +203,11 @@ mod tests {
             (Role, "converge", "Use `converge --drain`. Or", "Use `worker_drain: true`. Or"),
             (Module, "converge", "Use `converge --drain`.", "Use `drain: true`."),
             (Module, "apply", "Use `converge --drain`.", "Use the module `worker_converge` with `drain: true`."),
+            (BareModule, "converge", "Use `converge --drain`.", "Use `drain: true`."),
+            (BareModule, "apply", "Use `converge --drain`.", "Use this module with `command: converge` and `drain: true`."),
+            (BareModule, "status", "`kubejoin converge` cleans up.", "This module with `command: converge` cleans up."),
+            (BareModule, "apply", "To try again, use --retry.", "To try again, use `command: converge` and `retry: true`."),
+            (BareModule, "converge", "Run `kubejoin leave --yes`.", "Run the module `kubejoin.kubeadm.worker_leave`."),
             (Class, "converge", "Use `converge --drain`.", "Use the task `kubejoin::converge` with `drain=true`."),
             (Class, "converge", "To try again, use --retry.", "To try again, use `retry => true`."),
             (Task, "converge", "Give --force for pods", "Give `force=true` for pods"),

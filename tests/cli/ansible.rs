@@ -56,6 +56,37 @@ fn an_unknown_command_is_an_error_and_writes_nothing() {
 }
 
 #[test]
+fn the_bare_module_refuses_other_commands_and_misplaced_arguments() {
+    let cases = [
+        ("command: leave", "command", "Give apply, converge or status."),
+        ("command: [apply]", "command", "Give apply, converge or status."),
+        ("drain: true", "drain", "give `command: converge`"),
+        ("command: status, retry: true", "retry", "not an argument of `command: status`"),
+        ("request: 'token: abcdef.0123456789abcdef'", "request", "from_yaml"),
+    ];
+    for (arguments, path, words) in cases {
+        let node = Node::joined("1.34.3");
+        let before = node.tree();
+        let response = node.module(&format!("kubernetes_version: 1.34.3, fail_swap_on: false, {arguments}"));
+        response.assert_finding("error invalid-option", path);
+        let message = response["msg"].as_str().unwrap();
+        assert!(message.contains(words) && !message.contains("0123456789abcdef"), "{message}");
+        assert_eq!(node.tree(), before, "{arguments}");
+    }
+}
+
+#[test]
+fn an_option_beside_the_request_replaces_the_whole_option_in_it() {
+    let node = Node::joined("1.34.3");
+    let request = "{kubernetes_version: 1.34.3, fail_swap_on: false, kubelet_extra_config: {podsPerCore: 9}}";
+    node.module(&format!("request: {request}, kubelet_extra_config: {{maxPods: 57}}")).accepted();
+    let drop_in =
+        std::fs::read_to_string(node.path("/etc/kubernetes/kubelet.conf.d/50-kubejoin.conf")).unwrap();
+    assert!(drop_in.contains("maxPods: 57") && drop_in.contains("failSwapOn: false"), "{drop_in}");
+    assert!(!drop_in.contains("podsPerCore"), "{drop_in}");
+}
+
+#[test]
 fn tells_warnings_about_the_machine_from_those_about_the_request() {
     let node = Node::joined("1.34.3");
     let response = node

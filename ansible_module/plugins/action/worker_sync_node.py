@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..plugin_utils.action import RequestAction
+from ..plugin_utils.action import BinaryAction
 
 
-class ActionModule(RequestAction):
+class ActionModule(BinaryAction):
     """The module worker_sync_node."""
 
     COMMAND = "sync_node"

@@ -26,7 +26,7 @@ class BinaryAction(ActionBase):
     could not run KUBEJOIN_BIN or a binary on PATH.
     """
 
-    COMMAND: ClassVar[str | None] = None
+    COMMAND: ClassVar[str]
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         """Run the task."""
@@ -52,9 +52,9 @@ class BinaryAction(ActionBase):
             "_ansible_check_mode": bool(self._task.check_mode),
             "_ansible_diff": bool(self._task.diff),
             "_ansible_no_log": bool(self._task.no_log),
+            "_kubejoin_command": self.COMMAND,
         }
-        command = {"_kubejoin_command": self.COMMAND} if self.COMMAND else {}
-        return protocol.encode({**self.arguments(), **controls, **command})
+        return protocol.encode({**self.arguments(), **controls})
 
     def _run_binary(self) -> dict[str, Any]:
         input_file, stdin = self._provide_input()
@@ -133,25 +133,9 @@ class BinaryAction(ActionBase):
         return bool(self._connection.transport == "local")
 
     def _may_write_cache(self) -> bool:
-        return not (self._task.check_mode or self.arguments().get("root") or self._is_local())
-
-
-class RequestAction(BinaryAction):
-    """A command that takes a request, as task arguments or as one dictionary."""
-
-    def arguments(self) -> Mapping[str, Any]:
-        """Lay the task's other arguments over `request`."""
-        arguments = dict(super().arguments())
-        request = arguments.pop("request", None)
-        if request is None or request == "":
-            return arguments
-        if not isinstance(request, Mapping):
-            raise AnsibleActionFail(
-                "request must be a dictionary of options. On ansible-core 2.14, a dictionary "
-                "that holds an unquoted date arrives as text: quote the date."
-            )
-        # An empty request removes every setting, and a missing one must not.
-        return {**request, **arguments, "_kubejoin_has_request": True}
+        request = self._task.args.get("request")
+        has_root = self._task.args.get("root") or (isinstance(request, Mapping) and request.get("root"))
+        return not (self._task.check_mode or has_root or self._is_local())
 
 
 def _describe(outcome: Mapping[str, Any]) -> str:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from .action import RequestAction
+from .action import BinaryAction
 from .turns import Turns
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 TURN = "_kubejoin_turn"
 
 
-class RollingAction(RequestAction):
+class RollingAction(BinaryAction):
     """With `_kubejoin_turn: ask`, all hosts run at once, and one that would change only answers `needs_turn`.
 
     The role then runs those with `_kubejoin_turn: take`, in order.

@@ -110,7 +110,7 @@ impl Invocation {
     /// For the Ansible module.
     pub fn arguments(&self) -> Json {
         let mut arguments = json!({"_kubejoin_command": self.command_name(), "_ansible_check_mode": false});
-        arguments["_kubejoin_has_request"] = true.into();
+        arguments["request"] = json!({});
         for flag in &self.flags {
             merge(&mut arguments, &flag.argument());
         }

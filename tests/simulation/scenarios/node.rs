@@ -122,7 +122,7 @@ impl Node {
     pub fn command(&self, command: &str, request: &str, fault: Option<Fault>) -> Run {
         let mut arguments = json!({"_kubejoin_command": command, "_ansible_check_mode": false});
         // As on the command line, an empty request counts and findings name flags.
-        arguments["_kubejoin_has_request"] = true.into();
+        arguments["request"] = json!({});
         arguments["_kubejoin_caller"] = "command-line".into();
         merge(&mut arguments, &self.flags);
         merge(&mut arguments, &parse_yaml(&format!("{{{request}}}")).unwrap());

@@ -12,7 +12,7 @@ fn called_by(caller: &str, mut node: Node) -> Node {
 #[test]
 fn a_missing_request_removes_nothing_and_an_empty_one_everything() {
     let mut node = called_by("role", Node::joined());
-    node.flags["_kubejoin_has_request"] = false.into();
+    node.flags["request"] = json!(null);
     for command in ["converge", "apply"] {
         for request in ["", "kubelet_extra_config: null"] {
             node.command(command, request, None).expect(
@@ -24,17 +24,17 @@ fn a_missing_request_removes_nothing_and_an_empty_one_everything() {
     }
     assert_eq!(node.running("maxPods"), 50);
 
-    node.flags["_kubejoin_has_request"] = true.into();
+    node.flags["request"] = json!({});
     node.run("").ends(0, "");
     assert_ne!(node.running("maxPods"), 50);
-    node.flags["_kubejoin_has_request"] = false.into();
+    node.flags["request"] = json!(null);
     node.run("").expect(0, "", "");
 }
 
 #[test]
 fn a_missing_request_takes_no_label_or_taint_either() {
     let mut node = Node::bare().join("node_labels: {pool: blue}");
-    node.flags["_kubejoin_has_request"] = false.into();
+    node.flags["request"] = json!(null);
     node.run("").expect(1, "", "error settings-removed: would remove node_labels.");
     node.become_admin();
     node.command("sync_node", "node_name: worker", None).expect(

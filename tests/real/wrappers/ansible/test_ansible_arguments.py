@@ -8,7 +8,7 @@ from ansible_support import REQUEST, ROLE, SECRET, TOKEN, path_with, script
 DEFAULTS = {
     "_kubejoin_command": "converge",
     "_kubejoin_caller": "role",
-    "_kubejoin_has_request": True,
+    "request": {},
     "token_follows": False,
     "restart": True,
     "refresh": False,
@@ -65,7 +65,7 @@ def test_a_joined_node_takes_one_call_that_has_each_variable(controller, kubejoi
 
     controller.play(tasks, env=kubejoin)
 
-    assert calls(tmp_path) == [DEFAULTS, DEFAULTS | given | {"node_name": "a"}]
+    assert calls(tmp_path) == [DEFAULTS, DEFAULTS | given | {"request": {"node_name": "a"}}]
 
 
 def test_the_names_of_variables_are_sent_only_without_a_request(controller, kubejoin, tmp_path):
@@ -76,7 +76,7 @@ def test_the_names_of_variables_are_sent_only_without_a_request(controller, kube
     play = controller.play(tasks, env=kubejoin, check=False)
 
     misspelt, null = (call["_kubejoin_variables"] for call in calls(tmp_path))
-    assert not any("_kubejoin_has_request" in call for call in calls(tmp_path))
+    assert not any("request" in call for call in calls(tmp_path))
     assert "worker_conifg" in misspelt
     assert "worker_config" not in misspelt + null
     assert "'nowhere' is undefined" in play.failure
