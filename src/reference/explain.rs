@@ -1,6 +1,6 @@
 //! `kubejoin explain`: everything that goes by one name.
 
-use super::details;
+use super::details::{self, TOPICS, Topic};
 use crate::catalog::{
     Dated, FIELDS, FLAGS, Field, Flag, GATED_SETTINGS, GATES, Gate, KubeletDefault, Range, Release, Stage,
     Vocabulary, rows,
@@ -9,35 +9,59 @@ use crate::finding::{Code, listed, nearest, same_name};
 use crate::request::{Kind, OPTIONS, RequestOption};
 use crate::types::{Invalid, quoted};
 
+/// The name that lists every finding code.
+const FINDINGS: &str = "findings";
+
 pub fn explain(name: &str) -> Result<String, Invalid> {
     let name = name.trim().trim_start_matches('-').trim_start_matches("kubelet_extra_config.");
     let is_it = |known: &str| same_name(known, name);
+    if is_it(FINDINGS) {
+        return Ok(indented(&all_findings()));
+    }
+    let topics = TOPICS.iter().filter(|topic| is_it(topic.name)).map(topic);
     let options = OPTIONS.iter().filter(|option| is_it(option.name)).map(option);
     let fields = named(FIELDS, |row| is_it(row.path) || is_it(row.key())).map(field);
     let flags = named(FLAGS, |row| is_it(row.name)).map(flag);
     let gates = named(GATES, |row| is_it(row.name)).map(gate);
     let codes = Code::ALL.iter().filter(|code| is_it(code.name())).map(|code| finding(*code));
-    let mut found: Vec<Vec<String>> = options.chain(fields).chain(flags).chain(gates).chain(codes).collect();
-    found.extend(
-        Flag::renamed(name, Release::NEWEST)
-            .filter(|_| found.is_empty())
-            .map(|new| vec![format!("--{name}: a former name of the kubelet flag --{}", new.name)]),
-    );
+    let mut found: Vec<Vec<String>> =
+        topics.chain(options).chain(fields).chain(flags).chain(gates).chain(codes).collect();
+    if found.is_empty()
+        && let Some(new) = Flag::renamed(name, Release::NEWEST)
+    {
+        found.push(vec![format!("--{name}: a former name of the kubelet flag --{}", new.name)]);
+    }
     if !found.is_empty() {
-        return Ok(found.iter().map(|lines| lines.join("\n  ") + "\n").collect::<Vec<_>>().join("\n"));
+        return Ok(found.iter().map(|lines| indented(lines)).collect::<Vec<_>>().join("\n"));
     }
     let known = (OPTIONS.iter().map(|option| option.name))
         .chain(FIELDS.iter().map(Dated::name))
         .chain(FLAGS.iter().map(Dated::name))
         .chain(GATES.iter().map(Dated::name))
-        .chain(Code::ALL.iter().map(|code| code.name()));
-    let remedy = Field::with_go_name(name)
-        .or_else(|| nearest(name, known))
-        .map_or_else(|| "`kubejoin schema` lists them.".to_owned(), |meant| format!("Did you mean {meant}?"));
+        .chain(Code::ALL.iter().map(|code| code.name()))
+        .chain(TOPICS.iter().map(|topic| topic.name))
+        .chain([FINDINGS]);
+    let remedy = Field::with_go_name(name).or_else(|| nearest(name, known)).map_or_else(
+        || "`kubejoin explain findings` lists the codes, and `kubejoin schema` the rest.".to_owned(),
+        |meant| format!("Did you mean {meant}?"),
+    );
     Err(Invalid::new(
         format!("{} is not an option, config field, flag, feature gate or finding code.", quoted(name)),
         remedy,
     ))
+}
+
+/// Indents the lines under the first.
+fn indented(lines: &[String]) -> String {
+    let mut text = String::new();
+    for line in lines {
+        if !text.is_empty() && !line.is_empty() {
+            text.push_str("  ");
+        }
+        text.push_str(line);
+        text.push('\n');
+    }
+    text
 }
 
 /// The rows of each name that matches.
@@ -58,6 +82,12 @@ fn shortcut(setting: &str) -> Option<String> {
     Some(format!("The option {} sets it too.", RequestOption::for_setting(setting)?.name))
 }
 
+fn topic(topic: &Topic) -> Vec<String> {
+    let mut lines = vec![format!("{}: {}", topic.name, topic.title)];
+    lines.extend(details::of(topic.name));
+    lines
+}
+
 fn option(option: &RequestOption) -> Vec<String> {
     let mut lines = vec![format!("{}: an option of the request", option.name), option.description.to_owned()];
     lines.push(match option.kind {
@@ -66,6 +96,7 @@ fn option(option: &RequestOption) -> Vec<String> {
     });
     lines.extend(option.default.map(|default| format!("Default: {default}.")));
     lines.extend(option.setting.map(|setting| format!("It stands for the kubelet's {setting}.")));
+    lines.extend(details::of(option.name));
     lines
 }
 
@@ -151,9 +182,22 @@ fn finding(code: Code) -> Vec<String> {
         false => "As an error, it cannot be allowed.".to_owned(),
     };
     let mut lines = vec![format!("{name}: a finding code"), code.explanation().to_owned(), waiver];
-    for text in details::of(code) {
-        lines.push(String::new());
-        lines.extend(text.lines().map(str::to_owned));
+    lines.extend(details::of(name));
+    lines
+}
+
+/// Each code has one line, so that `grep` finds it whole.
+fn all_findings() -> Vec<String> {
+    let mut codes = Code::ALL.to_vec();
+    codes.sort_by_key(|code| code.name());
+    let width = codes.iter().map(|code| code.name().len()).max().unwrap_or_default();
+    let mut lines = vec![format!("{FINDINGS}: the code of every error, warning and note")];
+    for code in codes {
+        let waiver = if code.can_be_allowed() { "" } else { " It cannot be allowed." };
+        lines.push(format!("{:width$}  {}{waiver}", code.name(), code.explanation()));
     }
+    lines.push(String::new());
+    lines.push("`kubejoin explain CODE` gives the rules behind a code.".to_owned());
+    lines.push("`kubejoin explain severity` says when a fault of the machine is an error.".to_owned());
     lines
 }
