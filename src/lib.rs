@@ -44,7 +44,7 @@ mod validate;
 pub fn render(request: &[u8]) -> String {
     let mut report = finding::Report::default();
     let layers = request::Layers::read(&[document::Document { name: None, bytes: request }], &mut report);
-    serde_json::to_string(&commands::render(layers, report)).unwrap_or_default()
+    serde_json::to_string(&commands::render(layers, commands::Render::default(), report)).unwrap_or_default()
 }
 
 /// Runs the command line. It is here for the program's `main`, and is no stable interface.

@@ -19,7 +19,8 @@ impl Trust {
     /// `None` if the request lacks something that discovery needs.
     pub fn if_complete(asked: &Discovery) -> Option<Self> {
         let mut report = Report::default();
-        let trust = Self::of(&Discovery { token_follows: false, ..asked.clone() }, &mut report);
+        let trust =
+            Self::of(&Discovery { token_follows: false, is_postponed: false, ..asked.clone() }, &mut report);
         (!report.refuses()).then_some(trust)
     }
 
@@ -72,8 +73,9 @@ impl Trust {
                 "Give the CA's hash, or ca_cert or join_command. skip_ca_verification joins without one.",
             ),
         ];
+        let is_needed = !asked.token_follows && !asked.is_postponed;
         for (_, option, other_source, help) in
-            required.into_iter().filter(|(is_given, ..)| !is_given && !asked.token_follows)
+            required.into_iter().filter(|(is_given, ..)| is_needed && !is_given)
         {
             if ![option, other_source, "join_command", "discovery_file"]
                 .iter()

@@ -1,7 +1,7 @@
 //! `check`: the findings alone, for one release or for each minor release of an upgrade.
 
 use super::Response;
-use super::render::rendered;
+use super::render::Checked;
 use crate::catalog::{Behaviour, Release};
 use crate::finding::{Code, Finding, Given, Lacks, Place, Report, Severity};
 use crate::render::Rendered;
@@ -30,22 +30,20 @@ pub fn check(layers: Option<Layers>, asked: Check, mut report: Report) -> Respon
 
 impl Check {
     pub(super) fn request(self, layers: Option<Layers>, report: &mut Report) -> Option<Request> {
-        let mut layers = layers?;
-        if self.version.is_some() {
-            layers.remove("kubernetes_version");
-        }
-        let mut request = Request::read(layers, report);
+        let mut request = Request::for_version(layers?, self.version, report);
         request.discovery.token_follows = self.is_before_node;
-        if let Some(version) = self.version {
-            request.kubernetes_version =
-                Some(Given { value: version, at: Place::option("kubernetes_version") });
-            (request.host_facts.kubernetes_version, request.host_facts.kubelet_version) = (None, None);
+        let needs_credentials = !self.is_before_node && request.host_facts.joined != Some(true);
+        if needs_credentials && request.discovery.is_left_out(report) {
+            request.discovery.token_follows = true;
+            let message = "The request has no credentials, so only the rest of it is checked.";
+            let help = "To join a node, add join_command.";
+            report.note(Code::NotChecked, &Place::default(), message, help);
         }
         Some(request)
     }
 
     pub(super) fn judge(self, request: &Request, report: &mut Report) -> Option<(Target, Rendered)> {
-        let made = rendered(request, report);
+        let made = Checked::of(request, report).map(Checked::into_parts);
         if self.is_before_node {
             report.leave_to_node(Lacks::HostFact);
         }

@@ -40,6 +40,8 @@ pub fn converge(
         let Some(layers) = layers else { return Ok(None) };
         let mut request = Request::for_node(layers, report);
         request.discovery.token_follows = asked.token_follows;
+        request.discovery.is_postponed =
+            !asked.policy.join && !asked.token_follows && request.discovery.is_left_out(report);
         let admin = options.read_kubeconfig(asked.kubeconfig.as_deref())?;
         let task = Task {
             request: &request,

@@ -18,7 +18,14 @@ pub fn facts(root: Option<&Path>) -> Response {
         let observed = Observed::read(&System::open(root)?, &request, None, None);
         let known = KnownNode::new(&observed, &request);
         *outcome = Outcome::of_node(&known, &request);
-        host_facts = Some(known.facts);
+        let mut facts = known.facts.clone();
+        if known.is_joined()
+            && let Ok(kubelet) = &observed.kubelet
+        {
+            facts.kubelet_flags = Some(kubelet.flags_without_secrets());
+            facts.kubelet_config = kubelet.config_without_secrets();
+        }
+        host_facts = Some(facts);
         match observed.join.error {
             Some(error @ FileError::Io { .. }) => Err(error.into()),
             _ => Ok(None),

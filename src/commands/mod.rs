@@ -25,7 +25,7 @@ pub use fleet::{Fleet, FleetResponse};
 pub use leave::{Leave, leave};
 pub use missing_request::refuse_missing_request;
 pub use outcome::{Outcome, Run};
-pub use render::render;
+pub use render::{CallerUses, Render, render};
 pub use response::Response;
 pub use rollback::rollback;
 pub use status::{NodeStatus, status};

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Outcome;
 use crate::finding::{Code, Finding, Report, Severity};
 use crate::procedure::Failure;
-use crate::render::Rendered;
+use crate::render::{Remainder, Rendered};
 use crate::resolve::Target;
 use crate::types::{HostFacts, Version};
 
@@ -16,6 +16,9 @@ pub struct Response {
     pub api_version: Option<String>,
     #[serde(flatten)]
     pub rendered: Rendered,
+    /// Only `render` gives it, since the commands for a node see to these things themselves.
+    #[serde(flatten)]
+    pub remainder: Option<Remainder>,
     pub findings: Vec<Finding>,
     #[serde(flatten)]
     pub node: Option<Outcome>,
@@ -34,6 +37,7 @@ impl Response {
             kubernetes_version: target.map(|target| target.version),
             api_version: target.map(|target| target.api.api_version()),
             rendered: rendered.filter(|_| ok).unwrap_or_default(),
+            remainder: None,
             findings,
             node: None,
             host_facts: None,

@@ -86,6 +86,14 @@ impl Report {
         self.make_errors(|finding| finding.stops == Some(Stops::Setting));
     }
 
+    pub fn refuse_all(&mut self, code: Code) {
+        self.make_errors(|finding| finding.code == code);
+    }
+
+    pub fn remove(&mut self, code: Code) {
+        self.findings.retain(|finding| finding.code != code);
+    }
+
     fn make_errors(&mut self, is_fatal: impl Fn(&Finding) -> bool) {
         for finding in &mut self.findings {
             if is_fatal(finding) {

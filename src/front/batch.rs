@@ -8,7 +8,7 @@ use rustix::fs::FileType;
 
 use super::json_lines::{self, Line};
 use super::streams::unless_closed;
-use crate::commands::{self, Check, Fleet, FleetResponse, Response};
+use crate::commands::{self, Check, Fleet, FleetResponse, Render, Response};
 use crate::document::{Unreadable, Value};
 use crate::finding::Report;
 use crate::request::Layers;
@@ -31,13 +31,13 @@ impl Shared {
 
 /// When the reader closes the output, a file is still judged to its end for the exit status, but a pipe
 /// may have no end.
-pub fn render(shared: Shared) -> io::Result<u8> {
+pub fn render(shared: Shared, asked: Render) -> io::Result<u8> {
     const BETWEEN_UPDATES: Duration = Duration::from_millis(100);
     let answer = move |lines: &[Line]| {
         let (mut text, mut refused) = (Vec::new(), 0);
         for line in lines {
             let (layers, report) = shared.under(line.parse());
-            let response = commands::render(layers, report);
+            let response = commands::render(layers, asked, report);
             refused += usize::from(!response.ok);
             // Writing to memory cannot fail.
             let _ = serde_json::to_writer(&mut text, &response);

@@ -89,6 +89,15 @@ pub struct Files {
 pub struct Render {
     #[command(flatten)]
     pub input: Files,
+    /// Render for this release, whatever the request says
+    #[arg(long, value_name = "VERSION", value_parser = version)]
+    pub kubernetes_version: Option<Version>,
+    /// Refuse a request that the files and the join command do not deliver, unless host_facts show the rest in place
+    #[arg(long)]
+    pub files_only: bool,
+    /// The same for the join file alone. It carries the kubelet's settings as flags
+    #[arg(long, conflicts_with = "files_only")]
+    pub join_file_only: bool,
     /// json is the response; text shows the files, with the token
     #[arg(long, short, default_value = "json")]
     pub output: Output,

@@ -12,7 +12,7 @@ use super::progress::Printer;
 use super::streams::{self, print, print_json, unless_closed};
 use super::{ansible, flags, fleet_text, on_node, text};
 use crate::catalog::Release;
-use crate::commands::{self, Response};
+use crate::commands::{self, CallerUses, Response};
 use crate::document::write_yaml;
 use crate::finding::{Finding, Report, nearest};
 use crate::import;
@@ -97,7 +97,8 @@ fn bare(files: &[PathBuf]) -> io::Result<u8> {
             "{word} is neither a command nor a file. Did you mean `kubejoin {meant}`?"
         )));
     }
-    let response = commands::render(streams::layers(inputs.as_deref(), &mut report), report);
+    let layers = streams::layers(inputs.as_deref(), &mut report);
+    let response = commands::render(layers, commands::Render::default(), report);
     print_json(&response).map(|()| response.exit_status())
 }
 
@@ -113,16 +114,24 @@ fn read_shared(files: &[PathBuf]) -> io::Result<(Option<Layers>, Report)> {
 
 fn render(arguments: &Render) -> io::Result<u8> {
     let files = &arguments.input.files;
+    let caller_uses = if arguments.join_file_only {
+        CallerUses::JoinFile
+    } else if arguments.files_only {
+        CallerUses::Files
+    } else {
+        CallerUses::Everything
+    };
+    let asked = commands::Render { version: arguments.kubernetes_version, caller_uses };
     let (layers, report) = match if arguments.batch { read_shared(files)? } else { read_layers(files) } {
-        (Some(layers), report) if arguments.batch => return batch::render(Shared { layers, report }),
+        (Some(layers), report) if arguments.batch => return batch::render(Shared { layers, report }, asked),
         read => read,
     };
-    let response = commands::render(layers, report);
+    let response = commands::render(layers, asked, report);
     match arguments.output {
         Output::Json => print_json(&response)?,
         Output::Text => {
             print_findings(&response.findings)?;
-            print(&text::files(&response.rendered))?;
+            print(&text::files(&response))?;
         }
     }
     Ok(response.exit_status())

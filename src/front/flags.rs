@@ -17,7 +17,7 @@ use crate::plan::{DrainPolicy, Policy};
 #[rustfmt::skip]
 pub static CONVERGE: Flags = Flags { drains: false, rows: &[
     flag("no-join", Switch(|asked| &mut asked.policy.join),
-        "Write the files, but do not run `kubeadm join`.").not_in(&[Role]),
+        "Write the files, but do not run `kubeadm join`. With no credentials, as for an image, there is no join file.").not_in(&[Role]),
     flag("no-restart", Switch(|asked| &mut asked.policy.restart),
         "Restart nothing on a joined node. Each run reports the restarts that are due, until they happen."),
     flag("refresh", Switch(|asked| &mut asked.policy.refresh),

@@ -7,7 +7,7 @@ use anstyle::{AnsiColor, Style};
 use crate::commands::Response;
 use crate::finding::{Finding, Severity};
 use crate::plan::Action;
-use crate::render::Rendered;
+use crate::render::Remainder;
 use crate::types::shell_line;
 
 pub fn findings(out: &mut dyn Write, findings: &[Finding]) -> io::Result<()> {
@@ -78,13 +78,28 @@ pub fn verdict(out: &mut dyn Write, response: &Response) -> io::Result<()> {
 }
 
 /// One YAML stream, which `import` can read back.
-pub fn files(rendered: &Rendered) -> String {
+pub fn files(response: &Response) -> String {
+    let rendered = &response.rendered;
     let files = rendered
         .files
         .iter()
         .map(|file| format!("# {} (mode {:04o})\n{}\n", file.path, file.mode.0, file.content.trim_end()));
-    let command = rendered.command.iter().map(|command| format!("# Join with: {}\n", shell_line(command)));
-    files.collect::<Vec<_>>().join("---\n") + &command.collect::<String>()
+    let mut text = files.collect::<Vec<_>>().join("---\n");
+    if let Some(Remainder { kubelet_flags, runtime_settings }) = &response.remainder {
+        if !kubelet_flags.is_empty() {
+            text += &format!("# The kubelet needs the flags: {}\n", shell_line(kubelet_flags));
+        }
+        if let Some(driver) = &runtime_settings.cgroup_driver {
+            text += &format!("# The container runtime needs the cgroup driver {driver}\n");
+        }
+        if let Some(image) = &runtime_settings.pause_image {
+            text += &format!("# The container runtime needs the sandbox image {image}\n");
+        }
+    }
+    if let Some(command) = &rendered.command {
+        text += &format!("# Join with: {}\n", shell_line(command));
+    }
+    text
 }
 
 /// The last line of a command whose steps have been shown.

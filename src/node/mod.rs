@@ -6,6 +6,7 @@ pub mod hardware;
 mod join_file;
 mod kubeconfig;
 mod kubelet;
+mod kubelet_facts;
 mod kubelet_folders;
 mod membership;
 mod moment;

@@ -199,8 +199,10 @@ impl FilePlanner<'_> {
         let worker = self.worker;
         let files = &self.known.observed.files;
         let Wanted { before, after, changes, .. } = wanted;
+        let is_postponed = worker.join.as_ref().is_some_and(|join| join.is_postponed);
+        after.join_file = if is_postponed { None } else { Some(worker.paths.join_file.clone()) };
         if let Some(old) = &before.join_file
-            && *old != worker.paths.join_file
+            && before.join_file != after.join_file
             && is_written_by_kubejoin(files, old)
         {
             changes.extend(Change::to(files, old, None, Some(Mode::SECRET), None)?);
@@ -208,7 +210,6 @@ impl FilePlanner<'_> {
         after.flags =
             KubeadmFlags::claims_before_join(&kubeadm_flags::asked_as_flags(worker), worker.target.kubelet);
         after.fields = KubeletConfig::claims_before_join(&Settings::nested(worker.patched()));
-        after.join_file = Some(worker.paths.join_file.clone());
         after.node_name = worker.registration.name.as_ref().map(|name| name.value.to_string());
         Ok(())
     }

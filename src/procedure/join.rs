@@ -87,14 +87,10 @@ impl Planner<'_> {
     }
 
     /// A node that is about to join runs no pods and needs its runtime as configured, so no restart is withheld.
-    pub(super) fn join(&self, planned: FilePlan, command: Vec<String>) -> Plan {
+    /// There is no `command` where the join is postponed.
+    pub(super) fn join(&self, planned: FilePlan, command: Option<Vec<String>>) -> Plan {
         let policy = &self.task.policy;
         let expected = Some(Expected::of(&planned));
-        let join = Step::Join {
-            command,
-            time_limit: self.join_time_limit(),
-            down_limit: self.health_wait(None).down_limit(),
-        };
         let mut steps = Vec::new();
         if policy.join {
             steps.extend(self.clean_up_step());
@@ -110,7 +106,14 @@ impl Planner<'_> {
         if policy.join {
             steps.push(Step::EnableKubelet);
         }
-        steps.push(join.skipped_unless(policy.join));
+        if let Some(command) = command {
+            let join = Step::Join {
+                command,
+                time_limit: self.join_time_limit(),
+                down_limit: self.health_wait(None).down_limit(),
+            };
+            steps.push(join.skipped_unless(policy.join));
+        }
         Plan { expected, ..Plan::new(if policy.join { Phase::Join } else { Phase::FilesOnly }, steps) }
     }
 

@@ -26,19 +26,25 @@ impl Planner<'_> {
             return Ok(Plan::new(Phase::Refused, Vec::new()));
         };
         let summary = self.summary(&mut judged)?;
-        let mut plan = match (service, summary.rendered.command.clone()) {
-            (None, _) => {
+        if judged.worker.join.as_ref().is_some_and(|join| join.is_postponed) {
+            let message = "The request has no credentials, so no join file is written.";
+            let help =
+                "To join the machine, run `kubejoin converge` on it with this request and join_command.";
+            report.note(Code::MissingOption, &Place::default(), message, help);
+        }
+        let mut plan = match service {
+            None => {
                 self.check_cluster(&judged.worker, report);
                 self.check_start(&judged, report)?;
                 judged.report_drain(DrainOutlook::NotPermitted, report);
                 files_only(judged.plan, report)
             }
-            (Some(_), Some(join_command)) => {
+            Some(_) if !judged.worker.is_joined() => {
                 self.check_cluster(&judged.worker, report);
                 self.check_start(&judged, report)?;
-                self.join(judged.plan, join_command)
+                self.join(judged.plan, summary.rendered.command.clone())
             }
-            (Some(_), None) => match self.fetch_that_is_due(&judged)? {
+            Some(_) => match self.fetch_that_is_due(&judged)? {
                 Some(fetch) => {
                     // The node's own config is about to be replaced, so the findings that count are for the cluster's.
                     *report = unjudged;

@@ -2,10 +2,12 @@
 
 mod engine;
 mod host;
+mod remainder;
 mod sandbox;
 mod template;
 mod variables;
 
+pub use remainder::Remainder;
 pub use sandbox::{SANDBOX_ARGUMENT, isolate_templates, serve_template};
 
 use serde::Serialize;
@@ -68,7 +70,9 @@ pub struct Rendered {
 pub fn files(worker: &Worker, report: &mut Report) -> Rendered {
     let mut rendered = Rendered::default();
     let paths = &worker.paths;
-    if let Some(join) = &worker.join {
+    if let Some(join) = &worker.join
+        && !join.is_postponed
+    {
         let variables = variables::of(worker, join);
         let mut content = engine::built_in(worker.target.api, &variables);
         if let Some(template) = &join.template {

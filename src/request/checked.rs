@@ -71,6 +71,31 @@ pub struct Discovery {
     pub skip_ca_verification: Option<Place>,
     /// Whether the caller will give what is missing of these once the rest is accepted.
     pub token_follows: bool,
+    /// Whether this run only prepares a machine that gets all of these later.
+    pub is_postponed: bool,
+}
+
+impl Discovery {
+    /// Whether the request says nothing of these. One that is malformed has an error in `report`.
+    pub fn is_left_out(&self, report: &Report) -> bool {
+        const OPTIONS: [&str; 8] = [
+            "join_command",
+            "controller_address",
+            "token",
+            "discovery_token",
+            "tls_bootstrap_token",
+            "discovery_token_hash",
+            "ca_cert",
+            "discovery_file",
+        ];
+        self.address.is_none()
+            && self.token.is_none()
+            && self.discovery_token.is_none()
+            && self.tls_bootstrap_token.is_none()
+            && self.hashes.is_none()
+            && self.file.is_none()
+            && !OPTIONS.iter().any(|option| report.has_error_at(option))
+    }
 }
 
 impl Request {
@@ -161,6 +186,17 @@ impl Request {
             for_record: Some(kept.for_record()),
             ..Self::read(layers, report)
         }
+    }
+
+    /// Like `read`, but a `version` replaces what the request and its facts say of the release.
+    pub fn for_version(mut layers: Layers, version: Option<Version>, report: &mut Report) -> Self {
+        let Some(version) = version else { return Self::read(layers, report) };
+        layers.remove("kubernetes_version");
+        let mut request = Self::read(layers, report);
+        request.kubernetes_version = Some(Given { value: version, at: Place::option("kubernetes_version") });
+        request.host_facts.kubernetes_version = None;
+        request.host_facts.kubelet_version = None;
+        request
     }
 
     pub fn recorded(options: &Json, report: &mut Report) -> Self {
@@ -255,6 +291,7 @@ fn discovery(read: &mut OptionReader<'_>) -> Discovery {
         file: read.parsed("discovery_file"),
         skip_ca_verification: read.switch("skip_ca_verification"),
         token_follows: false,
+        is_postponed: false,
     }
 }
 

@@ -37,6 +37,8 @@ pub fn read(input: &Value, read: &mut OptionReader<'_>) -> HostFacts {
             "numa_nodes" => facts.numa_nodes = read.accept(&at, numbers(entry, "NUMA nodes")),
             "memory" => facts.memory = read.accept(&at, memory(entry)),
             "addresses" => facts.addresses = read.accept(&at, addresses(entry)),
+            "kubelet_flags" => facts.kubelet_flags = read.accept(&at, flags(entry)),
+            "kubelet_config" => facts.kubelet_config = read.accept(&at, config(entry)),
             _ => {
                 let help = suggest::among(key, HostFacts::KEYS.into_iter());
                 read.report.error(
@@ -72,6 +74,20 @@ fn memory(input: &Value) -> Result<Quantity, Invalid> {
         )
     };
     if amount.0 >= 16.0 * Quantity::MI { Ok(amount) } else { Err(no_unit()) }
+}
+
+/// A flag's value may hold commas, so only a real list is taken.
+fn flags(input: &Value) -> Result<Vec<String>, Invalid> {
+    serde_json::from_value(input.unpacked().to_json())
+        .map_err(|_| Invalid::new("This takes a list of flags.", "Give it as `kubejoin facts` prints it."))
+}
+
+fn config(input: &Value) -> Result<serde_json::Value, Invalid> {
+    let config = input.unpacked().to_json();
+    if !config.is_object() {
+        return Err(Invalid::new("This takes a map of fields.", "Give it as `kubejoin facts` prints it."));
+    }
+    Ok(config)
 }
 
 /// `ip address` prints each with the length of its prefix.

@@ -17,6 +17,8 @@ const DISCOVERY_TIMEOUT: &str = "5m";
 /// Holds only what the target's API has a field for.
 pub struct Join {
     pub trust: Trust,
+    /// The machine gets its credentials later, and with them its join file.
+    pub is_postponed: bool,
     pub cluster_name: Option<String>,
     pub ca_cert_path: Option<String>,
     pub image_pull_policy: Option<&'static str>,
@@ -53,6 +55,7 @@ impl Join {
         });
         let mut join = Self {
             trust,
+            is_postponed: request.discovery.is_postponed,
             cluster_name: cluster_name.map(|given| given.value.clone()),
             ca_cert_path: request.ca_cert_path.as_ref().map(|path| path.value.to_string()),
             image_pull_policy: pull_policy.map(|given| given.value),

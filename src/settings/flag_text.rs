@@ -81,6 +81,11 @@ fn parts(text: &str, separator: char) -> impl Iterator<Item = &str> {
     text.split(separator).map(str::trim).filter(|part| !part.is_empty())
 }
 
+/// kubeadm writes the line with Go's %q, and systemd then splits it at spaces and drops quotes and backslashes.
+pub fn is_intact(letter: char) -> bool {
+    letter.is_alphanumeric() || letter.is_ascii_punctuation() && !"\"'\\".contains(letter)
+}
+
 /// The flag's value, once for each time that the flag must be given. It fails if a part holds a
 /// character that the syntax would take for a separator.
 pub fn format(value: &Json, syntax: FlagSyntax) -> Result<Vec<String>, Invalid> {

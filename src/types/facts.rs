@@ -39,10 +39,16 @@ pub struct HostFacts {
     pub numa_nodes: Option<CpuList>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub addresses: Option<Vec<IpAddr>>,
+    /// The command line that a joined node's kubelet is started with. Only `render` reads it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kubelet_flags: Option<Vec<String>>,
+    /// A joined node's config.yaml. Only `render` reads it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kubelet_config: Option<serde_json::Value>,
 }
 
 impl HostFacts {
-    pub const KEYS: [&str; 14] = [
+    pub const KEYS: [&str; 16] = [
         "kubernetes_version",
         "kubelet_version",
         "joined",
@@ -57,5 +63,7 @@ impl HostFacts {
         "memory",
         "numa_nodes",
         "addresses",
+        "kubelet_flags",
+        "kubelet_config",
     ];
 }

@@ -6,7 +6,7 @@ use crate::catalog::FieldKind;
 use crate::files::paths::{CONFIG_FILE, FLAGS_FILE, KUBECONFIG};
 use crate::finding::{Code, Finding, Place, Report};
 use crate::resolve::Worker;
-use crate::settings::{Setting, Settings};
+use crate::settings::{Setting, Settings, flag_text};
 use crate::types::{Invalid, Token, quoted};
 
 pub fn check(worker: &Worker, report: &mut Report) {
@@ -59,10 +59,10 @@ fn as_flag(name: &str, setting: &Setting, worker: &Worker) -> Result<(), Invalid
         );
         return Err(Invalid::new(problem, "Keep one pair."));
     }
-    // kubeadm writes the line with Go's %q, and systemd then splits it at spaces and drops quotes and backslashes.
-    let is_intact =
-        |letter: char| letter.is_alphanumeric() || letter.is_ascii_punctuation() && !"\"'\\".contains(letter);
-    match values.iter().find_map(|value| Some((value, value.chars().find(|letter| !is_intact(*letter))?))) {
+    match values
+        .iter()
+        .find_map(|value| Some((value, value.chars().find(|letter| !flag_text::is_intact(*letter))?)))
+    {
         Some((value, letter)) => Err(Invalid::new(
             format!(
                 "{} holds {letter:?}, which the kubelet's environment file cannot carry intact.",

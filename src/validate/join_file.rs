@@ -8,7 +8,7 @@ use crate::resolve::Worker;
 pub fn check(worker: &Worker, files: &dyn Files, report: &mut Report) -> Result<(), FileError> {
     let path = &worker.paths.join_file;
     // A link is replaced, and what it leads to stays.
-    if worker.is_joined()
+    if worker.join.as_ref().is_none_or(|join| join.is_postponed)
         || files.metadata(path).known()?.is_none_or(|file| file.is_link)
         || is_written_by_kubejoin(files, path)
     {
