@@ -1,4 +1,4 @@
-//! What a JoinConfiguration template can use. docs/templates.md lists the names, which are stable.
+//! What a JoinConfiguration template can use. `kubejoin explain template` lists the names, which are stable.
 
 use std::collections::BTreeMap;
 

@@ -12,8 +12,8 @@ const PREFIX: &str = "--";
 pub fn none_in(option: &RequestOption, input: &Value, report: &mut Report) -> bool {
     let found = match option.kind {
         Kind::Flags => among_flags(input),
-        // `allow` names flags with their dashes.
-        _ if option.secret || option.name == "allow" => None,
+        // These two name flags with their dashes.
+        _ if option.secret || ["allow", "host_facts"].contains(&option.name) => None,
         _ => among_settings(input),
     };
     let Some((word, value)) = found else { return true };

@@ -100,6 +100,10 @@ impl<'a> OptionReader<'a> {
     }
 
     fn find_placeholders(&mut self, input: &Value, path: &str) {
+        // These are copied from a node, and are not the caller's to correct.
+        if ["host_facts.kubelet_flags", "host_facts.kubelet_config"].contains(&path) {
+            return;
+        }
         match &input.content {
             Content::List(items) => items.iter().for_each(|item| self.find_placeholders(item, path)),
             Content::Map(entries) => {

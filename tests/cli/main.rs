@@ -23,6 +23,7 @@ mod properties;
 mod reference;
 mod released_records;
 mod releases;
+mod remainder;
 mod rendering;
 mod runtime_edits;
 mod runtimes;

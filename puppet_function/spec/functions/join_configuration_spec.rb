@@ -7,13 +7,18 @@ describe 'kubejoin::join_configuration' do
     expect(subject.execute(REQUEST.merge('token' => secret(TOKEN)))).to include('JoinConfiguration', TOKEN)
   end
 
-  it 'names the class when the request needs another file' do
-    is_expected.to run.with_params(REQUEST.merge('fail_swap_on' => false))
-                      .and_raise_error(StandardError, /50-kubejoin\.conf.*kubejoin::worker/)
+  it 'carries a feature gate and a setting as flags' do
+    request = REQUEST.merge('feature_gates' => { 'QOSReserved' => true }, 'fail_swap_on' => false)
+    expect(subject.execute(request)).to include('QOSReserved=true', 'fail-swap-on')
   end
 
-  it 'says that a joined node has no join file' do
-    is_expected.to run.with_params(REQUEST.merge('host_facts' => { 'joined' => true }))
-                      .and_raise_error(StandardError, /has joined/)
+  it 'fails when the request needs another file' do
+    is_expected.to run.with_params(REQUEST.merge('kubelet_extra_config' => { 'shutdownGracePeriod' => '30s' }))
+                      .and_raise_error(StandardError, /50-kubejoin\.conf.*has no flag/)
+  end
+
+  it 'fails when the runtime needs a setting' do
+    is_expected.to run.with_params(REQUEST.merge('configure_runtime' => true))
+                      .and_raise_error(StandardError, /files-not-enough/)
   end
 end

@@ -20,6 +20,22 @@ describe 'kubejoin::render' do
     expect(contents(wrapped)['join_configuration'].unwrap).to eq(contents(plain)['join_configuration'].unwrap)
   end
 
+  context 'with a request that needs more than files' do
+    let(:request) { REQUEST.merge('fail_swap_on' => false, 'host_facts' => { 'joined' => true }) }
+    let(:flags) { ['--config-dir=/etc/kubernetes/kubelet.conf.d'] }
+
+    it { is_expected.to run.with_params(request).and_raise_error(StandardError, /files-not-enough/) }
+
+    it 'passes if the facts show the rest in place' do
+      facts = { 'joined' => true, 'kubelet_flags' => flags }
+      expect(contents(request.merge('host_facts' => facts)).keys).to eq(['kubelet_drop_in'])
+    end
+
+    it 'gives the rest if that is allowed' do
+      expect(subject.execute(request.merge('allow' => ['files-not-enough']))['kubelet_flags']).to eq(flags)
+    end
+  end
+
   it 'starts one process' do
     expect(PuppetX::Kubejoin::Capture).to receive(:run).once.and_call_original
     subject.execute(REQUEST)

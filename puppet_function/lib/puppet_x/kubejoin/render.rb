@@ -8,9 +8,10 @@ module PuppetX
   # The work behind kubejoin::render and kubejoin::join_configuration.
   module Kubejoin
     # @param request [Hash] options, with Sensitive at any depth
+    # @param scope [String] the flag of `kubejoin render` that says how much of the response the caller delivers
     # @return [Hash] the response, with plain contents
-    def self.render(request)
-      response = Binary.find.query('render', input: Request.encode(request))
+    def self.render(request, scope)
+      response = Binary.find.query('render', scope, input: Request.encode(request))
       Findings.log(response, Puppet)
       Findings.check(response)
     end

@@ -2,9 +2,10 @@
 
 require_relative '../../../puppet_x/kubejoin/render'
 
-# @summary Renders the join file alone, for use in `Sensitive(Deferred(...))`.
+# @summary Renders one self-contained join file, which carries the kubelet's settings as flags.
 #
-# It fails when the request needs any other file, since the join would then lack those settings.
+# It fails when the request needs any other file, as a config field that has no flag does. Like `kubejoin::render`, it
+# also fails when the node needs more than the file (`files-not-enough`).
 Puppet::Functions.create_function(:'kubejoin::join_configuration') do
   # @param request The options of `kubejoin::worker`. Any value may be Sensitive.
   # @return [String] The join file. It holds the token and is not Sensitive, so wrap it.
@@ -19,15 +20,6 @@ Puppet::Functions.create_function(:'kubejoin::join_configuration') do
   end
 
   def join_configuration(request)
-    join, others = PuppetX::Kubejoin.render(request)['files'].partition { |file| file['role'] == 'join_configuration' }
-    refuse('host_facts says that the node has joined, so it has no join file') if join.empty?
-    refuse("this request also needs #{others.map { |file| file['path'] }.join(' and ')}") unless others.empty?
-    join.first['content']
-  end
-
-  def refuse(reason)
-    raise PuppetX::Kubejoin::Error,
-          "kubejoin::join_configuration gives the join file alone, but #{reason}. " \
-          'Use the class kubejoin::worker, or kubejoin::render.'
+    PuppetX::Kubejoin.render(request, '--join-file-only')['files'].first['content']
   end
 end
