@@ -38,7 +38,7 @@ def blocks(page):
 
 def steps_in(block):
     """The file that a block tells the reader to save, or the commands that it tells them to run."""
-    if block.language == "yaml" and (name := re.match(r"# ([\w.-]+\.yaml)\n", block.text)):
+    if block.language in ("yaml", "puppet") and (name := re.match(r"# ([\w.-]+\.(yaml|pp))\n", block.text)):
         return [File(name[1], block.text)]
     if block.language == "console":
         before, *parts = _COMMAND.split(block.text)

@@ -8,10 +8,10 @@ module PuppetX
   # The work behind kubejoin::render and kubejoin::join_configuration.
   module Kubejoin
     # @param request [Hash] options, with Sensitive at any depth
-    # @param scope [String] the flag of `kubejoin render` that says how much of the response the caller delivers
+    # @param flags [Array<String>] those of `kubejoin render`
     # @return [Hash] the response, with plain contents
-    def self.render(request, scope)
-      response = Binary.find.query('render', scope, input: Request.encode(request))
+    def self.render(request, *flags)
+      response = Binary.find.query('render', *flags, input: Request.encode(request))
       Findings.log(response, Puppet)
       Findings.check(response)
     end
