@@ -1,4 +1,3 @@
-kubernetes_version: "1.34.3"
 controller_address: 192.0.2.1
 token: abcdef.0123456789abcdef
 discovery_token_hash: sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef

@@ -46,8 +46,10 @@ fn a_large_fleet_keeps_its_order_and_a_finding_of_every_node_is_not_listed_by_na
         _ => format!("node_name: n{index}"),
     };
     let nodes: Vec<String> = (0..300).map(|index| node(index) + ", Strict: false").collect();
-    let shown =
-        check(&["examples/layers/cluster.yaml"], &nodes.iter().map(String::as_str).collect::<Vec<_>>());
+    let shown = check(
+        &["--kubernetes-version=1.34", "examples/layers/cluster.yaml"],
+        &nodes.iter().map(String::as_str).collect::<Vec<_>>(),
+    );
     for expected in ["  3 nodes: n7, n107, n207\n", "  all 300 nodes\n", "Refused 3 of 300 nodes"] {
         assert!(shown.stdout.contains(expected), "{expected}: {}", shown.stdout);
     }
@@ -91,7 +93,8 @@ fn a_node_is_named_by_x_name_or_its_line_and_no_name_shows_a_token() {
 #[test]
 fn an_empty_fleet_fails() {
     for input in ["", "\n \r\n"] {
-        let checked = run(&["check", "--batch", "examples/layers/cluster.yaml"], input);
+        let checked =
+            run(&["check", "--batch", "--kubernetes-version=1.34", "examples/layers/cluster.yaml"], input);
         assert_eq!(checked.status, 1);
         assert!(checked.stdout.contains("The fleet is empty"), "{}", checked.stdout);
     }
@@ -106,10 +109,12 @@ fn a_batch_in_another_format_gets_one_message_that_names_it() {
         ("{\r\n \"node_name\": \"a\"\r\n}\r\n", "spread over several lines"),
     ];
     for (input, expected) in cases {
-        let checked = run(&["check", "--batch", "examples/layers/cluster.yaml"], input);
+        let checked =
+            run(&["check", "--batch", "--kubernetes-version=1.34", "examples/layers/cluster.yaml"], input);
         assert_eq!((checked.status, checked.stdout.matches("error[").count()), (1, 1), "{}", checked.stdout);
         assert!(checked.stdout.contains(expected), "{}", checked.stdout);
-        let rendered = run(&["render", "--batch", "examples/layers/cluster.yaml"], input);
+        let rendered =
+            run(&["render", "--batch", "--kubernetes-version=1.34", "examples/layers/cluster.yaml"], input);
         assert!(rendered.stdout.lines().next().unwrap().contains(expected), "{}", rendered.stdout);
     }
 }

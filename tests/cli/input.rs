@@ -174,3 +174,15 @@ fn help_is_a_whole_sentence_where_there_is_nothing_to_choose_from() {
     render(&request("1.34", "cloud_provider: mine"))
         .assert_finding("error unsupported-cloud-provider", "external");
 }
+
+#[test]
+fn the_example_layers_give_each_value_from_the_last_file_that_has_it() {
+    let files = ["cluster", "pool", "node"].map(|name| format!("examples/layers/{name}.yaml"));
+    let rendered = run(&["render", "--kubernetes-version=1.34", &files[0], &files[1], &files[2]], "");
+    let response: serde_json::Value = serde_json::from_str(&rendered.stdout).unwrap();
+    let drop_in = response["files"][1]["content"].as_str().unwrap();
+    assert!(
+        drop_in.ends_with("failSwapOn: false\nkubeReserved:\n  memory: \"1Gi\"\nmaxPods: 250\n"),
+        "{drop_in}"
+    );
+}
