@@ -49,6 +49,12 @@ conda_env() {
   fi
 }
 
+# The newest ansible-core needs a newer Python than Debian 12 has. With an old one, pip would pick an old release.
+newest_ansible() {
+  conda_env "$CACHE/python-3.14" python=3.14
+  python_env venv-ansible "$REPO/tests/requirements-ansible.txt" "$CACHE/python-3.14/bin/python"
+}
+
 other_architecture() { if [[ $(uname -m) == x86_64 ]]; then echo aarch64; else echo x86_64; fi; }
 
 pinned_rust() {

@@ -80,7 +80,7 @@ def k8s():
 
 @pytest.fixture(scope="session")
 def ansible_newest():
-    return need_path(CACHE / "venv/bin/ansible-playbook").parent
+    return need_path(CACHE / "venv-ansible/bin/ansible-playbook").parent
 
 
 @pytest.fixture(scope="session")
