@@ -13,8 +13,8 @@ use rustix::process::{Pid, Signal, kill_process_group, set_parent_process_death_
 use super::{Child, Output};
 
 /// Searched after PATH, which is short under sudo and cron.
-const USUAL_FOLDERS: [&str; 7] =
-    ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/bin", "/opt/bin", "/snap/bin"];
+const USUAL_FOLDERS: [&str; 8] =
+    ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin", "/opt/bin", "/snap/bin"];
 /// Of longer output only the end is kept, which is where a failure shows.
 const MOST_OUTPUT: u64 = 4 << 20;
 
@@ -22,14 +22,21 @@ fn is_program(path: &Path) -> bool {
     path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
 }
 
+/// The absolute folders of PATH, and then the usual ones that it lacks.
+fn search_path() -> Vec<PathBuf> {
+    let path = env::var_os("PATH").unwrap_or_default();
+    let mut folders: Vec<_> = env::split_paths(&path).filter(|folder| folder.is_absolute()).collect();
+    for usual in USUAL_FOLDERS.map(PathBuf::from) {
+        if !folders.contains(&usual) {
+            folders.push(usual);
+        }
+    }
+    folders
+}
+
 /// `program` is a name or an absolute path.
 fn find(program: &str) -> Option<PathBuf> {
-    let path = env::var_os("PATH").unwrap_or_default();
-    let folders = env::split_paths(&path).filter(|folder| folder.is_absolute());
-    folders
-        .chain(USUAL_FOLDERS.map(PathBuf::from))
-        .map(|folder| folder.join(program))
-        .find(|path| is_program(path))
+    search_path().into_iter().map(|folder| folder.join(program)).find(|path| is_program(path))
 }
 
 pub fn is_same(running: &Path, program: &str) -> bool {
@@ -48,10 +55,12 @@ impl Program {
         let (program, arguments) = command.split_first().ok_or(io::ErrorKind::InvalidInput)?;
         let missing = || io::Error::new(io::ErrorKind::NotFound, format!("{program} is not installed"));
         let in_memory = || memfd_create("output", MemfdFlags::CLOEXEC).map(File::from);
-        let (mut command, output) =
-            (Command::new(find(program).ok_or_else(missing)?), [in_memory()?, in_memory()?]);
+        let mut command = Command::new(find(program).ok_or_else(missing)?);
+        let output = [in_memory()?, in_memory()?];
         command
             .args(arguments)
+            // kubeadm looks for the kubelet and its other tools on PATH alone.
+            .env("PATH", env::join_paths(search_path()).map_err(io::Error::other)?)
             .stdin(Stdio::null())
             .stdout(output[0].try_clone()?)
             .stderr(output[1].try_clone()?);
