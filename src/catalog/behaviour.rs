@@ -20,6 +20,8 @@ pub enum Behaviour {
     SwapFailsPreflight,
     /// cgroup v1 fails the SystemVerification preflight check, if both kubeadm and the kubelet are this new.
     CgroupV1FailsPreflight,
+    /// The kubelet starts on a node that has cgroup v2 alone.
+    CgroupV2Supported,
     /// The kubelet exits if the runtime does not tell its cgroup driver. This is announced, and not confirmed.
     CgroupDriverFallbackOff,
     /// With `tlsMinVersion: VersionTLS13`, the server starts whatever `tlsCipherSuites` lacks.

@@ -104,6 +104,7 @@ codes! {
     Advice, "advice", ByCode, "A setting works, but needs something more or does less than it seems to.";
     SwapEnabled, "swap-enabled", ByCode, "The node has swap, and the kubelet is set to fail on it.";
     CgroupV1, "cgroup-v1", ByCode, "The node has cgroup v1, and the kubelet is set to fail on it.";
+    CgroupV2, "cgroup-v2", ByCode, "The node has cgroup v2, and its kubelet is too old for that.";
     CgroupDriverMismatch, "cgroup-driver-mismatch", ByCode, "The kubelet and the container runtime have different cgroup drivers.";
     PauseImageNotUsed, "pause-image-not-used", ByCode, "The container runtime, not the kubelet, chooses the pause image of pods.";
     RuntimeChange, "runtime-change", ByCode, "`configure_runtime` changes the container runtime's configuration.";

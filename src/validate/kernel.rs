@@ -2,11 +2,20 @@
 
 use super::validator::Validator;
 use crate::catalog::{Behaviour, field};
-use crate::finding::Code;
+use crate::finding::{Code, Place};
 use crate::types::HostFacts;
 
 pub fn check(validator: &mut Validator<'_>, facts: &HostFacts) {
     let effective = validator.effective;
+    if facts.cgroup_version == Some(2) && !effective.release.has(Behaviour::CgroupV2Supported) {
+        let message =
+            format!("The node has cgroup v2, on which the kubelet of {} does not start.", effective.release);
+        let help = format!(
+            "Boot with systemd.unified_cgroup_hierarchy=0, or install a kubelet of {}.",
+            Behaviour::CgroupV2Supported.releases()
+        );
+        validator.report.error(Code::CgroupV2, &Place::option("host_facts.cgroup_version"), message, help);
+    }
     let mut refuse = |code, name: &str, fact: &str, message: &str, help: &str| {
         let is_asked = effective.request.contains_key(name);
         if let Some(finding) = validator.refuse(code, &[name], message.to_owned(), help).filter(|_| !is_asked)

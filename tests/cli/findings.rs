@@ -93,6 +93,7 @@ const MISTAKES: &[(&str, &str, &str, &str)] = &[
     ("1.34", "CONFIG: {syncFrequency: 0s}", "warning zero-becomes-default", "left out"),
     ("1.34", "CONFIG: {hairpinMode: ''}", "error zero-becomes-default", "promiscuous-bridge"),
     ("1.34", "host_facts: {swap: true}", "error swap-enabled", "fail_swap_on"),
+    ("1.18", "host_facts: {cgroup_version: 2}", "error cgroup-v2", "does not start"),
     ("1.35", "host_facts: {cgroup_version: 1}", "error cgroup-v1", "failCgroupV1"),
     ("1.30", "CONFIG: {memorySwap: {swapBehavior: LimitedSwap}}, host_facts: {cgroup_version: 1}", "error cgroup-v1", "LimitedSwap"),
     ("1.34", "feature_gates: LoggingAlphaOptions=true, CONFIG: {logging: {options: {json: {splitStream: true}}}}", "note sent-as-flag", "lost"),

@@ -24,6 +24,9 @@ pub fn cases() -> Vec<Case> {
         cgroup_v1("cgroup v1").apply("").finds("error cgroup-v1", &["failCgroupV1"]),
         cgroup_v1("the node already allows cgroup v1").file(DEFAULTS, "KUBELET_EXTRA_ARGS=--fail-cgroupv1=false\n")
             .apply("").has(JOIN_FILE, "SystemVerification"),
+        bare("a kubelet from before cgroup v2").version("1.18.8").apply("").finds("error cgroup-v2", &["1.18", "1.19 and later"]),
+        bare("the first kubelet for cgroup v2").version("1.19.0").apply("").responds("ok: true"),
+        cgroup_v1("an old kubelet on cgroup v1").version("1.18.8").apply("").responds("ok: true"),
         bare("a missing key file").apply("CONFIG: {tlsCertFile: /etc/a.crt, tlsPrivateKeyFile: /etc/a.key}").finds("warning missing-file", &["/etc/a.key"]),
 
         bare("two runtimes").file("/run/containerd/containerd.sock", "").file("/run/crio/crio.sock", "")
