@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from harness.machine import CACHE, REPO, need_path, run_offline
+from harness.machine import CACHE, NEEDS_CGROUP_V1, REPO, need_path, run_offline
 from harness.node import NODE_RELEASE, Node, booted
 from harness.rig import Rig
 from harness.worker import Worker
@@ -35,21 +35,22 @@ def _skip_reason(report):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
-    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("CI") == "true":
+    is_left_out = report.skipped and not hasattr(report, "wasxfail")
+    if is_left_out and os.environ.get("CI") == "true" and _skip_reason(report) != NEEDS_CGROUP_V1:
         report.outcome, report.longrepr = "failed", f"could not run: {_skip_reason(report)}"
     return report
 
 
 def pytest_terminal_summary(terminalreporter):
-    files_by_reason = defaultdict(list)
+    tests_by_reason = defaultdict(list)
     for report in terminalreporter.stats.get("skipped", []):
-        files_by_reason[_skip_reason(report)].append(report.nodeid.partition("::")[0])
-    if files_by_reason:
+        tests_by_reason[_skip_reason(report)].append(report.nodeid)
+    if tests_by_reason:
         terminalreporter.section("could not run", yellow=True)
-    for reason, files in files_by_reason.items():
+    for reason, tests in tests_by_reason.items():
         terminalreporter.line(reason)
-        for file in sorted(set(files)):
-            terminalreporter.line(f"  {file}: {files.count(file)} not run")
+        for test in sorted(tests):
+            terminalreporter.line(f"  {test}")
 
 
 @pytest.fixture(scope="session")

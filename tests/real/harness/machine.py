@@ -12,6 +12,8 @@ REPO = Path(__file__).resolve().parents[3]
 _USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 CACHE = Path(os.environ.get("KUBEJOIN_CACHE") or _USER_CACHE / "kubejoin")
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+CGROUP_VERSION = 2 if Path("/sys/fs/cgroup/cgroup.controllers").exists() else 1
+NEEDS_CGROUP_V1 = "this machine has cgroup v2, on which no kubelet before 1.19 starts"
 
 _RELEASES = [line.split() for line in (REPO / "tests/real/releases.txt").read_text().splitlines()]
 RELEASES = [words[0] for words in _RELEASES if words and not words[0].startswith("#")]
@@ -29,6 +31,12 @@ def every_release(quick):
 def cannot_run(reason):
     """Leave the test out, saying why. The summary lists it, and in CI it is a failure."""
     pytest.skip(reason)
+
+
+def need_cgroups_for(version):
+    """No setup can change the machine's cgroups, so these tests are listed but do not fail CI."""
+    if CGROUP_VERSION == 2 and minor(version) < 19:
+        cannot_run(NEEDS_CGROUP_V1)
 
 
 def need_programs(*names):

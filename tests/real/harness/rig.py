@@ -10,7 +10,15 @@ from pathlib import Path
 
 import pytest
 
-from harness.machine import CACHE, REPO, clean_environment, need_namespaces, need_path, need_programs
+from harness.machine import (
+    CACHE,
+    REPO,
+    clean_environment,
+    need_cgroups_for,
+    need_namespaces,
+    need_path,
+    need_programs,
+)
 
 JOIN_RIG = REPO / "tests/real/rig/join-rig"
 ADDRESS = "127.0.0.1:6443"
@@ -109,6 +117,7 @@ class Rig:
 
     def run(self, version, script, **options):
         """Run `script` under `bash -euxo pipefail` on a bare node, and fail the test if it fails."""
+        need_cgroups_for(version)
         run = self._attempt(version, script, **options)
         if KUBELET_RACE in run.tail("kubelet.log", 10**6):
             warnings.warn(f"kubelet {version} crashed by itself, so the script ran again", stacklevel=2)

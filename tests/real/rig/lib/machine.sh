@@ -40,6 +40,10 @@ build_root() {
   ln -s pts/ptmx "$new/dev/ptmx"
   mount -t proc proc "$new/proc"
   mount -t sysfs sysfs "$new/sys"
+  # On cgroup v2, kubeadm's preflight makes and removes an empty cgroup, in the first such mount that it finds.
+  # This one stays writable for that. The kubelet knows only /sys/fs/cgroup.
+  mkdir "$new/rig/cgroup"
+  [[ ! -e /sys/fs/cgroup/cgroup.controllers ]] || mount --rbind /sys/fs/cgroup "$new/rig/cgroup"
   mount --rbind /sys/fs/cgroup "$new/sys/fs/cgroup"
 }
 

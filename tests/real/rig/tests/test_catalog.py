@@ -5,16 +5,16 @@ import sys
 
 import pytest
 
-from harness.machine import every_release
+from harness.machine import every_release, need_cgroups_for
 
 
-def test_a_seeded_sample_of_settings_gets_the_kubelets_verdict(offline, repo, binary, cache, k8s):
-    versions = ["1.18.8", "1.29.4", "1.34.3"]
-    for version in versions:
-        k8s(version)
-    command = [sys.executable, repo / "scripts/sweep", "--count", "100", *versions]
+@pytest.mark.parametrize("version", ["1.18.8", "1.29.4", "1.34.3"])
+def test_a_seeded_sample_of_settings_gets_the_kubelets_verdict(offline, repo, binary, cache, k8s, version):
+    k8s(version)
+    need_cgroups_for(version)
+    command = [sys.executable, repo / "scripts/sweep", "--count", "100", version]
     done = offline(command, env={"KUBEJOIN_BIN": binary, "KUBEJOIN_CACHE": cache}, timeout=900)
-    assert "300 requests over 3 releases" in done.stdout
+    assert "100 requests over 1 releases" in done.stdout
 
 
 @pytest.mark.parametrize("version", every_release(quick=[]))

@@ -2,17 +2,16 @@
 
 import json
 import subprocess
-from pathlib import Path
 
 import pytest
 import yaml
 
-from harness.machine import REPO, every_release
+from harness.machine import CGROUP_VERSION, REPO, every_release, need_cgroups_for
 from harness.rig import STOCK_RUNTIME
 from harness.worker import kubelet
 
 FIELDS = yaml.safe_load((REPO / "tests/fixtures/every-field.yaml").read_text())
-FACTS = {"joined": True, "cgroup_version": 2 if Path("/sys/fs/cgroup/cgroup.controllers").exists() else 1}
+FACTS = {"joined": True, "cgroup_version": CGROUP_VERSION}
 
 
 def leaves(tree, path=()):
@@ -46,6 +45,7 @@ def accepted_fields(binary, request):
 @pytest.mark.parametrize("route", ["auto", "other"])
 @pytest.mark.parametrize("version", every_release(quick=["1.30.3"]))
 def test_every_field_is_live(worker, binary, version, route):
+    need_cgroups_for(version)
     request = {"kubernetes_version": version}
     if route == "other":
         request["kubelet_config_route"] = "patch" if version >= "1.30" else "flags"

@@ -38,8 +38,8 @@ upgrade() { attempt "$@" --upgrade; snapshot "$1"; save_cluster "$1"; }
 mend_after() { [[ ! -s $1.touched ]] || new_packages; }
 """
 # Only kubeadm misses the cgroups, which fails its preflight check SystemVerification.
-NO_CGROUPS = """exec unshare --mount sh -c 'mount -t tmpfs tmpfs /sys/fs/cgroup && exec "$0" "$@"' \
-    /usr/bin/kubeadm "$@" """
+NO_CGROUPS = """exec unshare --mount sh -c 'umount --quiet --lazy /rig/cgroup
+    mount -t tmpfs tmpfs /sys/fs/cgroup && exec "$0" "$@"' /usr/bin/kubeadm "$@" """
 EARLIER = kubelet(maxPods=57, imageGCLowThresholdPercent=75)
 # The lines that the cluster's config gains, and words that the refusal must have.
 UNSOUND = {
