@@ -18,6 +18,8 @@ usage() {
   exit 2
 }
 
+crate_version() { sed -n 's/^version = "\(.*\)"/\1/p' "$REPO/Cargo.toml"; }
+
 need_cargo() { command -v cargo >/dev/null || fail "cargo is not on PATH: install Rust, with rustup for example"; }
 
 # build_binary release|debug: build it and name it in KUBEJOIN_BIN, unless that names one already.
