@@ -11,7 +11,15 @@ from harness import manual
 from harness.machine import CACHE, REPO, SYSTEM_PATH, need_programs
 from harness.manual import ANYWHERE, PAGES, README, WALK, Command, File
 
-QUICK_STARTS = [REPO / "examples/ansible/quick-start.yml", REPO / "examples/puppet/quick-start.pp"]
+OTHER_PAGES = [
+    REPO / name
+    for name in (
+        "CONTRIBUTING.md",
+        "examples/README.md",
+        "tests/real/README.md",
+        "tests/simulation/README.md",
+    )
+]
 INSTALL = "cargo install --locked --path ."
 # CI itself runs the second.
 BUILD_COMMANDS = [INSTALL, "scripts/test"]
@@ -51,7 +59,7 @@ def test_the_examples_print_what_they_show(binary, tmp_path, page):
             manual.assert_shows(step.shown, done.stdout)
 
 
-@pytest.mark.parametrize("page", [*PAGES, REPO / "tests/real/README.md"], ids=page_id)
+@pytest.mark.parametrize("page", OTHER_PAGES + PAGES, ids=page_id)
 def test_links_lead_somewhere(page):
     for path, anchor in links(page):
         target = page.parent / path if path else page
@@ -63,17 +71,11 @@ def test_the_readme_lists_every_page():
     assert set(PAGES) - {README} <= {REPO / path for path, _ in links(README)}
 
 
-@pytest.mark.parametrize("example", QUICK_STARTS, ids=page_id)
-def test_the_readmes_quick_starts_are_the_tested_files(example):
-    assert example.read_text() in README.read_text()
-
-
 @pytest.mark.parametrize("page", [README, WALK], ids=page_id)
 def test_no_example_for_a_newcomer_goes_untested(page):
-    quick_starts = [example.read_text() for example in QUICK_STARTS]
     for block in manual.blocks(page):
         lines = [line.partition("#")[0].strip() for line in block.text.splitlines()]
-        assert manual.steps_in(block) or block.text in quick_starts or lines == BUILD_COMMANDS, block.text
+        assert manual.steps_in(block) or lines == BUILD_COMMANDS, block.text
 
 
 @pytest.mark.full
