@@ -1,4 +1,5 @@
-//! Reads JSON into values that know their line, and that keep a number's text.
+//! Reads JSON into values that know their line, and that keep a number's text. The YAML reader will
+//! not do: Python writes surrogate escapes, which YAML does not have.
 
 use std::sync::Arc;
 

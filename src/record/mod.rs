@@ -1,4 +1,4 @@
-//! What kubejoin keeps on a node. docs/record.md describes the format, which every later release must read.
+//! What kubejoin keeps on a node. docs/architecture.md has the formats, which later releases must read.
 
 pub mod claims;
 mod cluster_value;

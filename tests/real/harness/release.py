@@ -1,4 +1,4 @@
-"""Packs a release, and reads the commands that docs/install.md gives for installing it."""
+"""Packs a release, and reads the commands that the manual gives for installing it."""
 
 import os
 import re
@@ -11,6 +11,7 @@ VERSION = tomllib.loads((REPO / "Cargo.toml").read_text())["package"]["version"]
 COLLECTION = f"kubejoin-kubeadm-{VERSION}.tar.gz"
 MODULE = f"kubejoin-kubejoin-{VERSION}.tar.gz"
 R10K_MODULE = f"kubejoin-{VERSION}-r10k.tar.gz"
+INSTALL_PAGES = ["getting-started.md", "ansible.md", "puppet.md"]
 
 _GIT_ENVIRONMENT = {
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -49,9 +50,13 @@ def assert_static(path):
 
 
 def documented(heading, **placeholders):
-    """The code blocks between a heading of docs/install.md and the next, with their placeholders filled."""
-    page = (REPO / "docs/install.md").read_text()
-    (section,) = re.findall(rf"^#+ {re.escape(heading)}\n(.*?)(?=^#|\Z)", page, re.M | re.S)
+    """The code blocks between a heading of the install pages and the next, with their placeholders filled."""
+    pages = "".join((REPO / "docs" / name).read_text() for name in INSTALL_PAGES)
+    # A comment in a code block begins like a heading, so blocks are passed over whole.
+    pattern = rf"^#+ {re.escape(heading)}\n((?:```.*?^```\n|(?!#|```)[^\n]*\n)*)"
+    sections = [section for section in re.findall(pattern, pages, re.M | re.S) if "```" in section]
+    assert len(sections) == 1, f"{len(sections)} sections with code are named {heading!r} in {INSTALL_PAGES}"
+    (section,) = sections
     for word, value in (placeholders | {"VERSION": VERSION}).items():
         section = section.replace(word, value)
     return re.findall(r"^```\w+\n(.*?)^```", section, re.M | re.S)

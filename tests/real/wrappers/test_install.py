@@ -1,4 +1,4 @@
-"""The commands of docs/install.md, as written, in an empty folder on a bare node. Then the node joins."""
+"""The manual's install commands, as written, in an empty folder on a bare node. Then the node joins."""
 
 import os
 import shutil
