@@ -63,6 +63,7 @@ impl<T> From<Result<Option<T>, FileError>> for Seen<T> {
 pub enum FileError {
     Io { action: &'static str, path: String, kind: ErrorKind, cause: String },
     Content { path: String, line: usize, problem: String },
+    PastLimit { path: String, line: usize, problem: String },
 }
 
 impl FileError {
@@ -78,7 +79,7 @@ impl FileError {
     pub fn place(&self) -> Place {
         match self {
             Self::Io { .. } => Place::default(),
-            Self::Content { path, line, .. } => Source::new(path, *line).into(),
+            Self::Content { path, line, .. } | Self::PastLimit { path, line, .. } => Source::new(path, *line).into(),
         }
     }
 
@@ -89,6 +90,7 @@ impl FileError {
             }
             Self::Io { .. } => (Code::IoFailure, "Fix the cause and run again. No file is half written."),
             Self::Content { .. } => (Code::UnreadableNodeFile, "Fix the file, or restore it from a backup."),
+            Self::PastLimit { .. } => (Code::LimitExceeded, "No real unit comes near this limit. Fix the file."),
         };
         Finding::new(Severity::Error, code, &self.place(), self.to_string(), help.into())
     }
@@ -98,7 +100,7 @@ impl fmt::Display for FileError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Io { action, path, cause, .. } => write!(out, "Cannot {action} {path}: {cause}."),
-            Self::Content { path, line, problem } => write!(out, "{path}, line {line}: {problem}."),
+            Self::Content { path, line, problem } | Self::PastLimit { path, line, problem } => write!(out, "{path}, line {line}: {problem}."),
         }
     }
 }

@@ -3,6 +3,7 @@
 use super::draft::Draft;
 use super::input_file::content_lines;
 use crate::document::{Content, Map, Unreadable, Value};
+use crate::systemd::{is_in_name, variable_names};
 
 pub const REASON: &str = "its value is a template, a variable, a lookup or encrypted";
 
@@ -28,18 +29,6 @@ fn has_blank_to_fill(text: &str) -> bool {
     let mut in_underscores =
         text.rsplit_once("__").into_iter().flat_map(|(start, _)| start.split("__").skip(1));
     in_brackets.any(is_name) || in_underscores.any(|name| is_name(name) && !name.contains(char::is_lowercase))
-}
-
-fn is_in_name(letter: char) -> bool {
-    letter.is_ascii_alphanumeric() || letter == '_'
-}
-
-/// The NAME of each `$NAME` and `${NAME}`.
-pub fn variable_names(text: &str) -> impl Iterator<Item = &str> {
-    text.split('$').skip(1).filter_map(|rest| {
-        let mut names = rest.trim_start_matches('{').split(|next| !is_in_name(next));
-        names.next().filter(|name| name.starts_with(|first: char| !first.is_ascii_digit()))
-    })
 }
 
 /// An expression's spaces and quotes would cut its flag into several words.

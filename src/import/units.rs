@@ -8,10 +8,10 @@ use super::command_line::{self, Variables, holds_flags};
 use super::draft::Draft;
 use super::input_file::{Format, InputFile, content_lines, source};
 use super::placeholders;
-use crate::files::{FileKind, Files, Metadata, Seen, paths};
-use crate::finding::{Code, Place, Source, listed};
+use crate::files::{FileError, FileKind, Files, Metadata, Seen, paths};
+use crate::finding::{Code, Finding, Place, Source, listed};
 use crate::node::KUBELET;
-use crate::systemd::{Argument, Service};
+use crate::systemd::{Argument, Service, Variable, variable_names};
 
 const SECTION: &str = "[Service]";
 const UNITS: &str = "/etc/systemd/system";
@@ -55,8 +55,18 @@ impl DropIns<'_> {
         path.strip_prefix(DROP_INS)?.strip_prefix('/')?.strip_suffix(".conf")?.parse().ok()
     }
 
-    fn service(&self) -> Service {
-        Service::read_or_assume(self, KUBELET, "").unwrap_or_default()
+    fn service(&self) -> Result<Service, FileError> {
+        Service::read_or_assume(self, KUBELET, "")
+    }
+
+    /// The error, at the line of the given file.
+    fn finding(&self, error: &FileError) -> Finding {
+        let mut finding = error.finding();
+        finding.source = finding.source.and_then(|found| self.given(&found));
+        if let FileError::PastLimit { problem, .. } = error {
+            finding.message = format!("The unit is too large: {problem}.");
+        }
+        finding
     }
 
     /// The line of the given file. A source that is no drop-in is that already.
@@ -68,7 +78,7 @@ impl DropIns<'_> {
     }
 
     fn variables(&self) -> Variables {
-        let environment = self.service().environment.into_iter();
+        let environment = self.service().into_iter().flat_map(|service| service.environment);
         environment.map(|(name, variable)| (name, (variable.value, self.given(&variable.source)))).collect()
     }
 }
@@ -95,20 +105,28 @@ impl Files for DropIns<'_> {
 pub fn read(files: &[InputFile], draft: &mut Draft<'_>) {
     let units: Vec<Section<'_>> = files.iter().flat_map(sections).collect();
     let drop_ins = DropIns(&units);
-    let mut service = drop_ins.service();
-    let variables = environment(&drop_ins, files, draft);
+    if let Err(error) = read_service(&drop_ins, files, draft) {
+        draft.report.add(drop_ins.finding(&error));
+    }
+}
+
+fn read_service(drop_ins: &DropIns<'_>, files: &[InputFile], draft: &mut Draft<'_>) -> Result<(), FileError> {
+    let mut service = drop_ins.service()?;
+    let variables = environment(drop_ins, files, draft);
     let is_kubelets = if service.commands > 0 {
-        command(&mut service, &drop_ins, &variables, draft)
+        command(&mut service, drop_ins, &variables, draft)?
     } else {
         command_line::variables(&variables, draft);
         !service.environment_files.is_empty() || !variables.is_empty()
     };
     if is_kubelets {
-        return name_unread_files(&service, files, draft);
+        name_unread_files(&service, files, draft);
+ return Ok(());
     }
-    let at = units.last().map(|section| section.file.place()).unwrap_or_default();
+    let at = drop_ins.0.last().map(|section| section.file.place()).unwrap_or_default();
     let message = "The unit neither starts the kubelet nor sets a variable for it.";
     draft.report.error(Code::UnknownFormat, &at, message, "Give what `systemctl cat kubelet` prints.");
+    Ok(())
 }
 
 /// A later unit replaces a variable whole, and an environment file beats every unit.
@@ -136,9 +154,10 @@ fn command(
     drop_ins: &DropIns<'_>,
     variables: &Variables,
     draft: &mut Draft<'_>,
-) -> bool {
+) -> Result<bool, FileError> {
     let line = service.text[service.command.clone()].to_owned();
-    let used: BTreeSet<&str> = placeholders::variable_names(&line).collect();
+    let used: BTreeSet<&str> = variable_names(&line).collect();
+    let command_source = drop_ins.given(&service.source());
     let mut unset = Vec::new();
     for name in &used {
         let (value, source) = match variables.get(*name) {
@@ -148,14 +167,13 @@ fn command(
                 continue;
             }
             // systemd would put nothing here, which turns a flag's value into another.
-            None => (format!("${{{name}}}"), drop_ins.given(&service.source())),
+            None => (format!("${{{name}}}"), command_source.clone()),
         };
-        *service = std::mem::take(service).with_variable(name, &value);
-        if let Some(variable) = service.environment.get_mut(*name) {
-            variable.source = source.unwrap_or(Source::new("", 0));
-        }
+        let source = source.unwrap_or(Source::new("", 0));
+        service.environment.insert((*name).to_owned(), Variable { value, source });
     }
-    let Some(words) = command_line::after_kubelet(service.words_through_shell()) else { return false };
+    service.check_size()?;
+    let Some(words) = command_line::after_kubelet(service.words_through_shell()) else { return Ok(false) };
     let mut arguments = Argument::list(words);
     for argument in &mut arguments {
         argument.source = argument.source.as_ref().and_then(|found| drop_ins.given(found));
@@ -177,7 +195,7 @@ fn command(
             "If a file on the node does, give it too.",
         );
     }
-    true
+    Ok(true)
 }
 
 /// Whether a variable's name says that it holds whole flags, and not one's value.

@@ -13,8 +13,7 @@ pub struct Assignment {
 impl Assignment {
     /// systemd drops a line whose name is anything else.
     pub fn has_valid_name(&self) -> bool {
-        self.name.starts_with(|first: char| !first.is_ascii_digit())
-            && self.name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+        is_valid_name(&self.name)
     }
 
     /// Bytes that were not UTF-8 make systemd ignore the whole file, unless they are in a comment.
@@ -25,6 +24,22 @@ impl Assignment {
     pub fn error_in(&self, path: &str) -> FileError {
         FileError::content(path, self.line, "this is not UTF-8, so systemd ignores the whole file")
     }
+}
+
+pub fn is_valid_name(name: &str) -> bool {
+    name.starts_with(|first: char| !first.is_ascii_digit()) && name.chars().all(is_in_name)
+}
+
+pub fn is_in_name(letter: char) -> bool {
+    letter.is_ascii_alphanumeric() || letter == '_'
+}
+
+/// The NAME of each `$NAME` and `${NAME}`.
+pub fn variable_names(text: &str) -> impl Iterator<Item = &str> {
+    text.split('$').skip(1).filter_map(|rest| {
+        let mut names = rest.trim_start_matches('{').split(|next| !is_in_name(next));
+        names.next().filter(|name| is_valid_name(name))
+    })
 }
 
 const LINE_ENDS: [char; 2] = ['\n', '\r'];

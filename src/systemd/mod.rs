@@ -8,6 +8,6 @@ mod unit_file;
 mod words;
 
 pub use arguments::Argument;
-pub use environment_file::{Assignment, environment_file};
-pub use service::Service;
+pub use environment_file::{Assignment, environment_file, is_in_name, variable_names};
+pub use service::{Service, Variable};
 pub use words::Word;

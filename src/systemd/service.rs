@@ -1,12 +1,18 @@
 //! A service's command and environment, from its unit, drop-ins and environment files.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use super::environment_file::is_valid_name;
 use super::unit_file::{UnitFiles, service_settings, unfolded};
-use super::{Argument, Assignment, Word, environment_file};
+use super::{Argument, Assignment, Word, environment_file, variable_names};
 use crate::files::{FileError, Files, Seen, paths};
 use crate::finding::Source;
+
+/// Bytes in a command with its variables filled in. Linux itself passes on no variable of half this size.
+const LONGEST_COMMAND: usize = 256 << 10;
+/// Bytes in a unit's environment files, counting a file each time that the unit names it.
+const MOST_ENVIRONMENT: usize = 4 << 20;
 
 #[derive(Clone, Default)]
 pub struct Service {
@@ -25,13 +31,19 @@ pub struct Service {
     pub missing_files: Vec<String>,
     /// Environment files that systemd ignores whole.
     pub void_files: Vec<FileError>,
-    unset: Vec<String>,
+    environment_size: usize,
+    unset: BTreeSet<String>,
 }
 
 #[derive(Clone)]
 pub struct Variable {
     pub value: String,
     pub source: Source,
+}
+
+struct WrittenCommand {
+    words: Vec<Word>,
+    takes_variables: bool,
 }
 
 impl Service {
@@ -56,21 +68,27 @@ impl Service {
         }
         service.commands = service.commands.max(usize::from(!service.command.is_empty()));
         patterns.iter().try_for_each(|pattern| service.add_environment_files(files, pattern))?;
+        service.check_size()?;
         Ok(service)
     }
 
     fn add_unit_file(&mut self, path: &str, text: &str, patterns: &mut Vec<String>) {
+        let mut command = None;
+        let mut source = Source::new(path, 1);
+        let mut counted = 0;
         for (key, span) in service_settings(text) {
-            let (value, source) = (unfolded(&text[span.clone()]), source_at(path, text, span.start));
+            source.line += text[counted..span.start].matches('\n').count();
+            counted = span.start;
+            let value = unfolded(&text[span.clone()]);
             let words = Word::split(&value, None).into_iter().map(|word| word.value);
             match (key, value.is_empty()) {
                 ("ExecStart", is_reset) => {
                     self.commands = if is_reset { 0 } else { self.commands + 1 };
-                    (self.path, self.text, self.command) = (path.to_owned(), text.to_owned(), span);
+                    command = Some(span);
                 }
                 ("Environment", true) => self.environment.clear(),
                 ("Environment", false) => self.environment.extend(words.filter_map(|word| {
-                    let (name, value) = word.split_once('=')?;
+                    let (name, value) = word.split_once('=').filter(|(name, _)| is_valid_name(name))?;
                     Some((name.to_owned(), Variable { value: value.to_owned(), source: source.clone() }))
                 })),
                 ("EnvironmentFile", true) => patterns.clear(),
@@ -79,6 +97,11 @@ impl Service {
                 ("UnsetEnvironment", false) => self.unset.extend(words),
                 _ => {}
             }
+        }
+        if let Some(span) = command {
+            self.path = path.to_owned();
+            self.text = text.to_owned();
+            self.command = span;
         }
     }
 
@@ -94,7 +117,14 @@ impl Service {
             found.push(pattern);
         }
         for path in found {
-            match files.lossy_text(&path).known()? {
+            let text = files.lossy_text(&path).known()?;
+            self.environment_size += path.len() + text.as_ref().map_or(0, |text| text.len());
+            if self.environment_size > MOST_ENVIRONMENT {
+                let limit = MOST_ENVIRONMENT >> 20;
+                let problem = format!("the environment files of {}.service come to more than {limit} MiB", self.name);
+                return Err(FileError::PastLimit { path, line: 1, problem });
+            }
+            match text {
                 Some(text) => self.add_assignments(&path, environment_file(&text)),
                 None if is_optional => {}
                 None => self.missing_files.push(path.clone()),
@@ -120,15 +150,29 @@ impl Service {
 
     /// Where the command stands.
     pub fn source(&self) -> Source {
-        source_at(&self.path, &self.text, self.command.start)
+        Source::new(&self.path, self.text[..self.command.start].matches('\n').count() + 1)
     }
 
     fn variable(&self, name: &str) -> Option<&Variable> {
-        self.environment.get(name).filter(|_| !self.unset.iter().any(|unset| unset == name))
+        self.environment.get(name).filter(|_| !self.unset.contains(name))
     }
 
-    /// The program and its arguments, with variables filled in.
-    pub fn words(&self) -> Vec<Word> {
+    /// A small file can use a long variable many times, so the size is added up before anything is filled in.
+    pub fn check_size(&self) -> Result<(), FileError> {
+        let fits = |words: &[Word]| {
+            let names = words.iter().flat_map(|word| variable_names(&word.value));
+            let filled_in: usize = names.filter_map(|name| self.variable(name)).map(|found| found.value.len()).sum();
+            self.command.len() + filled_in <= LONGEST_COMMAND
+        };
+        if fits(&self.command_as_written().words) && script_of(&self.words()).is_none_or(|words| fits(&words)) {
+            return Ok(());
+        }
+        let limit = LONGEST_COMMAND >> 10;
+        let problem = format!("with its variables filled in, ExecStart is longer than the limit of {limit} KiB");
+        Err(FileError::PastLimit { path: self.path.clone(), line: self.source().line, problem })
+    }
+
+    fn command_as_written(&self) -> WrittenCommand {
         let line = unfolded(&self.text[self.command.clone()]);
         let command = line.trim_start_matches(['-', '+', '!', '@', ':']);
         let has_prefix = |prefix| line[..line.len() - command.len()].contains(prefix);
@@ -137,17 +181,19 @@ impl Service {
         if has_prefix('@') && words.len() > 1 {
             words.remove(1);
         }
-        if has_prefix(':') { words } else { self.expanded(words) }
+        WrittenCommand { words, takes_variables: !has_prefix(':') }
+    }
+
+    /// The program and its arguments, with variables filled in.
+    pub fn words(&self) -> Vec<Word> {
+        let command = self.command_as_written();
+        if command.takes_variables { self.expanded(command.words) } else { command.words }
     }
 
     /// Like `words`, but for `sh -c SCRIPT` the script's own.
     pub fn words_through_shell(&self) -> Vec<Word> {
-        match self.words().as_slice() {
-            [shell, option, script] if shell.value.ends_with("sh") && option.value.ends_with('c') => {
-                self.expanded(Word::split(&script.value, script.source.as_ref()))
-            }
-            words => words.to_vec(),
-        }
+        let words = self.words();
+        script_of(&words).map_or(words, |script| self.expanded(script))
     }
 
     /// `$A` alone becomes any number of words, and `${A}` stays a part of its word.
@@ -193,6 +239,12 @@ impl Service {
     }
 }
 
-fn source_at(path: &str, text: &str, offset: usize) -> Source {
-    Source::new(path, text[..offset].matches('\n').count() + 1)
+/// The words of SCRIPT, if the command is `sh -c SCRIPT`.
+fn script_of(words: &[Word]) -> Option<Vec<Word>> {
+    match words {
+        [shell, option, script] if shell.value.ends_with("sh") && option.value.ends_with('c') => {
+            Some(Word::split(&script.value, script.source.as_ref()))
+        }
+        _ => None,
+    }
 }
