@@ -91,6 +91,12 @@ fn in_join_file(request: &Request, report: &mut Report) -> Option<Checked> {
     let checked = checked.or_else(|| Checked::of(&request, report))?;
     if !report.refuses() {
         refuse_other_files(&checked.rendered, &obstacles, report);
+        for argument in checked.worker.join.iter().flat_map(|join| &join.arguments) {
+            let message = format!("This release's join file cannot carry {argument}.");
+            let name = argument.split('=').next().unwrap_or(argument).trim_start_matches('-');
+            let help = format!("Add it to your `kubeadm join`, and allow files-not-enough:{name}.");
+            report.warn(Code::FilesNotEnough, &Place::default(), message, help).about(name);
+        }
     }
     Some(checked)
 }

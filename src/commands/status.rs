@@ -93,7 +93,7 @@ pub fn status(
                 Code::NotChecked,
                 &Place::default(),
                 message,
-                "Give the request as a FILE, or run converge once.",
+                "Give the request, or run converge once.",
             );
         }
         if let Some(plan) = assessment.plan {

@@ -2,6 +2,7 @@
 
 mod engine;
 mod host;
+mod joined_kubelet;
 mod remainder;
 mod sandbox;
 mod template;

@@ -103,6 +103,15 @@ fn a_flag_on_the_node_beats_the_drop_in() {
 }
 
 #[test]
+fn a_kubelet_that_reads_another_folder_is_not_told_to_give_that_up() {
+    let node = joined_with("1.34", CLUSTER_CONFIG, "--config-dir=/etc/theirs");
+    render(&request_on(&node, SETTINGS))
+        .assert_finding("warning files-not-enough", "Set kubelet_config_dir to /etc/theirs");
+    let followed = request_on(&node, &format!("{SETTINGS}, kubelet_config_dir: /etc/theirs"));
+    render_with("--files-only", &followed).accepted();
+}
+
+#[test]
 fn a_patched_map_keeps_the_nodes_other_keys_as_a_flag() {
     let node = joined_with("1.29", &format!("{HEADER}kubeReserved: {{cpu: 100m}}\n"), "");
     let response = render(&request_on(&node, "CONFIG: {kubeReserved: {memory: 1Gi}}"));
@@ -169,6 +178,8 @@ fn each_lacking_part_is_allowed_by_itself() {
     assert_eq!(with("'files-not-enough:pause_image'").codes("error"), ["files-not-enough"]);
     with("'files-not-enough:pause_image', 'files-not-enough:cgroup_driver'").accepted();
     with("files-not-enough").accepted();
+    let labels = "node_admin_labels: {a: b}, allow: ['files-not-enough:node_admin_labels']";
+    render_with("--files-only", &request("1.34", labels)).accepted();
 }
 
 #[test]
@@ -213,6 +224,16 @@ fn the_join_file_alone_is_refused_where_a_second_file_is_needed() {
     }
     let misspelt = render_with("--join-file-only", &request("1.34", "CONFIG: {maxPod: 60}"));
     assert_eq!(misspelt.codes("error"), ["unknown-field"]);
+}
+
+#[test]
+fn the_join_file_alone_names_what_the_join_command_has_to_carry() {
+    let options = "skip_phases_join: preflight";
+    render_with("--join-file-only", &request("1.18", options))
+        .assert_finding("error files-not-enough", "--skip-phases=preflight");
+    let allowed = format!("{options}, allow: ['files-not-enough:skip-phases']");
+    render_with("--join-file-only", &request("1.18", &allowed)).accepted();
+    render_with("--join-file-only", &request("1.34", options)).accepted();
 }
 
 #[test]

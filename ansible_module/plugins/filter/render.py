@@ -30,7 +30,8 @@ options:
     required: true
   fail:
     description:
-      - Whether a refused request, or one that needs more than the files, is an error, and warnings are displayed.
+      - Whether a refused request, or one that needs more than the files, is an error. It also displays
+        the warnings.
       - With C(false) the filter only returns the response. Read its C(ok), C(findings), C(kubelet_flags) and
         C(runtime_settings) yourself.
     type: bool

@@ -26,7 +26,7 @@ def comparable(text):
 
 
 def follow(rig, steps, files, prelude=""):
-    """Take a page's steps in HOME on a bare worker, and compare each output. A string is a line of the test's own."""
+    """Take a page's steps in HOME on a bare worker, and compare each output. A string is run as it is."""
     script, commands = [prelude, f"cd {HOME}"], {}
     for index, step in enumerate(steps):
         if isinstance(step, str):
