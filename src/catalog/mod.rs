@@ -15,6 +15,7 @@ mod gates;
 pub mod kernel;
 mod kubeadm;
 mod labels;
+pub mod meanings;
 mod names;
 mod pause_images;
 mod release;
