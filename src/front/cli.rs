@@ -56,7 +56,7 @@ pub enum Command {
     },
     /// Turn existing configuration into a request
     Import(Import),
-    /// Print the JSON Schema of a request
+    /// Print the JSON Schema of a request, or of the response
     Schema {
         /// The release whose fields, flags and gates it lists [default: the newest known]
         #[arg(long, value_name = "VERSION", value_parser = version)]
@@ -64,6 +64,9 @@ pub enum Command {
         /// The same, without the flag
         #[arg(value_name = "VERSION", value_parser = version, conflicts_with = "kubernetes_version")]
         release: Option<Version>,
+        /// Describe the response instead. It is the same for every release
+        #[arg(long, conflicts_with_all = ["kubernetes_version", "release"])]
+        response: bool,
     },
     /// Print completions for a shell
     Completions {
@@ -98,9 +101,9 @@ pub struct Render {
     /// The same for the join file alone. It carries the kubelet's settings as flags
     #[arg(long, conflicts_with = "files_only")]
     pub join_file_only: bool,
-    /// json is the response; text shows the files, with the token
+    /// The form of the answer. Each holds the token
     #[arg(long, short, default_value = "json")]
-    pub output: Output,
+    pub output: RenderOutput,
     /// Read JSON Lines from standard input, each layered over the FILEs, and answer with one line each
     #[arg(long, conflicts_with = "output")]
     pub batch: bool,
@@ -253,6 +256,17 @@ pub struct Import {
     /// The form in which the request is printed
     #[arg(long, short, default_value = "text")]
     pub output: ImportOutput,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum RenderOutput {
+    /// The response
+    Json,
+    /// The files, with the findings on standard error
+    #[value(alias = "yaml")]
+    Text,
+    /// The response as one flat object of strings, for Terraform's data source `external`
+    Terraform,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

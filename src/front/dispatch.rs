@@ -7,10 +7,10 @@ use clap::CommandFactory;
 use serde_json::json;
 
 use super::batch::{self, Shared};
-use super::cli::{Check, Cli, Command, Import, ImportOutput, Output, Render};
+use super::cli::{Check, Cli, Command, Import, ImportOutput, Output, Render, RenderOutput};
 use super::progress::Printer;
 use super::streams::{self, print, print_json, unless_closed};
-use super::{ansible, flags, fleet_text, on_node, text};
+use super::{ansible, flags, fleet_text, on_node, terraform, text};
 use crate::catalog::Release;
 use crate::commands::{self, CallerUses, Response};
 use crate::document::write_yaml;
@@ -49,7 +49,10 @@ pub fn run(cli: Cli) -> io::Result<u8> {
             }
         },
         Some(Command::Import(arguments)) => import(&arguments),
-        Some(Command::Schema { kubernetes_version, release }) => schema(kubernetes_version.or(release)),
+        Some(Command::Schema { response: true, .. }) => {
+            print_json(&reference::response_schema().map_err(io::Error::other)?).map(|()| 0)
+        }
+        Some(Command::Schema { kubernetes_version, release, .. }) => schema(kubernetes_version.or(release)),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "kubejoin", &mut script);
@@ -128,10 +131,14 @@ fn render(arguments: &Render) -> io::Result<u8> {
     };
     let response = commands::render(layers, asked, report);
     match arguments.output {
-        Output::Json => print_json(&response)?,
-        Output::Text => {
+        RenderOutput::Json => print_json(&response)?,
+        RenderOutput::Text => {
             print_findings(&response.findings)?;
             print(&text::files(&response))?;
+        }
+        RenderOutput::Terraform => {
+            print_findings(&response.findings)?;
+            print_json(&terraform::flat(&response)?)?;
         }
     }
     Ok(response.exit_status())

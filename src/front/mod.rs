@@ -15,6 +15,7 @@ mod on_node;
 mod progress;
 mod status_text;
 mod streams;
+mod terraform;
 mod text;
 mod wording;
 

@@ -5,4 +5,4 @@ mod explain;
 mod schema;
 
 pub use explain::explain;
-pub use schema::schema;
+pub use schema::{response_schema, schema};

@@ -31,4 +31,5 @@ mod secret_settings;
 mod stock;
 mod support;
 mod templates;
+mod terraform;
 mod upgrades;

@@ -3,8 +3,10 @@
 mod kubelet;
 mod patterns;
 mod request;
+mod response;
 
 pub use request::schema;
+pub use response::response_schema;
 
 use serde_json::{Value as Json, json};
 
