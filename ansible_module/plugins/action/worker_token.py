@@ -10,6 +10,8 @@ from typing import Any
 from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 
+from ..plugin_utils.search_path import EXTEND_PATH
+
 ARGUMENTS = {
     "state": {"choices": ["present", "absent"], "default": "present"},
     "kubeconfig": {"default": "/etc/kubernetes/admin.conf"},
@@ -55,7 +57,8 @@ class ActionModule(ActionBase):
         return {"changed": status == 0}
 
     def _kubeadm_token(self, *words: str) -> tuple[int, str]:
-        command = shlex.join(["kubeadm", "token", *words])
+        # A shell of its own, so that a PATH in the task's `environment` is extended too.
+        command = shlex.join(["/bin/sh", "-c", f"{EXTEND_PATH}; exec kubeadm token {shlex.join(words)}"])
         outcome = self._low_level_execute_command(f"{self._compute_environment_string()} {command}")
         return outcome["rc"], f"{outcome['stdout']}{outcome['stderr']}"
 

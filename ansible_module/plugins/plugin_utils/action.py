@@ -12,8 +12,9 @@ from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 
 from . import binary, cache, protocol
+from .search_path import EXTEND_PATH
 
-PROBE = 'echo "kubejoin-probe:$(uname -m):$(command -v kubejoin)"'
+PROBE = f'echo "kubejoin-probe:$(uname -m):$({EXTEND_PATH}; command -v kubejoin)"'
 PROBE_ANSWER = re.compile(r"kubejoin-probe:(\w+):([^\r\n]*)")
 WRONG_VERSION_STATUS = 90
 NOT_EXECUTABLE_STATUS = 91

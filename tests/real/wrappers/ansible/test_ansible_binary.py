@@ -1,11 +1,13 @@
 """Which binary the collection picks, and what it says when none will do."""
 
 import os
+import re
+import runpy
 import shutil
 import subprocess
 
 import pytest
-from ansible_support import MODULE, REQUEST, Controller, path_with, script, tree
+from ansible_support import MODULE, REQUEST, Controller, path_with, script, succeeded, tree
 
 from harness.machine import SYSTEM_PATH, cannot_run, need_programs
 
@@ -76,6 +78,32 @@ def test_a_target_with_no_packaged_binary_uses_its_own(newest, tasks, binary, tm
     shutil.copy(binary, tmp_path / "bin/kubejoin")
 
     assert newest.play(tasks, env=env).results["module"]["changed"]
+
+
+def test_the_collection_searches_the_same_folders_as_the_binary(repo):
+    source = (repo / "src/system/programs.rs").read_text()
+    (of_binary,) = re.findall(r"const USUAL_FOLDERS: .*?=(.*?);", source, re.DOTALL)
+    of_collection = runpy.run_path(repo / "ansible_module/plugins/plugin_utils/search_path.py")
+
+    assert of_collection["USUAL_FOLDERS"] == re.findall(r'"(.*?)"', of_binary)
+
+
+def test_kubeadm_and_kubejoin_are_found_outside_sudos_path(cluster, binary):
+    need_programs("sudo")
+    files = {
+        "/opt/bin/kubejoin": binary,
+        # As on the RHEL family.
+        "/etc/sudoers.d/short-path": "Defaults secure_path = /sbin:/bin:/usr/sbin:/usr/bin\n",
+    }
+    steps = """
+        rm -r /opt/collections/ansible_collections/kubejoin/kubeadm/plugins/modules/__bin
+        mv /usr/bin/kubeadm /usr/local/bin
+        if sudo sh -c 'command -v kubeadm || command -v kubejoin'; then exit 1; fi
+        ANSIBLE_BECOME_ALLOW_SAME_USER=true role join
+    """
+    run = cluster.run(steps, roles={"join": {"worker_config": {}, "worker_token_host": "cp1"}}, files=files)
+
+    assert "join" in succeeded(run, "join").steps("done")
 
 
 @pytest.mark.full
