@@ -3,7 +3,7 @@
 DOCUMENTATION = r"""
 module: worker_converge
 short_description: Configure a worker, join it, restart what changed, and roll back what fails
-version_added: 0.1.0
+version_added: 0.2.0
 author: The kubejoin authors
 description:
   - Checks the options against the node's Kubernetes release. If a check fails, nothing is changed.

@@ -3,7 +3,7 @@
 DOCUMENTATION = r"""
 module: worker_leave
 short_description: Take a worker out of its cluster
-version_added: 0.1.0
+version_added: 0.2.0
 author: The kubejoin authors
 description:
   - Drains the node, undoes its join and removes kubejoin's files. A second run changes nothing.

@@ -3,7 +3,7 @@
 DOCUMENTATION = r"""
 module: worker_status
 short_description: Tell whether a worker runs what was asked
-version_added: 0.1.0
+version_added: 0.2.0
 author: The kubejoin authors
 description:
   - Fails unless the kubelet is healthy and runs the requested settings. It changes nothing.

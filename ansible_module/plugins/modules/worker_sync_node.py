@@ -3,7 +3,7 @@
 DOCUMENTATION = r"""
 module: worker_sync_node
 short_description: Set a Node's labels and taints as an administrator, or delete the Node
-version_added: 0.1.0
+version_added: 0.2.0
 author: The kubejoin authors
 description:
   - Makes the changes that a worker may not make to its own Node object.

@@ -3,7 +3,7 @@
 DOCUMENTATION = r"""
 module: worker_token
 short_description: Create or delete the bootstrap token for a worker's join
-version_added: 0.1.0
+version_added: 0.2.0
 author: The kubejoin authors
 description:
   - Runs C(kubeadm token) on a control-plane host, which needs a POSIX shell but no Python.
