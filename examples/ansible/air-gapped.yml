@@ -1,5 +1,7 @@
 ---
-# The runtime pulls the pause image, so configure_runtime sets it in the runtime's own config.
+# Every pod needs the pause image, and a node without internet access cannot pull it from registry.k8s.io.
+# pause_image names a copy in your own registry. configure_runtime sets it in the config of the runtime, which
+# pulls it. configure_host turns on IP forwarding, which a join needs.
 - name: Join workers that reach only a private registry
   hosts: workers
   become: true
@@ -9,4 +11,6 @@
       worker_token_host: "{{ groups.control_plane | first }}"
       worker_config:
         pause_image: registry.example/pause:3.10
+        container_runtime: containerd
         configure_runtime: true
+        configure_host: true

@@ -1,5 +1,8 @@
 ---
-# The gates are checked against the kubelet that each node has.
+# kubeadm ignores a KubeletConfiguration in the join file, so a feature gate written there never reaches the
+# kubelet.
+# feature_gates turns the gate on for this node alone. configure_runtime gives a stock containerd the
+# kubelet's cgroup driver. configure_host turns on IP forwarding, which a join needs.
 - name: Join workers with their own feature gates
   hosts: workers
   become: true
@@ -10,3 +13,6 @@
       worker_config:
         feature_gates:
           QOSReserved: true
+        container_runtime: containerd
+        configure_runtime: true
+        configure_host: true

@@ -12,7 +12,7 @@ fn answers_each_line_in_order_and_goes_on_after_a_bad_one() {
     let line = |index: usize| match index {
         70 => "{broken\n".to_owned(),
         140 => format!("{}\n", "x".repeat(3 << 20)),
-        _ => format!("{{\"node_name\": \"node-{index}\"}}\r\n\n"),
+        _ => format!("{{\"kubernetes_version\": \"1.34\", \"node_name\": \"node-{index}\"}}\r\n\n"),
     };
     let answered =
         run(&["render", "--batch", "examples/json/swap.json"], (0..300).map(line).collect::<String>());

@@ -27,7 +27,11 @@ def configure(name, root, **options):
 
 
 def test_module_and_filter_give_the_bytes_of_json(controller, binary, repo, tmp_path):
-    requests = {name: json.loads((repo / f"examples/json/{name}.json").read_text()) for name in EXAMPLES}
+    # A folder tells no version, and the filter can prepare neither a runtime nor a host.
+    off_node = {"kubernetes_version": "1.34.3", "configure_runtime": False, "configure_host": False}
+    requests = {
+        name: json.loads((repo / f"examples/json/{name}.json").read_text()) | off_node for name in EXAMPLES
+    }
     tasks = []
     for name, request in requests.items():
         (tmp_path / name).mkdir()

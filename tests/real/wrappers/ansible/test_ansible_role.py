@@ -127,7 +127,7 @@ def test_a_failed_turn_is_the_last(each_cluster):
 @pytest.mark.full
 def test_the_examples_are_accepted_on_a_bare_node(cluster):
     playbooks = " ".join(f"$EXAMPLES/{name}.yml" for name in EXAMPLES)
-    run = cluster.run(f"play examples {playbooks} --check")
+    run = cluster.run(f"play examples {playbooks} --check", files=STOCK_RUNTIME)
 
     assert succeeded(run, "examples").output.count("would: kubeadm join") == len(EXAMPLES)
 
@@ -139,7 +139,7 @@ def test_the_examples_are_accepted_on_a_bare_node(cluster):
         ("feature-gates", {"featureGates": {"QOSReserved": True}}, None),
         ("air-gapped", {}, 'sandbox_image = "registry.example/pause:3.10"'),
         ("swap", {"failSwapOn": False}, None),
-        ("rook-attach-detach", {"enableControllerAttachDetach": False}, None),
+        ("rook-attach-detach", {"enableControllerAttachDetach": True}, None),
         ("systemd-cgroup", {"cgroupDriver": "systemd"}, "SystemdCgroup = true"),
     ],
 )
@@ -150,7 +150,8 @@ def test_an_example_joins_with_its_settings_live(cluster, name, live, runtime):
         containerd config dump >containerd.toml
         play second $EXAMPLES/{name}.yml
     """
-    run = cluster.run(script, swap=name == "swap", files=STOCK_RUNTIME if runtime else None)
+    without_attach = {"enableControllerAttachDetach": False}
+    run = cluster.run(script, swap=name == "swap", files=STOCK_RUNTIME, cluster_kubelet=without_attach)
 
     succeeded(run, "first")
     assert live.items() <= run.snapshot("joined").configz.items()
