@@ -10,9 +10,11 @@ pub struct Topic {
     pub title: &'static str,
 }
 
-pub const TOPICS: [Topic; 2] = [
+pub const TOPICS: [Topic; 4] = [
     Topic { name: "request", title: "the forms of input that are accepted" },
     Topic { name: "severity", title: "when a fault of the machine is an error" },
+    Topic { name: "steps", title: "what each step of converge and leave does" },
+    Topic { name: "membership", title: "whether a machine has joined a cluster" },
 ];
 
 /// Each section's name and text.

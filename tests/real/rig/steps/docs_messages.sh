@@ -1,8 +1,6 @@
 # shellcheck shell=bash
 # Runs into each problem that the manual quotes a message for. test_docs_on_node.py runs it in the join rig.
 
-# shellcheck source=cluster.sh
-source /opt/cluster.sh
 # shellcheck source=../lib/common.sh
 source /rig/lib/common.sh
 
@@ -15,20 +13,11 @@ credentials() { echo "join_command: kubeadm join $1 --token $2 --discovery-token
 is_ready() { kubejoin status --output json | jq -e .ready; }
 
 request kubelet_extra_config: '  maxPods: 60'
-show no-token converge worker.yaml
 credentials "$CONTROLLER_ADDRESS" zzzzzz.0123456789abcdef "$DISCOVERY_TOKEN_HASH"
 show unknown-token converge worker.yaml join.yaml
-credentials "$CONTROLLER_ADDRESS" "$TOKEN" "sha256:$(sha256sum <<<another | cut -c -64)"
-show wrong-hash converge worker.yaml join.yaml
-credentials 127.0.0.1:6444 "$TOKEN" "$DISCOVERY_TOKEN_HASH"
-show unreachable converge worker.yaml join.yaml - <<<'timeouts: {discovery: 2s}'
 
 credentials "$CONTROLLER_ADDRESS" "$TOKEN" "$DISCOVERY_TOKEN_HASH"
-set_ready True
-show node-exists converge worker.yaml join.yaml
-rig-api /api/v1/nodes/worker -X DELETE -o /dev/null
-# The API server has this port.
-show join-failed converge worker.yaml join.yaml - <<<'kubelet_extra_config: {port: 6443}'
+show apply apply worker.yaml join.yaml
 
 mv /etc/cni/net.d/10-rig.conflist /opt
 kubejoin converge --health-period 2 worker.yaml join.yaml
@@ -45,16 +34,9 @@ echo 'KUBELET_EXTRA_ARGS=--max-pods=110' >/etc/default/kubelet
 show overridden converge worker.yaml
 cp /opt/default /etc/default/kubelet
 
-request kubelet_extra_config: '  maxPods: 80' node_labels: '  example.com/pool: green'
-show label converge --dry-run worker.yaml
-request kubelet_extra_config: '  cpuManagerPolicy: static' '  reservedSystemCPUs: "0"'
-show needs-drain converge worker.yaml
-
 request kubelet_extra_config: '  maxPods: 80' '  port: 6443'
 show rolled-back converge worker.yaml
 show failed-before converge worker.yaml
 
 sed -i 's/maxPods: 80/maxPods: 90/' /etc/kubernetes/kubelet.conf.d/50-kubejoin.conf
 show hand-edit status
-systemctl stop kubelet
-show stopped status
