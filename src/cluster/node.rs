@@ -54,6 +54,11 @@ impl NodeObject {
         self.0["status"]["nodeInfo"]["machineID"].as_str().unwrap_or_default()
     }
 
+    /// Whether it is known to belong to another machine than the one with this ID.
+    pub fn is_of_other_machine(&self, machine_id: &str) -> bool {
+        !machine_id.is_empty() && !self.machine_id().is_empty() && self.machine_id() != machine_id
+    }
+
     pub fn has_cordon_mark(&self) -> bool {
         self.annotation(CORDONED).is_some()
     }

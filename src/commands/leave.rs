@@ -6,6 +6,7 @@ use super::{Options, Outcome, Response, Run};
 use crate::execute::{Executor, Progress};
 use crate::finding::{Code, Place, Report};
 use crate::node::Membership;
+use crate::node::hardware;
 use crate::observe::{Footprint, Inquiry, Observed};
 use crate::plan::DrainPolicy;
 use crate::procedure::{self, History, Step};
@@ -52,7 +53,7 @@ pub fn leave(
             footprint.map(|footprint| footprint.others(&observed.files, procedure::leave::own_files(&plan)));
         let is_accepted = !report.refuses();
         let node_name = observed.node_name();
-        let machine_id = Some(validate::leave::machine_id(&observed.files)?);
+        let machine_id = Some(hardware::machine_id(&observed.files)?);
         let has_node = is_accepted && procedure::leave::has_node(&observed)?;
         let needs_admin = has_node && !plan.steps.iter().any(|step| matches!(step, Step::DeleteNode(_)));
 

@@ -22,7 +22,6 @@ pub const MEMORY_MANAGER_STATE: &str = "memory_manager_state";
 pub const KERNEL_RELEASE: &str = "/proc/sys/kernel/osrelease";
 /// Where systemd-resolved lists the servers behind its stub.
 pub const UPSTREAM_RESOLV_CONF: &str = "/run/systemd/resolve/resolv.conf";
-pub const MACHINE_ID: &str = "/etc/machine-id";
 pub const USERS: &str = "/etc/passwd";
 pub const SUBORDINATE_IDS: [&str; 2] = ["/etc/subuid", "/etc/subgid"];
 /// Along the PATH that systemd gives a service.

@@ -79,7 +79,9 @@ impl FileError {
     pub fn place(&self) -> Place {
         match self {
             Self::Io { .. } => Place::default(),
-            Self::Content { path, line, .. } | Self::PastLimit { path, line, .. } => Source::new(path, *line).into(),
+            Self::Content { path, line, .. } | Self::PastLimit { path, line, .. } => {
+                Source::new(path, *line).into()
+            }
         }
     }
 
@@ -90,7 +92,9 @@ impl FileError {
             }
             Self::Io { .. } => (Code::IoFailure, "Fix the cause and run again. No file is half written."),
             Self::Content { .. } => (Code::UnreadableNodeFile, "Fix the file, or restore it from a backup."),
-            Self::PastLimit { .. } => (Code::LimitExceeded, "No real unit comes near this limit. Fix the file."),
+            Self::PastLimit { .. } => {
+                (Code::LimitExceeded, "No real unit comes near this limit. Fix the file.")
+            }
         };
         Finding::new(Severity::Error, code, &self.place(), self.to_string(), help.into())
     }
@@ -100,7 +104,9 @@ impl fmt::Display for FileError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Io { action, path, cause, .. } => write!(out, "Cannot {action} {path}: {cause}."),
-            Self::Content { path, line, problem } | Self::PastLimit { path, line, problem } => write!(out, "{path}, line {line}: {problem}."),
+            Self::Content { path, line, problem } | Self::PastLimit { path, line, problem } => {
+                write!(out, "{path}, line {line}: {problem}.")
+            }
         }
     }
 }

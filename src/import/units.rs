@@ -121,7 +121,7 @@ fn read_service(drop_ins: &DropIns<'_>, files: &[InputFile], draft: &mut Draft<'
     };
     if is_kubelets {
         name_unread_files(&service, files, draft);
- return Ok(());
+        return Ok(());
     }
     let at = drop_ins.0.last().map(|section| section.file.place()).unwrap_or_default();
     let message = "The unit neither starts the kubelet nor sets a variable for it.";

@@ -19,6 +19,16 @@ pub fn one_line(files: &dyn Files, path: &str) -> Seen<String> {
     files.lossy_text(path).map(|text| text.trim().to_owned())
 }
 
+/// As the kubelet reports it. Empty if the machine has none.
+pub fn machine_id(files: &dyn Files) -> Result<String, FileError> {
+    for path in ["/etc/machine-id", "/var/lib/dbus/machine-id"] {
+        if let Some(id) = files.lossy_text(path).known()? {
+            return Ok(id.trim().to_owned());
+        }
+    }
+    Ok(String::new())
+}
+
 pub fn list(files: &dyn Files, path: &str) -> Seen<CpuList> {
     one_line(files, path)
         .parsed(|text| text.parse().map_err(|_| FileError::content(path, 1, "this is not a list of numbers")))

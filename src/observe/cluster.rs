@@ -8,9 +8,9 @@ use super::Observed;
 use crate::catalog::{Release, flag};
 use crate::cluster::{Client, NodeAccess, NodeObject, Obstacle, Pod, Trust, discovery};
 use crate::document::{Document, Value};
-use crate::files::Files;
-use crate::files::paths::{KUBECONFIG, MACHINE_ID};
+use crate::files::paths::KUBECONFIG;
 use crate::finding::{Code, Report};
+use crate::node::hardware;
 use crate::request::Request;
 use crate::settings::Settings;
 use crate::system::{ApiError, Connection, Host};
@@ -116,10 +116,9 @@ fn as_administrator(
 ) -> Result<Cluster, Obstacle> {
     let mut cluster = read(host, admin.clone(), name)?;
     cluster.access.is_admin = true;
-    let own_id = observed.files.lossy_text(MACHINE_ID).known()?.unwrap_or_default();
+    let own_id = hardware::machine_id(&observed.files)?;
     if let Ok(Some(node)) = &cluster.node
-        && ![own_id.trim(), ""].contains(&node.machine_id())
-        && !own_id.trim().is_empty()
+        && node.is_of_other_machine(&own_id)
     {
         let message = format!(
             "The Node {} that this kubeconfig reaches has another machine ID than this machine.",

@@ -6,7 +6,7 @@ use super::{Description, Phase, Plan, Step, drain};
 use crate::files::paths::{self, CGROUPS_FILE, HOST_FILES, JOIN_MARKER, RECORD_FOLDER};
 use crate::files::{FileError, Files};
 use crate::finding::{Report, Severity};
-use crate::node::{KubeletFolders, is_written_by_kubejoin};
+use crate::node::{KubeletFolders, hardware, is_written_by_kubejoin};
 use crate::observe::{Footprint, Observed};
 use crate::plan::DrainPolicy;
 use crate::request::Request;
@@ -62,7 +62,7 @@ pub fn has_node(observed: &Observed) -> Result<bool, FileError> {
 /// Whether the Node of this machine's name is another machine's.
 fn has_namesake(observed: &Observed) -> Result<bool, FileError> {
     let Some(node) = observed.node_object() else { return Ok(false) };
-    Ok(validate::leave::is_namesake(node, &validate::leave::machine_id(&observed.files)?))
+    Ok(node.is_of_other_machine(&hardware::machine_id(&observed.files)?))
 }
 
 pub fn plan(

@@ -121,7 +121,8 @@ impl Service {
             self.environment_size += path.len() + text.as_ref().map_or(0, |text| text.len());
             if self.environment_size > MOST_ENVIRONMENT {
                 let limit = MOST_ENVIRONMENT >> 20;
-                let problem = format!("the environment files of {}.service come to more than {limit} MiB", self.name);
+                let problem =
+                    format!("the environment files of {}.service come to more than {limit} MiB", self.name);
                 return Err(FileError::PastLimit { path, line: 1, problem });
             }
             match text {
@@ -161,14 +162,17 @@ impl Service {
     pub fn check_size(&self) -> Result<(), FileError> {
         let fits = |words: &[Word]| {
             let names = words.iter().flat_map(|word| variable_names(&word.value));
-            let filled_in: usize = names.filter_map(|name| self.variable(name)).map(|found| found.value.len()).sum();
+            let filled_in: usize =
+                names.filter_map(|name| self.variable(name)).map(|found| found.value.len()).sum();
             self.command.len() + filled_in <= LONGEST_COMMAND
         };
-        if fits(&self.command_as_written().words) && script_of(&self.words()).is_none_or(|words| fits(&words)) {
+        if fits(&self.command_as_written().words) && script_of(&self.words()).is_none_or(|words| fits(&words))
+        {
             return Ok(());
         }
         let limit = LONGEST_COMMAND >> 10;
-        let problem = format!("with its variables filled in, ExecStart is longer than the limit of {limit} KiB");
+        let problem =
+            format!("with its variables filled in, ExecStart is longer than the limit of {limit} KiB");
         Err(FileError::PastLimit { path: self.path.clone(), line: self.source().line, problem })
     }
 

@@ -1,8 +1,7 @@
 //! Whether a node may be reset, and what a reset leaves.
 
 use crate::cluster::NodeObject;
-use crate::files::paths::MACHINE_ID;
-use crate::files::{FileError, Files, Seen};
+use crate::files::Seen;
 use crate::finding::{Code, Place, Report, listed};
 use crate::node::Membership;
 use crate::observe::{Footprint, Observed};
@@ -54,21 +53,6 @@ pub fn pods_can_go(footprint: &Footprint, report: &mut Report) {
     }
 }
 
-/// As the kubelet reports it. Empty if the machine has none.
-pub fn machine_id(files: &dyn Files) -> Result<String, FileError> {
-    for path in [MACHINE_ID, "/var/lib/dbus/machine-id"] {
-        if let Some(id) = files.lossy_text(path).known()? {
-            return Ok(id.trim().to_owned());
-        }
-    }
-    Ok(String::new())
-}
-
-/// Whether the Node is known to belong to another machine than the one with this ID.
-pub fn is_namesake(node: &NodeObject, machine_id: &str) -> bool {
-    !machine_id.is_empty() && !node.machine_id().is_empty() && node.machine_id() != machine_id
-}
-
 pub fn refuse_to_drain_namesake(name: &str, report: &mut Report) {
     let message =
         format!("The node cannot be drained. The Node {name} has another machine ID than this machine.");
@@ -80,7 +64,7 @@ pub fn refuse_to_drain_namesake(name: &str, report: &mut Report) {
 /// A Node stays Ready for a while after its machine has left, and then only the ID tells it from one in use.
 pub fn may_delete(node: &NodeObject, name: &str, machine_id: Option<&str>, report: &mut Report) -> bool {
     let (message, help) = match machine_id {
-        Some(id) if is_namesake(node, id) => (
+        Some(id) if node.is_of_other_machine(id) => (
             format!("The Node {name} has another machine ID than the machine that has left."),
             "It is another machine's, so it stays. Check the name, and that the kubeconfig is of the right cluster.",
         ),
