@@ -36,6 +36,27 @@ fn the_settings_arrive_by_every_route_and_outlast_a_reboot() {
 }
 
 #[test]
+fn a_machine_that_was_prepared_without_a_token_joins_later_also_by_hand() {
+    for minor in [24, 29, 34] {
+        let prepared = || {
+            let node = Node::on(minor);
+            node.run(&format!("{}, join: false", pods(50))).ends(0, "note missing-option: no join file");
+            assert!(!node.has(JOIN_FILE) && !node.has(KUBECONFIG));
+            node.world().reboot();
+            node
+        };
+        assert_eq!(prepared().join(&pods(50)).running("maxPods"), 50);
+
+        let node = prepared();
+        node.world().join_by_hand();
+        node.run(&pods(50)).ends(0, "");
+        assert_eq!(node.running("maxPods"), 50);
+        node.run("kubelet_extra_config: {}, refresh: true").ends(0, "");
+        assert_ne!(node.running("maxPods"), 50);
+    }
+}
+
+#[test]
 fn a_node_that_kubeadm_joined_is_adopted_also_after_a_failed_call() {
     let node = Node::bare();
     node.world().join_by_hand();

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from puppet_support import NOT_COMPILED, REQUEST, SECRET, UNCHANGED, literal
+from puppet_support import NOT_COMPILED, REQUEST, SECRET, UNCHANGED, literal, run_on_node
 
 AWKWARD = REQUEST | {
     "node_labels": {"example.com/spot": "yes"},
@@ -49,6 +49,40 @@ def test_deferred_join_configuration(each_puppet, offline, binary, root, mode):
     log = each_puppet.apply(manifest, mode, "--show_diff")
     assert (root / "config.yaml").read_text() == rendered(offline, binary, REQUEST)["join_configuration"]
     assert SECRET not in log + each_puppet.reports()
+
+
+def test_the_join_file_alone_gives_a_real_kubelet_its_gate_and_a_later_change_is_refused(
+    rig, tarballs, binary
+):
+    def manifest(function, max_pods):
+        settings = {"feature_gates": {"QOSReserved": True}, "kubelet_extra_config": {"maxPods": max_pods}}
+        request = f"{literal(rig.credentials | settings)} + {{ host_facts => $facts['kubejoin'] }}"
+        return f"""
+            $result = kubejoin::{function}({request})
+            file {{ '/etc/kubernetes/config.yaml': mode => '0600', content => Sensitive($result) }}
+        """
+
+    files = {
+        "/usr/local/bin/kubejoin": binary,
+        "/opt/site.pp": manifest("join_configuration", 57),
+        "/opt/changed.pp": manifest("join_configuration", 58),
+        "/opt/drop-in.pp": manifest("render", 58),
+    }
+    script = """
+        converge first 2
+        kubeadm join --config /etc/kubernetes/config.yaml
+        rig-snapshot joined
+        converge first 0
+        for name in changed drop-in; do
+          if puppet apply --color=false /opt/$name.pp &>$name.log; then exit 1; fi
+        done
+    """
+    run = run_on_node(rig, tarballs, "1.34.3", script, {"first": {}}, files)
+    live = run.snapshot("joined").configz
+    assert (live["featureGates"], live["maxPods"]) == ({"QOSReserved": True}, 57)
+    assert "the flag --max-pods. [files-not-enough]" in run.text("changed.log")
+    assert "maxPods loses to a flag" in run.text("drop-in.log")
+    assert "the flag --config-dir. [files-not-enough]" in run.text("drop-in.log")
 
 
 def test_findings_fail_the_compile(puppet):
