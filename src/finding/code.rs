@@ -119,6 +119,7 @@ codes! {
     InterruptedJoin, "interrupted-join", ByCode, "An earlier join left files that would stop the next one.";
     Overridden, "overridden", ByCode, "Another file on the node would beat a requested value.";
     FlagTakenOver, "flag-taken-over", ByCode, "A flag in kubeadm-flags.env would beat a requested value, so it is replaced.";
+    UnrequestedFlag, "unrequested-flag", ByCode, "kubeadm-flags.env has a flag from before kubejoin, which stays although the request does not give it.";
     NeedsDrain, "needs-drain", ByCode, "The kubelet or its pods would not survive a plain restart with this change.";
     NeedsUpgrade, "needs-upgrade", ByCode, "A restart would bring in another minor release of the kubelet, and `--upgrade` was not given.";
     WouldLoseData, "would-lose-data", ByCode, "The run would delete or overwrite something that is not kubejoin's.";

@@ -2,7 +2,7 @@
 
 use serde_json::Value as Json;
 
-use crate::catalog::{Behaviour, Release, field, flag};
+use crate::catalog::{Behaviour, KUBEADM_FLAGS, Release, field, flag, rows};
 use crate::files::paths::FLAGS_FILE;
 use crate::finding::{Code, Place, Report};
 use crate::record::{Claim, Replaced, claims};
@@ -57,6 +57,7 @@ pub fn plan(
         let help = format!("Change or remove it in {FLAGS_FILE}.");
         report.warn(Code::ClusterValueUnknown, &Place::default(), message, help).about(&flag);
     }
+    report_unrequested(file, &wanted, worker, report);
     if let Some(socket) = socket {
         move_to(socket, release, &mut flags);
     }
@@ -66,7 +67,40 @@ pub fn plan(
     (file.rewritten(&flags), claims)
 }
 
+/// A flag from before kubejoin outlasts the request. That is said on the first run, and when the request drops it.
+fn report_unrequested(file: &KubeadmFlags, wanted: &Json, worker: &Worker, report: &mut Report) {
+    let is_first_run = worker.node.as_ref().is_some_and(|node| node.is_first_run);
+    let held = claims::by_path(&file.held);
+    let help = format!(
+        "To be rid of it, delete it from {FLAGS_FILE} and run again, which restarts the kubelet. \
+         Or request the value that you want."
+    );
+    for (path, _) in claims::leaves(&file.others) {
+        if claims::get(wanted, &path).is_some() || is_kubeadms_flag(&path, worker.target.kubelet) {
+            continue;
+        }
+        let flag = format!("--{}", path.join(" "));
+        let at = Place::option(&flag);
+        match held.get(&path).map(|claim| &claim.replaced) {
+            Some(Replaced::Value(_)) => {
+                let message = format!(
+                    "The request has dropped {flag}, but the node had that flag before kubejoin, and keeps it as it was then."
+                );
+                report.warn(Code::UnrequestedFlag, &at, message, help.as_str()).about(&path[0]);
+            }
+            // An earlier release of kubeadm may have written it.
+            None if is_first_run && rows(KUBEADM_FLAGS, &path[0]).is_empty() => {
+                let message =
+                    format!("The kubelet has the flag {flag}, which the request does not give. It stays.");
+                report.note(Code::UnrequestedFlag, &at, message, help.as_str()).about(&path[0]);
+            }
+            _ => {}
+        }
+    }
+}
+
 /// A flag beats any config file, so one that others left takes the requested value too.
+/// One that has that value already is claimed all the same, so that dropping the field does not go unnoticed.
 fn add_fields_that_would_lose(others: &Json, worker: &Worker, wanted: &mut Json) {
     let release = worker.target.kubelet;
     for (flag, found) in others.as_object().into_iter().flatten() {
@@ -77,7 +111,7 @@ fn add_fields_that_would_lose(others: &Json, worker: &Worker, wanted: &mut Json)
         for (path, value) in claims::leaves(&asked) {
             let merges =
                 name == field::FEATURE_GATES && path.get(1).is_none_or(|gate| found.get(gate).is_none());
-            if !merges && !claims::holds(others, &path, value) {
+            if !merges {
                 claims::set(wanted, &path, Some(value));
             }
         }

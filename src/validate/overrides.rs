@@ -5,10 +5,12 @@ use std::path::Path;
 use serde_json::Value as Json;
 
 use crate::catalog::field;
+use crate::files::paths::FLAGS_FILE;
 use crate::finding::{Code, Place, Report, Source};
 use crate::node::ConfigFile;
 use crate::resolve::{OnNode, Worker};
 use crate::settings::{Setting, Settings, same_setting, text_of};
+use crate::systemd::Service;
 use crate::types::{Route, Socket, quoted};
 
 pub fn check(worker: &Worker, node: &OnNode, report: &mut Report) {
@@ -19,7 +21,7 @@ pub fn check(worker: &Worker, node: &OnNode, report: &mut Report) {
     let drop_ins =
         node.drop_ins.iter().filter(|file| route != Route::DropIn || is_after(file, paths.drop_in_file()));
     for settings in patches.chain(drop_ins).filter_map(|file| Settings::of_file(file, release)) {
-        check_against(worker, &settings, false, report);
+        check_against(worker, node, &settings, false, report);
     }
     // A unit that never passes kubeadm's flags on has its own finding.
     for (arguments, beats_flags) in
@@ -27,6 +29,7 @@ pub fn check(worker: &Worker, node: &OnNode, report: &mut Report) {
     {
         check_against(
             worker,
+            node,
             &Settings::of_arguments(&arguments, release, &mut Report::default()),
             beats_flags,
             report,
@@ -35,7 +38,7 @@ pub fn check(worker: &Worker, node: &OnNode, report: &mut Report) {
 }
 
 /// `others` beat the requested fields, and with `beats_flags` the requested flags too.
-fn check_against(worker: &Worker, others: &Settings, beats_flags: bool, report: &mut Report) {
+fn check_against(worker: &Worker, node: &OnNode, others: &Settings, beats_flags: bool, report: &mut Report) {
     let registered = worker.registration.as_flags();
     for (name, other) in others.iter() {
         let asked = worker.settings.get(name).or(registered.get(name));
@@ -52,11 +55,31 @@ fn check_against(worker: &Worker, others: &Settings, beats_flags: bool, report: 
             let source = place.source.as_ref().map_or("A file on the node".to_owned(), Source::to_string);
             let effect = if value.is_null() { "unset".to_owned() } else { quoted(&text_of(value)) };
             let message = format!("{source}: {theirs} beats the request, so {what} would be {effect}.");
-            report
-                .error(Code::Overridden, at, message, format!("Remove {theirs} from that file."))
-                .about(name);
+            let mut help = format!("Remove {theirs} from that file.");
+            if let Some(other_way) = way_around(&node.others.service, place) {
+                help = format!("{help} {other_way}");
+            }
+            report.error(Code::Overridden, at, message, help).about(name);
         }
     }
+}
+
+/// A unit's drop-in often belongs to a package or to Puppet, which would undo an edit.
+/// An environment file beats its `Environment=` lines.
+fn way_around(service: &Service, flag: &Place) -> Option<String> {
+    let source = flag.source.as_ref()?;
+    if service.environment_files.iter().any(|file| *file == *source.file) {
+        return None;
+    }
+    let (name, _) = service.environment.iter().find(|(_, variable)| {
+        variable.source.file == source.file
+            && variable.source.line == source.line
+            && variable.value.starts_with('-')
+    })?;
+    let file = service.environment_files.iter().rfind(|file| *file != FLAGS_FILE)?;
+    Some(format!(
+        "If Puppet or a package owns that file, set {name} in {file} instead, with only the other flags. That value wins."
+    ))
 }
 
 /// Where the request gives what `other` takes away: the whole setting, or each key of a map.

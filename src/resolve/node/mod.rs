@@ -24,6 +24,8 @@ pub struct OnNode {
     pub owned: Owned,
     /// Whether kubejoin has been here, and its record is gone.
     pub is_record_lost: bool,
+    /// Whether kubejoin has left no record here yet.
+    pub is_first_run: bool,
     /// Where kubejoin's own files are, or were.
     pub own_files: Vec<String>,
     /// `None` before the join.
@@ -104,6 +106,7 @@ impl Worker {
         let node = OnNode {
             owned,
             is_record_lost,
+            is_first_run: !is_record_lost && observed.record()?.is_none(),
             own_files,
             shared: flags.zip(config).map(|(flags, config)| SharedFiles { flags, config }),
             others,

@@ -9,6 +9,14 @@ const PATCHED: &str = "CONFIG: {maxPods: 57}, kubelet_config_route: patch";
 const SITE: &str = "/etc/kubernetes/kubelet.conf.d/10-site.conf";
 const PATCH: &str = "/etc/kubernetes/patches/kubeletconfiguration0.yaml";
 const REMOVED_GATE: &str = "featureGates: {DynamicKubeletConfig: false}\n";
+const TIMEOUT: &str = "CONFIG: {runtimeRequestTimeout: 5m}";
+const TIMEOUT_IN_UNIT: &str =
+    "[Service]\nEnvironment=\"KUBELET_EXTRA_ARGS=--runtime-request-timeout=15m --v=2\"\n";
+
+/// A node that joined with a flag before it had kubejoin.
+fn old_join(name: &str) -> Case {
+    joined(name).edit(FLAGS, ".sock", ".sock --max-pods=50")
+}
 
 fn unreadable_drop_in(name: &str, text: &str) -> Case {
     joined(name).file(SITE, text).apply(MAX_PODS).finds_at("error unreadable-node-file", "", SITE, 1)
@@ -26,6 +34,19 @@ pub fn cases() -> Vec<Case> {
         bare("a later patch").file("/etc/kubernetes/patches/kubeletconfiguration9+json.json", r#"[{"op": "add", "path": "/maxPods", "value": 9}]"#)
             .apply(PATCHED).finds("error overridden", &["9+json"]),
         joined("a flag in the flags file").file(FLAGS, "KUBELET_KUBEADM_ARGS=\"--max-pods=9\"\n").apply(MAX_PODS).finds("warning flag-taken-over", &["\"9\""]),
+        joined("a flag in a unit's drop-in has a way around").delete(DEFAULTS).file(SITE_UNIT, TIMEOUT_IN_UNIT)
+            .apply(TIMEOUT).finds("error overridden", &[SITE_UNIT]).shows("findings", "set KUBELET_EXTRA_ARGS in /etc/default/kubelet")
+            .file(DEFAULTS, "KUBELET_EXTRA_ARGS=--v=2\n").apply(TIMEOUT).quiet(),
+        joined("a flag in the defaults file has none").file(DEFAULTS, "KUBELET_EXTRA_ARGS=--max-pods=9\n").apply(MAX_PODS).finds("error overridden", &[DEFAULTS]).never_says("instead"),
+        old_join("a flag of the old join is named once").apply("").finds("note unrequested-flag", &["--max-pods"])
+            .apply("FLAGS: {v: 2}").apply("FLAGS: {v: 3}").never_says("unrequested-flag"),
+        old_join("the request drops a flag of the old join").apply("FLAGS: {max-pods: 50}").never_says("unrequested-flag")
+            .apply("").finds("warning unrequested-flag", &["--max-pods"]).has(FLAGS, "--max-pods=50")
+            .edit(FLAGS, " --max-pods=50", "").apply("").quiet().lacks(FLAGS, "max-pods"),
+        old_join("or drops it after a change").apply("FLAGS: {max-pods: 60}").apply("").finds("warning unrequested-flag", &["--max-pods"]),
+        old_join("or drops its field").apply("CONFIG: {maxPods: 50}").quiet().apply("").finds("warning unrequested-flag", &["--max-pods"]),
+        joined("kubeadm's own flags are not named").apply("").never_says("unrequested-flag"),
+        joined("a dropped flag of kubejoin's own goes").apply("FLAGS: {v: 2}").apply("").quiet().lacks(FLAGS, "--v"),
         joined("a rule across the request and the node").config(CONFIG, "imageGCLowThresholdPercent: 60")
             .apply("CONFIG: {imageGCHighThresholdPercent: 50}").finds("error incompatible-settings", &["(60)"]),
 
