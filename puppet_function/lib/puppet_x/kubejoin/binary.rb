@@ -17,6 +17,8 @@ module PuppetX
                    "Or put kubejoin #{SERIES}x on PATH, or name it in KUBEJOIN_BIN. " \
                    'On an agent, kubejoin::worker can install it from binary_source.'
       ARCHITECTURES = { 'amd64' => 'x86_64', 'arm64' => 'aarch64' }.freeze
+      # cron and sudo leave some of these out of PATH. The binary looks for kubeadm in the same ones.
+      USUAL_FOLDERS = %w[/usr/local/sbin /usr/local/bin /usr/sbin /usr/bin /bin /opt/bin /snap/bin].freeze
 
       class << self
         # @yieldreturn [String, nil] the packaged binary; by default the one in this module's files/
@@ -39,9 +41,8 @@ module PuppetX
           path if os.include?('linux') && File.file?(path)
         end
 
-        # The class installs into /usr/local/bin, which cron and sudo may leave out of PATH.
         def on_path
-          folders = ENV.fetch('PATH', '').split(File::PATH_SEPARATOR).reject(&:empty?) << '/usr/local/bin'
+          folders = ENV.fetch('PATH', '').split(File::PATH_SEPARATOR).reject(&:empty?) + USUAL_FOLDERS
           paths = folders.map { |folder| File.join(folder, 'kubejoin') }
           paths.find { |path| File.file?(path) && File.executable?(path) }
         end

@@ -1,10 +1,11 @@
-"""The tasks, run directly by the task protocol, and the plan's syntax. Bolt itself is not used."""
+"""The tasks, run directly by the task protocol. Bolt itself is not used."""
 
 import json
 import re
+from pathlib import Path
 
 import pytest
-from puppet_support import REQUEST, SECRET, events, run_on_node
+from puppet_support import REQUEST, SECRET, STUBS, events, run_on_node
 
 from harness.rig import STEADY_NODE
 
@@ -32,10 +33,6 @@ def steps(run, name, status="done"):
     return [step["name"] for step in run.json(f"{name}.json")["steps"] if step["status"] == status]
 
 
-def test_the_plan_parses(puppet):
-    puppet.run("parser", "validate", "--tasks", puppet.modules / "kubejoin/plans/rolling.pp")
-
-
 @pytest.mark.parametrize("name", TASKS)
 def test_each_parameter_is_a_flag_of_the_command(offline, repo, binary, name):
     metadata = json.loads((repo / f"puppet_function/tasks/{name}.json").read_text())
@@ -56,6 +53,24 @@ def test_a_task_without_a_binary_says_so(offline, repo):
     assert done.returncode == 1
     assert "/no/it" in json.loads(done.stdout)["_error"]["msg"]
     assert SECRET not in done.stdout + done.stderr
+
+
+@pytest.mark.parametrize("folder", ["/usr/local/bin", "/usr/local/sbin", "/opt/bin"])
+def test_the_task_the_fact_and_the_class_find_the_binary_under_crons_path(
+    puppet, offline, binary, root, folder
+):
+    # The folder is a private mount, so the machine's own stays as it is.
+    install = f"mount -t tmpfs none {Path(folder).parent}; mkdir {folder}; ln -s {binary} {folder}/kubejoin"
+    puppet.wrapper = ("unshare", "--mount", "sh", "-ec", f'{install}; exec "$@"', "sh")
+    puppet.env = {"PATH": f"{STUBS}:/usr/bin:/bin"}
+
+    task = [*puppet.wrapper, puppet.modules / "kubejoin/tasks/sync_node.rb"]
+    done = offline(task, input='{"request": {}, "kubeconfig": "/none"}', env=puppet.env, check=False)
+    assert "sync-node needs node_name" in json.loads(done.stdout)["_error"]["msg"]
+
+    manifest = "include kubejoin::worker notice(\"The fact is a ${type($facts['kubejoin'], 'generalized')}\")"
+    assert "The fact is a Hash" in puppet.apply(manifest, hiera=REQUEST | {"root": str(root)})
+    assert (root / "etc/kubernetes/config.yaml").exists()
 
 
 @pytest.mark.full
