@@ -1,11 +1,13 @@
 # @summary Changes joined workers one at a time, and drains each before a restart that needs it.
 #
-# It stops at the first node that fails, and returns the results of `kubejoin::converge`.
+# It prints one line for each node, and stops at the first node that fails.
 #
 # @param targets The workers, in order.
 # @param request All the options, as the class gets them. A target's variable `kubejoin_request` replaces it.
 # @param control_plane The host on which taints and `node_admin_labels` are set. Without it, a node that needs that fails.
 # @param kubeconfig The administrator's kubeconfig on that host.
+# @param noop True changes nothing, and says what each node would do. It goes on past a node that would fail.
+# @param responses True returns a hash from each target's name to its whole response.
 # @param upgrade True runs `kubeadm upgrade node`, once for each version of kubeadm.
 # @param always_drain True drains a node before any restart, also one that its pods would survive.
 # @param wait_ready True fails a node that is not Ready, also where it lacks only its network plugin.
@@ -18,6 +20,8 @@ plan kubejoin::rolling (
   Optional[Hash] $request = undef,
   Optional[TargetSpec] $control_plane = undef,
   String[1] $kubeconfig = '/etc/kubernetes/admin.conf',
+  Boolean $noop = false,
+  Boolean $responses = false,
   Boolean $upgrade = false,
   Boolean $always_drain = false,
   Boolean $wait_ready = false,
@@ -38,20 +42,32 @@ plan kubejoin::rolling (
     'upgrade'              => $upgrade,
     'always_drain'         => $always_drain,
     'wait_ready'           => $wait_ready,
-    'admin_follows'        => $admin_host =~ NotUndef,
     'retry'                => $retry,
     'drain_timeout'        => $drain_timeout,
     'force'                => $force,
     'delete_emptydir_data' => $delete_emptydir_data,
   }
 
-  $results = $workers.map |Integer $index, Target $worker| {
-    $result = run_task('kubejoin::converge', $worker, $switches + { 'request' => $requests[$index] }).first
-    if $admin_host and $result['needs_admin'] {
-      $named = $requests[$index] + { 'node_name' => $result['node_name'] }
-      run_task('kubejoin::sync_node', $admin_host, { 'request' => $named, 'kubeconfig' => $kubeconfig })
-    }
-    $result
+  $by_name = Hash($workers.map |Integer $index, Target $worker| {
+      $response = without_default_logging() || {
+        kubejoin::change_node($worker, $switches + { 'request' => $requests[$index] }, $admin_host, $kubeconfig, $noop)
+      }
+      out::message("${worker.name}: ${kubejoin::summary($response, $noop)}")
+      $response.get('findings', []).filter |Hash $finding| { $finding['severity'] == 'warning' }.each |Hash $finding| {
+        warning("${worker.name}: ${finding['message']} [${finding['code']}] ${finding['help']}")
+      }
+      if $response['_error'] and !$noop {
+        $workers[$index + 1, -1].each |Target $later| { out::message("${later.name}: not started") }
+        fail_plan("${worker.name}: ${response['_error']['msg']}", 'kubejoin/failed', { 'target' => $worker.name })
+      }
+      [$worker.name, $response]
+  })
+
+  $errors = $by_name.filter |String $_name, Hash $response| { $response['_error'] }.map |String $name, Hash $response| {
+    "${name}: ${response['_error']['msg']}"
   }
-  return ResultSet($results)
+  unless $errors.empty {
+    fail_plan($errors.join("\n"), 'kubejoin/would-fail')
+  }
+  return if $responses { $by_name }
 }
