@@ -5,6 +5,32 @@
 # With no option at all, a node that has settings is refused. `kubelet_extra_config => {}` removes them all.
 # The class does not install kubeadm, the kubelet or a container runtime.
 #
+# The check in the compile is left out, with an `info` message, where the machine that compiles has no usable binary.
+# It is also left out for a Deferred value, other than the credentials, `kubernetes_version` or `host_facts`.
+#
+# The run fails before it writes anything if a `file` resource manages a file that kubejoin writes, or the content of
+# one that it must edit. `--show_diff` shows each file's change, without the token.
+#
+# A run's steps are events of the resource `Kubejoin_worker[node]`:
+#
+# | Property | Has an event when the run |
+# |---|---|
+# | `recovery` | Finishes a join that was cut short, or cleans up after a failed one |
+# | `drain` | Drains a node that leaves |
+# | `files` | Writes or removes files |
+# | `host` | Loads kernel modules, sets sysctls or starts slices, with `configure_host => true` |
+# | `kubelet_config` | Fetches the cluster's kubelet config again to restore a removed setting, with `refresh => true` |
+# | `services` | Enables the kubelet, or starts or restarts it or the runtime |
+# | `membership` | Joins the node, or resets one that leaves |
+# | `health` | Fails because the kubelet does not stay healthy |
+# | `rollback` | Undoes its change |
+# | `join_file` | Deletes kubeadm's join file, which holds the token. A control plane's file at that path stays |
+# | `node_object` | Changes the Node's labels, or lifts a cordon that kubejoin left |
+# | `other` | Fails outside these steps, as when the node is not in sync at the end |
+#
+# `puppet agent` marks an event as corrective when it repairs the node, as after an edited file. It is intentional if
+# the request or a switch such as `restart` has changed since the last run. New credentials alone are no such change.
+#
 # @example Join with a setting of its own
 #   class { 'kubejoin::worker':
 #     join_command         => Sensitive(lookup('join_command')),
@@ -33,7 +59,7 @@
 # @param ignore_preflight_errors The kubeadm preflight checks whose errors become warnings.
 # @param skip_phases_join The phases of `kubeadm join` to skip.
 # @param fail_swap_on False lets the kubelet run on a node with swap.
-# @param enable_controller_attach_detach False makes the kubelet attach and detach volumes itself.
+# @param enable_controller_attach_detach True lets the controller manager attach volumes, which CSI drivers such as rook-ceph's need.
 # @param pause_image The pod sandbox image. Most runtimes also need `configure_runtime`, or their own setting.
 # @param node_labels Labels to register the Node with, as a hash or an array of `'key=value'`.
 # @param node_ip The node's address, or one of each IP family. A subnet stands for the node's address in it.
@@ -237,7 +263,8 @@ class kubejoin::worker (
     root             => $root,
     leave            => $ensure == 'absent',
     flags            => $flags,
-    # Set only where the class `kubernetes`, of puppetlabs-kubernetes, was declared first.
+    # These are set only where the class `kubernetes`, of puppetlabs-kubernetes, was declared first.
+    warnings         => if defined(Class['kubernetes']) { kubejoin::kubernetes_warnings($request) },
     former_node_name => unless $node_name =~ NotUndef and $node_name != '' { getvar('kubernetes::node_name') },
   }
 }

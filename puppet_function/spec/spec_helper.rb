@@ -14,7 +14,7 @@ REQUEST = { 'kubernetes_version' => '1.34.3', 'controller_address' => '192.0.2.1
 modules = Dir.mktmpdir
 FileUtils.mkdir_p("#{modules}/kubejoin/files/bin/aarch64")
 FileUtils.touch("#{modules}/kubejoin/files/bin/aarch64/kubejoin")
-FileUtils.ln_s(Dir[File.expand_path('../{lib,manifests,types}', __dir__)], "#{modules}/kubejoin")
+FileUtils.ln_s(Dir[File.expand_path('../{functions,lib,manifests,types}', __dir__)], "#{modules}/kubejoin")
 
 RSpec.configure do |config|
   config.module_path = modules
@@ -30,6 +30,10 @@ def hiera(*levels)
   paths.zip(levels) { |path, data| File.write("#{folder}/#{path}", data) }
   config = { 'version' => 5, 'hierarchy' => [{ 'name' => 'levels', 'datadir' => '.', 'paths' => paths }] }
   "#{folder}/hiera.yaml".tap { |path| File.write(path, config.to_yaml) }
+end
+
+def fixture(name)
+  File.read(File.join(__dir__, 'fixtures', name))
 end
 
 def secret(value)

@@ -10,7 +10,7 @@ describe 'kubejoin::worker' do
   let(:facts) { { os: { 'hardware' => 'aarch64' } } }
   let(:rendered) do
     request = catalogue.resource('Kubejoin_worker[node]')[:request]
-    PuppetX::Kubejoin.render(REQUEST.merge(request))['files'].map { |file| file['content'] }.join
+    PuppetX::Kubejoin.render(REQUEST.merge(request), '--files-only')['files'].map { |file| file['content'] }.join
   end
 
   def levels(option, merge, node, pool)

@@ -2,17 +2,16 @@
 
 require 'spec_helper'
 
-# The profile and the Hiera data of docs/puppetlabs-kubernetes.md, as written.
+# A site's own profile beside puppetlabs-kubernetes, with Hiera aliases in place of kubejoin::kubernetes.
 describe 'profile::worker' do
-  page = File.read(File.expand_path('../../../docs/puppetlabs-kubernetes.md', __dir__))
   existing = { 'kubernetes::token' => TOKEN, 'kubernetes::controller_address' => '192.0.2.1:6443',
                'kubernetes::discovery_token_hash' => 'ab' * 32, 'kubernetes::container_runtime' => 'cri_containerd',
                'kubernetes::kubelet_extra_arguments' => ['max-pods: "50"'] }
 
   let(:facts) { { os: { 'hardware' => 'aarch64' }, networking: { 'hostname' => 'worker-1' } } }
-  let(:stand_in) { File.read(File.expand_path('../fixtures/kubernetes.pp', __dir__)) }
-  let(:pre_condition) { stand_in + page[/```puppet\n(.*?)```/m, 1] }
-  let(:hiera_config) { hiera(page[/```yaml\n(.*?)```/m, 1], existing.to_yaml) }
+  let(:pre_condition) { fixture('kubernetes.pp') + fixture('profile.pp') }
+  let(:data) { existing }
+  let(:hiera_config) { hiera(fixture('aliases.yaml'), data.to_yaml) }
   let(:request) { catalogue.resource('Kubejoin_worker[node]')[:request] }
 
   it { is_expected.to compile.with_all_deps }
@@ -25,11 +24,25 @@ describe 'profile::worker' do
   end
 
   it "gives a request that renders, with that module's name for the node" do
-    (join_file,) = PuppetX::Kubejoin.render(request.merge('kubernetes_version' => '1.34.3'))['files']
+    (join_file,) = PuppetX::Kubejoin.render(request.merge('kubernetes_version' => '1.34.3'), '--files-only')['files']
     expect(join_file['content']).to include('name: "worker-1"', 'max-pods', 'containerd.sock')
   end
 
   it { is_expected.to contain_kubejoin_worker('node').without_former_node_name }
+
+  it('has nothing to warn of') { expect(catalogue.resource('Kubejoin_worker[node]')[:warnings]).to be_empty }
+
+  context 'with keys that have no alias' do
+    let(:data) do
+      existing.merge('kubernetes::cloud_provider' => 'external',
+                     'kubernetes::config::worker::kubelet_extra_config' => { 'maxPods' => 60 })
+    end
+
+    it 'names each' do
+      expect(catalogue.resource('Kubejoin_worker[node]')[:warnings])
+        .to contain_exactly(/\Akubernetes::cloud_provider does not reach/, /worker::kubelet_extra_config does not/)
+    end
+  end
 
   context 'with no node_name' do
     let(:pre_condition) { super().sub(/^ *node_name => .*\n/, '') }

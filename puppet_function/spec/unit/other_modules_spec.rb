@@ -4,10 +4,11 @@ require 'spec_helper'
 require_relative '../../lib/puppet_x/kubejoin/other_modules'
 
 describe PuppetX::Kubejoin::OtherModules do
-  def check(plan = {}, file: nil, **parameters)
+  def check(plan = {}, file: nil, classes: [], **parameters)
     resource = Puppet::Type.type(:kubejoin_worker).new(name: 'node', **parameters)
     catalog = Puppet::Resource::Catalog.new
     catalog.add_resource(*[resource, file && Puppet::Type.type(:file).new(file)].compact)
+    catalog.add_class(*classes)
     warnings = []
     allow(resource).to receive(:warning) { |message| warnings << message }
     edit = { 'files' => [], 'join_file' => '/join.yaml', 'changes' => [{ 'path' => '/config.toml' }] }
@@ -36,6 +37,17 @@ describe PuppetX::Kubejoin::OtherModules do
   it 'warns when a new node gets another name than before' do
     expect(check({ 'node_name' => 'a.example.com' }, former_node_name: 'a'))
       .to contain_exactly(/joins as a\.example\.com, but puppetlabs-kubernetes would have named it a\./)
+  end
+
+  it "logs the compile's warnings on the agent" do
+    expect(check(warnings: %w[one two])).to eq(%w[one two])
+  end
+
+  it 'makes a warning of the note on an old flag, only beside puppetlabs-kubernetes' do
+    note = { 'severity' => 'note', 'code' => 'unrequested-flag', 'message' => 'It stays.', 'help' => 'Delete it.' }
+    plan = { 'findings' => [note, note.merge('code' => 'corrected'), note.merge('severity' => 'warning')] }
+    expect(check(plan, classes: ['kubernetes'])).to eq(['kubejoin: It stays. [unrequested-flag] Delete it.'])
+    expect(check(plan)).to be_empty
   end
 
   it 'is silent for the same name, and for a node that has joined' do

@@ -21,6 +21,7 @@ Puppet::Type.newtype(:kubejoin_worker) do
     desc 'The flags of `converge`, as a hash from name to value.'
     defaultto({})
   end
+  newparam(:warnings) { desc 'What the compile found to warn of. The agent logs it, so that it is in the report.' }
   newparam(:former_node_name) { desc 'The name that puppetlabs-kubernetes would give the node.' }
 
   # Puppet syncs properties in this order.

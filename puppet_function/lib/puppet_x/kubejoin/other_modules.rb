@@ -18,6 +18,8 @@ module PuppetX
         check_own_files
         check_edited_files
         warn_of_node_name
+        warn_of_old_flags
+        Array(@resource[:warnings]).each { |warning| @resource.warning(warning) }
       end
 
       private
@@ -47,6 +49,15 @@ module PuppetX
 
         @resource.warning("This node joins as #{name}, but puppetlabs-kubernetes would have named it #{former}. " \
                           'Set kubejoin::worker::node_name to the name that you want.')
+      end
+
+      # That module's join took its flags from Hiera, so these were deleted there. A note shows only with --verbose.
+      def warn_of_old_flags
+        return unless @resource.catalog.classes.include?('kubernetes')
+
+        notes = @plan.fetch('findings').select { |finding| finding['severity'] == 'note' }
+        notes.select! { |note| note['code'] == 'unrequested-flag' }
+        notes.each { |note| @resource.warning("kubejoin: #{note['message']} [#{note['code']}] #{note['help']}") }
       end
 
       def paths(key)
