@@ -4,6 +4,7 @@ $join_command = 'kubeadm join ADDRESS --token TOKEN --discovery-token-ca-cert-ha
 class { 'kubejoin::worker':
   join_command         => Sensitive($join_command),
   configure_runtime    => true,
+  configure_host       => true,
   node_labels          => { 'example.com/pool' => 'blue' },
   kubelet_extra_config => { 'maxPods' => 60 },
 }

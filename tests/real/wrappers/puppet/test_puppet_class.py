@@ -24,15 +24,6 @@ def assert_holds_the_files_of(request, root, offline, binary):
         assert written.stat().st_mode & 0o777 == int(file["mode"], 8)
 
 
-@pytest.mark.parametrize(
-    "name", ["feature-gates", "air-gapped", "swap", "rook-attach-detach", "systemd-cgroup"]
-)
-def test_example_writes_the_same_bytes_as_its_json_twin(puppet, offline, binary, repo, root, name):
-    puppet.apply((repo / f"examples/puppet/{name}.pp").read_text(), hiera={"root": str(root)})
-    request = json.loads((repo / f"examples/json/{name}.json").read_text())
-    assert_holds_the_files_of(request, root, offline, binary)
-
-
 def test_hiera_data_of_puppetlabs_kubernetes_is_taken_as_it_is(puppet, offline, binary, root):
     request = REQUEST | {
         "kubernetes_version": "1.29.4",

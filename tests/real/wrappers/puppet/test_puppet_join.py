@@ -132,7 +132,7 @@ def test_no_join_is_tried_unasked_and_a_failed_one_reaches_the_report(rig, tarba
 
 
 @pytest.mark.full
-def test_the_documented_use_of_render_gives_files_that_join(rig, tarballs, repo):
+def test_the_documented_use_of_render_joins_and_later_restarts_the_kubelet(rig, tarballs, repo):
     (usage,) = re.findall(r"```puppet\n(\$worker = .*?)```", (repo / "docs/puppet.md").read_text(), re.DOTALL)
     files = {"/opt/site.pp": f"$request = {literal(rig.credentials | SETTINGS)}\n{usage}"}
     script = """
@@ -140,6 +140,29 @@ def test_the_documented_use_of_render_gives_files_that_join(rig, tarballs, repo)
         kubeadm join --config /etc/kubernetes/config.yaml
         rig-snapshot joined
         converge first 0
+        sed -i "s/'maxPods' => 57/'maxPods' => 58/" /opt/site.pp
+        converge first 2
+        rig-snapshot changed
     """
     run = run_on_node(rig, tarballs, "1.34.3", script, {"first": {}}, files)
     assert run.snapshot("joined").configz["maxPods"] == 57
+    assert run.snapshot("changed").configz["maxPods"] == 58
+
+
+@pytest.mark.full
+def test_the_documented_join_file_joins_and_a_later_change_is_not_lost_in_silence(rig, tarballs, repo):
+    manifest = re.findall(r"```puppet\n(.*?)```", (repo / "docs/puppet.md").read_text(), re.DOTALL)[0]
+    for word, value in zip(("ADDRESS", "TOKEN", "HASH"), rig.credentials.values(), strict=True):
+        manifest = manifest.replace(word, value)
+    script = """
+        converge first 2
+        kubeadm join --config /etc/kubernetes/config.yaml
+        rig-snapshot joined
+        converge first 0
+        sed -i "s/'maxPods' => 60/'maxPods' => 61/" /opt/site.pp
+        converge first 1
+    """
+    run = run_on_node(rig, tarballs, "1.34.3", script, {"first": {}}, {"/opt/site.pp": manifest})
+    live = run.snapshot("joined").configz
+    assert (live["maxPods"], live["featureGates"]["QOSReserved"]) == (60, True)
+    assert "[files-not-enough]" in run.text("first.log")
