@@ -3,7 +3,7 @@
 use super::details::{self, TOPICS, Topic};
 use crate::catalog::{
     Dated, FIELDS, FLAGS, Field, Flag, GATED_SETTINGS, GATES, Gate, KubeletDefault, Range, Release, Stage,
-    Vocabulary, rows,
+    Vocabulary, meanings, rows,
 };
 use crate::finding::{Code, listed, nearest, same_name};
 use crate::request::{Kind, OPTIONS, RequestOption};
@@ -103,6 +103,7 @@ fn option(option: &RequestOption) -> Vec<String> {
 fn field(all: &'static [Field]) -> Vec<String> {
     let path = all[0].path;
     let mut lines = vec![format!("{path}: a kubelet config field, for kubelet_extra_config")];
+    lines.extend(meanings::of_field(path).map(str::to_owned));
     for row in all {
         let choices =
             if row.choices.is_empty() { String::new() } else { format!(": {}", listed(row.choices, "or")) };

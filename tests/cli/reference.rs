@@ -8,6 +8,7 @@ use crate::support::run;
 fn explain_gives_type_releases_and_counterpart() {
     let cases = [
         ("maxPods", "Its flag is --max-pods"),
+        ("maxPods", "The most pods that this node runs."),
         ("--max-pods", "Its config field is maxPods"),
         ("swapBehavior", "In 1.22 to 1.29, a string: LimitedSwap or UnlimitedSwap"),
         ("network-plugin", "Removed in 1.24"),
