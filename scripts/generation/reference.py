@@ -14,31 +14,41 @@ node_labels: {example.com/pool: blue}
 kubelet_extra_config: {maxPods: 60}
 ```
 
-A [request](terms.md) is one JSON or YAML object of these options. The command line, the
-[Ansible](ansible.md) module and role, and the [Puppet](puppet.md) functions and class all take them.
-Null and the empty string mean "not given".
-Inside a map, null removes the key and the empty string is a value.
-`kubejoin explain NAME` describes one option.
-
-| Option | Value | Default | Meaning |
-|---|---|---|---|
+These are the keys of a [request](requests.md). `kubejoin explain NAME` describes one, often in more detail.
 """
+
+# The heading of each group, in the order of the page.
+HEADINGS = {
+    "credentials": "Credentials",
+    "kubelet": "The kubelet",
+    "node": "The Node",
+    "machine": "The machine",
+    "runtime": "The container runtime",
+    "checks": "Checks",
+    "kubeadm": "kubeadm",
+    "paths": "Paths",
+}
 
 
 def page(options: list[Option]) -> str:
-    return HEAD + "".join(map(_row, options))
+    rows: dict[str, list[str]] = {group: [] for group in HEADINGS}
+    for option in options:
+        if option.group not in rows:
+            raise LookupError(f"has no heading for the group {option.group!r}")
+        rows[option.group].append(regions.table_row([f"`{option.name}`", _value(option), option.description]))
+    text = HEAD
+    for group, heading in HEADINGS.items():
+        text += f"\n## {heading}\n\n| Option | Value | Meaning |\n|---|---|---|\n" + "".join(rows[group])
+    return text
 
 
-def _row(option: Option) -> str:
+def _value(option: Option) -> str:
     value = ", ".join(f"`{choice}`" for choice in option.choices) or option.kind
-    default = option.default_text()
-    cells = [
-        f"`{option.name}`",
-        f"{value}, secret" if option.secret else value,
-        f"`{default}`" if default else "",
-        option.description,
-    ]
-    return regions.table_row(cells)
+    if option.secret:
+        value += ", secret"
+    if default := option.default_text():
+        value += f" (default `{default}`)"
+    return value
 
 
 def flag_table(current: str, flags: list[Flag]) -> str:

@@ -13,6 +13,7 @@ REPO = Path(__file__).resolve().parents[2]
 @dataclass(frozen=True)
 class Option:
     name: str
+    group: str
     kind: str
     description: str
     choices: list[str]
@@ -38,6 +39,7 @@ def options_in(schema: dict[str, Any]) -> list[Option]:
     return [
         Option(
             name=name,
+            group=declared["x-group"],
             kind=declared["x-kind"],
             description=" ".join(declared["description"].split()),
             choices=declared.get("x-choices", []),
