@@ -11,6 +11,8 @@ write_files:
   - path: /etc/kubejoin/worker.yaml
     permissions: "0644"
     content: |
+      configure_host: true
+      configure_runtime: true
       node_labels:
         example.com/pool: blue
       kubelet_extra_config:

@@ -1,5 +1,8 @@
-# Renders a worker's cloud-init user data. kubejoin runs beside Terraform, and the machine needs only containerd,
-# kubeadm and the kubelet. Give local.user_data to your cloud's instance or launch template.
+# Renders a worker's cloud-init user data. Give local.user_data to your cloud's instance or launch template.
+#
+# kubejoin runs beside Terraform, and not on the machine. So the machine's image must be ready for `kubeadm join`:
+# with kubeadm, the kubelet, IP forwarding, and a container runtime that has the cluster's cgroup driver.
+# For a stock image, use ../cloud-init as the user data instead.
 #
 # The token ends up in Terraform's state and in the user data, so keep its life short.
 

@@ -244,7 +244,7 @@ pub struct Import {
     /// kubeadm and kubelet configuration, units, flag files, dumps, Hiera data, or Cluster API, kops, Epiphany or Kubespray files
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
-    /// Keep the bootstrap token
+    /// Keep the bootstrap token, and kubelet settings that hold a secret
     #[arg(long)]
     pub with_token: bool,
     /// The release to put in the request

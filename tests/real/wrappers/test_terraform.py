@@ -1,11 +1,10 @@
 """examples/terraform, with the real Terraform and its provider `external`."""
 
-import shlex
 import shutil
 
 import pytest
-import yaml
 
+from harness import cloud_init
 from harness.machine import CACHE, SYSTEM_PATH, need_path
 from harness.rig import TOKEN
 
@@ -21,14 +20,13 @@ def example(repo, tmp_path):
 def terraform(example, offline, binary, rig, tmp_path):
     installed = need_path(CACHE / "terraform")
     (tmp_path / "kubejoin").symlink_to(binary)
-    address, token, ca_hash = rig.credentials.values()
     env = {
         "PATH": f"{tmp_path}:{SYSTEM_PATH}",
         "HOME": tmp_path,
         "CHECKPOINT_DISABLE": "1",
         "TF_CLI_ARGS": "-no-color",
         "TF_VAR_kubernetes_version": RELEASE,
-        "TF_VAR_join_command": f"kubeadm join {address} --token {token} --discovery-token-ca-cert-hash {ca_hash}",
+        "TF_VAR_join_command": cloud_init.join_command(rig),
     }
 
     def run(*arguments, check=True):
@@ -52,19 +50,13 @@ def test_the_user_data_joins_a_node(terraform, rig):
     applied = shown(terraform("apply", "-auto-approve"))
     assert TOKEN not in applied
     assert "Warning" not in applied
-    text = terraform("output", "-raw", "user_data").stdout
-    assert text.startswith("#cloud-config\n")
-    user_data = yaml.safe_load(text)
-
-    files = {file["path"]: file["content"] for file in user_data["write_files"]}
-    files["/opt/runcmd"] = "\n".join(shlex.join(command) for command in user_data["runcmd"])
-    modes = [shlex.join(["chmod", file["permissions"], file["path"]]) for file in user_data["write_files"]]
+    files = cloud_init.first_boot(terraform("output", "-raw", "user_data").stdout)
     script = """
-        sh /opt/runcmd
+        sh /opt/first-boot
         rig-snapshot joined
         grep -rlF "$TOKEN" /etc/kubernetes >with-token || :
     """
-    run = rig.run(RELEASE, "\n".join([*modes, script]), files=files, env={"TOKEN": TOKEN})
+    run = rig.run(RELEASE, script, files=files, env={"TOKEN": TOKEN})
     assert run.snapshot("joined").configz["maxPods"] == 60
     assert run.snapshot("joined").node["metadata"]["labels"]["example.com/pool"] == "blue"
     assert run.text("with-token") == ""

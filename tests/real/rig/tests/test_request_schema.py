@@ -38,10 +38,28 @@ THRESHOLDS = (
 )
 TAINT = {"key": "example.com/gpu", "value": "a100", "effect": "NoSchedule"}
 TAINT_TEXTS = (
-    ["a=b:NoSchedule", "a:NoExecute", "a=:PreferNoSchedule", "example.com/A_b.c-d=E_f.g:noschedule"]
-    + ["a = b: NoSchedule", "a=b:NoSchedule, c:NoExecute,", " a:NoSchedule\n"],
-    ["a", "a=b", "a=b:Never", "a=b:NoSchedule-", ":NoSchedule", "a b:NoSchedule", "a=b c:NoSchedule"]
-    + ["a=b=c:NoSchedule", "a/b/c:NoSchedule", "a:NoSchedule b:NoSchedule", "a:NoSchedule,b"],
+    [
+        "a=b:NoSchedule",
+        "a:NoExecute",
+        "a=:PreferNoSchedule",
+        "example.com/A_b.c-d=E_f.g:noschedule",
+        "a = b: NoSchedule",
+        "a=b:NoSchedule, c:NoExecute,",
+        " a:NoSchedule\n",
+    ],
+    [
+        "a",
+        "a=b",
+        "a=b:Never",
+        "a=b:NoSchedule-",
+        ":NoSchedule",
+        "a b:NoSchedule",
+        "a=b c:NoSchedule",
+        "a=b=c:NoSchedule",
+        "a/b/c:NoSchedule",
+        "a:NoSchedule b:NoSchedule",
+        "a:NoSchedule,b",
+    ],
 )
 TAINT_MAPS = (
     [TAINT, TAINT | {"value": ""}, TAINT | {"value": True}, TAINT | {"operator": "Equal"}],
@@ -52,8 +70,16 @@ TAINTS = (
     [*TAINT_TEXTS[1], *TAINT_MAPS[1]],
 )
 TAINTS_UNDER_A_KEY = (
-    ["NoSchedule", "b:NoSchedule", "a=b:NoSchedule", ":NoExecute", "NoSchedule, b:NoExecute", None]
-    + [{"value": "b", "effect": "NoSchedule"}, ["NoSchedule", {"effect": "NoExecute"}]],
+    [
+        "NoSchedule",
+        "b:NoSchedule",
+        "a=b:NoSchedule",
+        ":NoExecute",
+        "NoSchedule, b:NoExecute",
+        None,
+        {"value": "b", "effect": "NoSchedule"},
+        ["NoSchedule", {"effect": "NoExecute"}],
+    ],
     ["b", "b:Never", "bNoSchedule", {"effect": "Never"}, ["NoSchedule", "b"]],
 )
 
