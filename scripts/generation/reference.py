@@ -1,7 +1,6 @@
-"""Writes the manual's page of the options, and its table of the flags."""
+"""Writes the manual's page of the options."""
 
 from . import regions
-from .flags import Flag
 from .schema import Option
 
 HEAD = """\
@@ -49,16 +48,3 @@ def _value(option: Option) -> str:
     if default := option.default_text():
         value += f" (default `{default}`)"
     return value
-
-
-def flag_table(current: str, flags: list[Flag]) -> str:
-    return regions.table(current, ["Flag", "Meaning"], map(_flag_cells, flags))
-
-
-def _flag_cells(flag: Flag) -> list[str]:
-    value = {"boolean": "", "seconds": " SECONDS", "path": " FILE"}[flag.kind]
-    has_default = flag.kind == "seconds" and flag.default is not None
-    return [
-        f"`--{flag.long}{value}`",
-        flag.description + (f" Default: {flag.default}" if has_default else ""),
-    ]
