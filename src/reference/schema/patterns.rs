@@ -30,7 +30,7 @@ pub fn duration() -> Json {
 }
 
 pub fn duration_or_nanoseconds() -> Json {
-    whole(&format!("[+-]?([0-9_]+|{})", units_of_time()))
+    whole(&format!("[+-]?([0-9_]+|{NUMBER}({EXPONENT})?|{})", units_of_time()))
 }
 
 fn units_of_time() -> String {

@@ -145,7 +145,9 @@ properties:
     description: "From converge, leave and sync-node: whether this run undid a change that had failed."
     type: boolean
   in_sync:
-    description: "From converge and status: whether the kubelet is healthy and runs what was asked, and its Node is as requested."
+    description: >-
+      From converge and status: whether the kubelet is healthy and runs what was asked, and its Node is as requested.
+      From sync-node: whether the Node is as requested.
     type: boolean
   needs_token:
     description: "From converge with --token-follows: whether the node has to join, so that the next run needs a token."
@@ -177,7 +179,7 @@ properties:
         requested: {description: The value that was asked for.}
         live: {description: "The running value. Null if it is unset, or cannot be told."}
         source: {description: "Where the running value comes from: a file, a flag or default.", type: string}
-        matches: {description: Whether the running value is the requested one., type: boolean}
+        matches: {description: Whether the running value is known to be the requested one., type: boolean}
   inferred:
     description: "From status: true if the running values were worked out from files and flags, and false if /configz gave them."
     type: boolean

@@ -110,7 +110,7 @@ PLACES = {
     "duration as a flag": (lambda value: {"kubelet_extra_arguments": {"sync-frequency": value}}, *DURATIONS),
     "nanoseconds": (
         lambda value: config(logging={"flushFrequency": value}),
-        ["5s", 5_000_000_000, "5000000000"],
+        ["5s", 5_000_000_000, "5000000000", "5e9"],
         ["5 s", "1d"],
     ),
     "kubeReserved": (
