@@ -20,6 +20,7 @@ mod names;
 mod pause_images;
 mod release;
 mod runtimes;
+mod tool_defaults;
 mod values;
 
 pub use behaviour::Behaviour;
@@ -32,6 +33,7 @@ pub use names::{field, flag, gate};
 pub use pause_images::BuiltInPauseImage;
 pub use release::{Presence, Release, Releases};
 pub use runtimes::{RUNTIME_SPANS, RuntimeSpan, RuntimeTrait};
+pub use tool_defaults::Tool;
 pub use values::{
     GATE_DEFAULTS, GATED_SETTINGS, GatedSetting, KubeadmDefault, KubeletDefault, Range, Term, Vocabulary,
 };

@@ -74,7 +74,7 @@ impl JsonBuilder<'_> {
         for property in object.properties {
             let line = self.line_at(property.name.start());
             let key = property.name.into_string();
-            if self.dialect == Dialect::Request && entries.contains_key(&key) {
+            if self.dialect != Dialect::Go && entries.contains_key(&key) {
                 return Err(Unreadable::duplicate_key(line, &key));
             }
             entries.insert(key, self.value(property.value, depth)?);

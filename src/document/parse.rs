@@ -19,6 +19,8 @@ pub struct Document<'a> {
 pub(super) enum Dialect {
     /// Keys stay as typed, and a duplicate is refused.
     Request,
+    /// Like `Request`, but a value that Ansible's vault has encrypted is read as its text.
+    Inventory,
     /// Keys are retyped, and a later key or merge replaces an earlier one.
     Go,
 }
@@ -101,6 +103,12 @@ impl Document<'_> {
     /// Every document in the file that is not empty.
     pub fn parse_all(&self) -> Result<Vec<Value>, Unreadable> {
         parse(&self.text()?, self.name.as_ref(), Dialect::Request, &Budget::for_file)
+            .map(|found| found.into_iter().map(|(_, input)| input).collect())
+    }
+
+    /// Like `parse_all`, for a file that may have `!vault` values.
+    pub fn parse_inventory(&self) -> Result<Vec<Value>, Unreadable> {
+        parse(&self.text()?, self.name.as_ref(), Dialect::Inventory, &Budget::for_file)
             .map(|found| found.into_iter().map(|(_, input)| input).collect())
     }
 

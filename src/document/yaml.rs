@@ -135,7 +135,9 @@ impl<'a> YamlBuilder<'a> {
                 ));
             }
         };
-        if tag.is_some_and(|tag| !is_harmless(&tag)) {
+        let is_allowed =
+            |tag: &Tag| is_harmless(tag) || self.dialect == Dialect::Inventory && is_vaulted(tag, &value);
+        if tag.is_some_and(|tag| !is_allowed(&tag)) {
             let remedy =
                 "Give the plain value. Ansible decrypts !vault values itself when it calls the module.";
             return Err(Unreadable::new(line, "a YAML tag such as !vault cannot be read here", remedy));
@@ -191,7 +193,7 @@ impl<'a> YamlBuilder<'a> {
             let (event, value_line) = self.next()?;
             // A finding points at the key, which a nested value stands below.
             let value = key.with(self.value(event, value_line, depth + 1)?.content);
-            if self.dialect == Dialect::Request && !keys.insert(name.to_owned()) {
+            if self.dialect != Dialect::Go && !keys.insert(name.to_owned()) {
                 return Err(Unreadable::duplicate_key(line, name));
             }
             if !matches!(&key.content, Content::Bare(name) if name == "<<") {
@@ -218,7 +220,7 @@ impl<'a> YamlBuilder<'a> {
 fn scalar(text: String, style: ScalarStyle, tag: Option<&Tag>, dialect: Dialect) -> Content {
     if style != ScalarStyle::Plain || tag.is_some_and(|tag| tag.suffix == "str") {
         Content::Text(text)
-    } else if text.is_empty() && tag.is_none() && dialect == Dialect::Request {
+    } else if text.is_empty() && tag.is_none() && dialect != Dialect::Go {
         Content::Blank
     } else if matches!(text.as_str(), "" | "~" | "null" | "Null" | "NULL") {
         Content::Null
@@ -230,4 +232,10 @@ fn scalar(text: String, style: ScalarStyle, tag: Option<&Tag>, dialect: Dialect)
 /// Whether the value means the same without its tag.
 fn is_harmless(tag: &Tag) -> bool {
     tag.is_yaml_core_schema() && tag.suffix != "binary" || tag.suffix == "unsafe"
+}
+
+fn is_vaulted(tag: &Tag, value: &Content) -> bool {
+    let is_encrypted =
+        matches!(value, Content::Text(text) | Content::Bare(text) if text.contains("$ANSIBLE_VAULT"));
+    tag.suffix.starts_with("vault") && is_encrypted
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use super::draft::Draft;
 use super::input_file::{content_lines, source};
+use crate::catalog::flag;
 use crate::document::Value;
 use crate::files::paths;
 use crate::finding::Source;
-use crate::node::KUBELET;
+use crate::node::{FLAGS_VARIABLE, KUBELET};
 use crate::systemd::{Argument, Assignment, Word, environment_file};
 
 /// The flags in this variable come last on the kubelet's command line.
@@ -44,9 +45,17 @@ pub fn variables(variables: &Variables, draft: &mut Draft<'_>) {
         variables.iter().partition(|(name, (value, _))| holds_flags(name, value));
     lines.sort_by_key(|(name, _)| *name == LAST_VARIABLE);
     for (name, (line, source)) in lines {
-        draft.arguments(&Argument::list(Word::split(line, source.as_ref())), name);
+        let arguments = Argument::list(Word::split(line, source.as_ref()));
+        draft.arguments(&arguments, if name == FLAGS_VARIABLE { &arguments } else { &[] });
     }
     draft.pass_over(others.iter().map(|(name, _)| name.as_str()));
+}
+
+/// Reads a whole command line, such as `ps` shows. kubeadm's unit is known by its `--config`.
+pub fn flags(arguments: &[Argument], draft: &mut Draft<'_>) {
+    let is_kubeadms_config =
+        |given: &Argument| given.name == flag::bare(flag::CONFIG) && given.value == paths::CONFIG_FILE;
+    draft.arguments(arguments, if arguments.iter().any(is_kubeadms_config) { arguments } else { &[] });
 }
 
 /// The flags, if the text is nothing else, or is a command that starts the kubelet.

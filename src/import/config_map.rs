@@ -48,7 +48,10 @@ pub fn read(config_map: &Value, objects: &[&Value], draft: &mut Draft<'_>) -> bo
         for object in &documents {
             match kind_of(object) {
                 Some("ClusterConfiguration") => kubeadm::cluster(object, draft),
-                Some("KubeletConfiguration") | None => draft.dump(object, &path),
+                Some("KubeletConfiguration") | None => {
+                    draft.has_cluster_config = true;
+                    draft.dump(object, &path);
+                }
                 Some(kind) => draft.leave_out(&object.at(&path), &format!("it is of kind {kind}")),
             }
         }
@@ -58,7 +61,7 @@ pub fn read(config_map: &Value, objects: &[&Value], draft: &mut Draft<'_>) -> bo
 }
 
 /// The documents of a file that stands inside a string.
-pub fn embedded(text: &Value) -> Result<Vec<Value>, Unreadable> {
+fn embedded(text: &Value) -> Result<Vec<Value>, Unreadable> {
     let mut objects =
         Document { name: None, bytes: text.text().unwrap_or_default().as_bytes() }.parse_all()?;
     objects.iter_mut().for_each(|object| object.set_source(text.source.as_ref()));

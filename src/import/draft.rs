@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 
 use serde_json::Value as Json;
 
-use super::{Options, dump, lost_indent};
-use crate::catalog::{FIELDS, FieldKind, Flag, Release, field, flag, rows};
+use super::flags::GivenFlag;
+use super::{Options, config_flag, dump, kubeadms_own, lost_indent, secrets, tool_defaults};
+use crate::catalog::{FIELDS, FieldKind, Flag, Release, Tool, field, flag, rows};
 use crate::document::{Content, Map, Value};
 use crate::finding::{Code, Place, Report, listed};
 use crate::request::{Kind, Layers, RequestOption};
 use crate::settings::{Settings, is_empty};
-use crate::types::{Taint, Token, Version};
+use crate::types::{Taint, Version};
 
 /// Settings that have an option of their own, besides those that `RequestOption::setting` names.
 pub const AS_OPTIONS: [(&str, &str); 5] = [
@@ -24,7 +25,13 @@ pub const AS_OPTIONS: [(&str, &str); 5] = [
 pub struct Draft<'a> {
     options: serde_json::Map<String, Json>,
     pub fields: Settings,
-    pub flags: Vec<(String, String)>,
+    pub flags: Vec<GivenFlag>,
+    /// The names of the inputs that are nothing but a kubelet's config.
+    pub config_files: Vec<String>,
+    /// Whether the cluster's ConfigMap for kubelets is among the inputs.
+    pub has_cluster_config: bool,
+    /// The tools whose files have been read.
+    pub tools: BTreeSet<Tool>,
     /// The fields that only a dump has given.
     pub dumped: BTreeSet<String>,
     /// The release that the command line gives, which beats any that a file states.
@@ -47,6 +54,9 @@ impl<'a> Draft<'a> {
             options: serde_json::Map::new(),
             fields: Settings::default(),
             flags: Vec::new(),
+            config_files: Vec::new(),
+            has_cluster_config: false,
+            tools: BTreeSet::new(),
             dumped: BTreeSet::new(),
             version: options.version,
             cluster_version: None,
@@ -103,6 +113,11 @@ impl<'a> Draft<'a> {
         self.version.or(self.stated_version()).map(|version| version.release)
     }
 
+    /// The feature gates among the fields so far.
+    pub fn gates(&self) -> Json {
+        self.fields.get(field::FEATURE_GATES).map(|gates| gates.value.clone()).unwrap_or_default()
+    }
+
     /// Sets an option from a value in any form that the option takes. Maps and taints add to what is there.
     pub fn option(&mut self, name: &'static str, input: &Value, path: &str) {
         let Some((option, input)) = RequestOption::find(name)
@@ -118,12 +133,7 @@ impl<'a> Draft<'a> {
         let value = match (option.kind, option.setting) {
             _ if option.secret && !self.with_token => {
                 let message = "The bootstrap token is left out.";
-                self.report.note(
-                    Code::NotImported,
-                    &Place::option("token"),
-                    message,
-                    "Add --with-token to keep it.",
-                );
+                self.report.note(Code::NotImported, &Place::option("token"), message, secrets::HELP);
                 return;
             }
             (Kind::Flags, _) => return self.flag_map(&input, path),
@@ -136,12 +146,16 @@ impl<'a> Draft<'a> {
         self.set(name, value);
     }
 
+    pub fn option_unless_set(&mut self, name: &str, text: &str) {
+        self.options.entry(name).or_insert(text.into());
+    }
+
     fn set(&mut self, name: &str, value: Json) {
         let default =
             RequestOption::find(name).and_then(|option| serde_json::from_str::<Json>(option.default?).ok());
         match (self.options.get_mut(name), value) {
             (Some(Json::Object(entries)), Json::Object(more)) => entries.extend(more),
-            (Some(Json::Array(items)), Json::Array(mut more)) if name == "node_extra_taints" => {
+            (Some(Json::Array(items)), Json::Array(mut more)) if name.ends_with("_taints") => {
                 more.retain(|taint| !items.contains(taint));
                 items.extend(more);
             }
@@ -187,22 +201,47 @@ impl<'a> Draft<'a> {
 
     /// One field by its dotted name. Text for a list or map is read in the syntax of the field's flag.
     pub fn field(&mut self, name: &str, input: &Value, path: &str) {
-        let Some(input) = self.literal(input, path) else { return };
-        let flag = Flag::for_field(name, Release::NEWEST);
-        let is_compound = rows(FIELDS, name).iter().any(|field| {
-            field.kind.item().or(field.kind.entry()).is_some() || field.kind == FieldKind::ObjectList
-        });
-        if let Some((flag, text)) = flag.zip(input.word()).filter(|_| is_compound) {
-            return self.flag(flag.name, text, &input.at(path));
+        let Some(mut input) = self.literal(input, path) else { return };
+        let kinds = || rows(FIELDS, name).iter().map(|field| field.kind);
+        let is_list = kinds().any(|kind| kind.item().is_some());
+        let is_map = kinds().any(|kind| kind.entry().is_some() || kind == FieldKind::ObjectList);
+        match (input.word(), Flag::for_field(name, Release::NEWEST)) {
+            (Some(text), _) if is_list && !text.is_empty() => {
+                let items = text.split(',').map(|item| input.with_text(item.trim())).collect();
+                input = input.with(Content::List(items));
+            }
+            (Some(text), Some(flag)) if is_list || is_map => {
+                // A second flag would add to the first, but this text replaces it.
+                self.flags.retain(|given| given.name != flag.name);
+                return self.flag(flag.name, text, &input.at(path));
+            }
+            _ => {}
         }
         let nested = name.rsplit('.').fold(input, Value::under);
         self.config(&nested, path);
     }
 
+    /// Sets an option, a field or a flag, which has its dashes.
+    pub fn setting(&mut self, name: &str, input: &Value, path: &str) {
+        if let Some(option) = RequestOption::find(name) {
+            self.option(option.name, input, path);
+        } else if !name.starts_with("--") {
+            self.field(name, input, path);
+        } else if let Some(input) = self.literal(input, path) {
+            match input.text() {
+                Some(text) => self.flag(name, text, &input.at(path)),
+                None => self.leave_out(&input.at(path), "its value is not text"),
+            }
+        }
+    }
+
     pub fn finish(mut self) -> Json {
         // Placeholders were left out as each file was read.
         self.is_own_file = true;
-        self.drop_defaults_of_dumps();
+        config_flag::remove(&mut self);
+        let releases = self.possible_releases();
+        kubeadms_own::remove(&mut self);
+        self.drop_defaults_of_dumps(&releases);
         let kept_as_flags = self.flags_to_fields();
         let mut config = Vec::new();
         for (name, setting) in std::mem::take(&mut *self.fields) {
@@ -227,19 +266,14 @@ impl<'a> Draft<'a> {
         self.set("kubelet_extra_arguments", kept_as_flags);
         self.same_tokens_as_one();
         self.settle_version();
-        let leaks: Vec<String> = self
-            .options
-            .iter()
-            .filter(|(_, value)| {
-                !self.with_token && (self.report.secrets.are_within(value) || Token::is_shape_within(value))
-            })
-            .map(|(name, _)| name.clone())
-            .collect();
-        for name in leaks {
-            self.options.remove(&name);
-            self.leave_out(&Place::option(&name), "it holds the token");
+        if !self.with_token {
+            secrets::remove(&mut self.options, self.report);
         }
-        self.options.into()
+        let request = self.options.into();
+        for tool in self.tools {
+            tool_defaults::name_missing(tool, &request, self.report);
+        }
+        request
     }
 
     fn settle_version(&mut self) {

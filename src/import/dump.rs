@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use serde_json::{Value as Json, json};
 
 use super::draft::Draft;
-use crate::catalog::{FIELDS, Field, KubeadmDefault, KubeletDefault, Release, current, field, gate, rows};
+use crate::catalog::{
+    FIELDS, Field, GATE_DEFAULTS, KubeadmDefault, KubeletDefault, Release, current, field, gate, rows,
+};
 use crate::document::Value;
 use crate::finding::{Code, Place, listed};
 use crate::settings::{Setting, Settings, gate_in, is_zero, same_setting};
@@ -64,19 +66,41 @@ impl Draft<'_> {
         }
     }
 
-    pub fn drop_defaults_of_dumps(&mut self) {
-        let releases = self.release().map_or_else(|| releases_with(&self.dumped), |release| vec![release]);
+    /// The stated release, or else those that can have printed the dumps.
+    pub fn possible_releases(&self) -> Vec<Release> {
+        self.release().map_or_else(|| releases_with(&self.dumped, &self.gates()), |release| vec![release])
+    }
+
+    pub fn drop_defaults_of_dumps(&mut self, releases: &[Release]) {
         let mut defaults = std::mem::take(&mut self.dumped);
-        let gates =
-            self.fields.get(field::FEATURE_GATES).map(|gates| gates.value.clone()).unwrap_or_default();
+        let gates = self.gates();
+        let mut undecided = Vec::new();
         defaults.retain(|name| {
             let Some(Setting { value, .. }) = self.fields.get(name) else { return true };
-            // Older kubelets fill in another factor, also while its gate is off and it does nothing.
-            let is_idle = |release| {
-                name == field::MEMORY_THROTTLING_FACTOR && !gate_in(&gates, gate::MEMORY_QOS, release)
+            // Before kubeadm had a default driver it detected one, so systemd was no choice then either.
+            if name == field::CGROUP_DRIVER {
+                return releases.last().is_some_and(|newest| is_default(name, value, *newest));
+            }
+            let is_default_in = |release: &Release| {
+                // Older kubelets fill in another factor, also while its gate is off and it does nothing.
+                let is_idle =
+                    name == field::MEMORY_THROTTLING_FACTOR && !gate_in(&gates, gate::MEMORY_QOS, *release);
+                is_idle || is_default(name, value, *release)
             };
-            releases.iter().all(|release| is_default(name, value, *release) || is_idle(*release))
+            let is_default_in_all = releases.iter().all(is_default_in);
+            if !is_default_in_all && releases.iter().any(is_default_in) {
+                undecided.push(name.clone());
+            }
+            is_default_in_all
         });
+        if !undecided.is_empty() {
+            let message = format!(
+                "These fields of the dump are kept, though they have the default of some releases: {}.",
+                listed(undecided, "and")
+            );
+            let help = "Give --kubernetes-version, and import can tell whether they were set.";
+            self.report.note(Code::NotImported, &Place::default(), message, help);
+        }
         // Unset, the report's frequency follows that of the updates.
         let [update, report] = [field::NODE_STATUS_UPDATE_FREQUENCY, field::NODE_STATUS_REPORT_FREQUENCY];
         if [update, report].iter().all(|name| self.fields.contains_key(*name)) && !defaults.contains(update) {
@@ -107,12 +131,17 @@ fn is_complete(release: Release, has: impl Fn(&str) -> bool) -> bool {
 }
 
 /// The releases that can have printed these fields.
-fn releases_with(names: &BTreeSet<String>) -> Vec<Release> {
+fn releases_with(names: &BTreeSet<String>, gates: &Json) -> Vec<Release> {
     let known = names.iter().filter(|name| !rows(FIELDS, name).is_empty());
     let has_all = |release: &Release| known.clone().all(|name| Field::find(name, *release).is_some());
     let possible: Vec<Release> = all_releases().filter(has_all).collect();
     let mut complete = possible.clone();
     complete.retain(|release| is_complete(*release, |name| names.contains(name)));
+    // A field that comes with a gate tells the releases apart in which that gate is on.
+    complete.retain(|release| {
+        let mut filled_in = current(GATE_DEFAULTS, *release).filter(|row| gate_in(gates, row.gate, *release));
+        filled_in.all(|row| names.contains(row.field))
+    });
     [complete, possible].into_iter().find(|releases| !releases.is_empty()).unwrap_or(vec![Release::NEWEST])
 }
 

@@ -1,25 +1,28 @@
 //! The flags of an import. One that has a config field or an option becomes that.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value as Json;
 
 use super::draft::{AS_OPTIONS, Draft};
 use super::placeholders;
-use crate::catalog::{Field, Flag, KubeletDefault, Release, field, flag};
+use crate::catalog::{Field, Flag, KubeletDefault, Release, field};
 use crate::document::Value;
-use crate::files::paths;
-use crate::finding::{Code, Place, Report};
+use crate::finding::{Place, Report};
 use crate::request::RequestOption;
 use crate::settings::{Settings, flag_shapes, is_zero, text_of};
 use crate::systemd::Argument;
+use crate::types::is_secret_setting;
 
-/// kubeadm and its systemd unit set these for each node.
-const KUBEADMS_FLAGS: [&str; 5] = [
-    flag::bare(flag::BOOTSTRAP_KUBECONFIG),
-    flag::bare(flag::CONFIG),
-    flag::bare(flag::CONTAINER_RUNTIME),
-    flag::bare(flag::KUBECONFIG),
-    flag::bare(flag::NETWORK_PLUGIN),
-];
+pub struct GivenFlag {
+    /// Without dashes.
+    pub name: String,
+    pub value: String,
+    /// Its path is the name with dashes.
+    pub at: Place,
+    /// Whether it stands where kubeadm writes the flags that it works out, beside those of the join file.
+    pub is_among_kubeadms: bool,
+}
 
 /// The last release that has a flag, which is where its syntax and field are looked up.
 fn home_of(flag: &str) -> Release {
@@ -30,32 +33,43 @@ fn home_of(flag: &str) -> Release {
 impl Draft<'_> {
     pub fn flag(&mut self, name: &str, value: &str, at: &Place) {
         let name = name.trim_start_matches('-').replace('_', "-");
-        let flag = Place { path: format!("--{name}"), ..at.clone() };
+        let name = match Flag::renamed(&name, Release::NEWEST) {
+            Some(new) if Flag::find(&name, Release::NEWEST).is_none() => new.name.to_owned(),
+            _ => name,
+        };
+        let at = Place { path: format!("--{name}"), ..at.clone() };
         if self.has_placeholder(&name) || self.has_placeholder(value) {
-            return self.leave_out(&flag, placeholders::REASON);
+            return self.leave_out(&at, placeholders::REASON);
         }
-        if flag.path == flag::CONFIG && ![paths::CONFIG_FILE, ""].contains(&value) {
-            let message = format!("--config is left out, and with it the settings in {value}.");
-            self.report.warn(Code::NotImported, &flag, message, "Give that file to import too.");
-            return;
-        }
-        if KUBEADMS_FLAGS.contains(&name.as_str()) {
-            return self.leave_out(&flag, "kubeadm sets it for the node and its runtime");
-        }
-        self.flags.push((
-            Flag::renamed(&name, Release::NEWEST)
-                .filter(|_| Flag::find(&name, Release::NEWEST).is_none())
-                .map_or(name, |new| new.name.to_owned()),
-            value.to_owned(),
-        ));
+        self.flags.push(GivenFlag { name, value: value.to_owned(), at, is_among_kubeadms: false });
     }
 
-    pub fn arguments(&mut self, arguments: &[Argument], path: &str) {
+    /// The value that a flag, named with its dashes, was given last.
+    pub fn last_flag(&self, flag: &str) -> Option<&str> {
+        self.flags.iter().rfind(|given| given.at.path == flag).map(|given| given.value.as_str())
+    }
+
+    /// `kubeadms` are those of the arguments that may have come from kubeadm's flags file.
+    pub fn arguments(&mut self, arguments: &[Argument], kubeadms: &[Argument]) {
+        let mut kubeadms: BTreeSet<_> = kubeadms.iter().map(|own| (&own.name, &own.value)).collect();
+        let mut follows_secret = false;
         for argument in arguments {
             let at = |path: String| Place { path, source: argument.source.clone() };
-            match argument.name.as_str() {
-                "" => self.leave_out(&at(format!("The word {}", argument.text)), "it is no flag"),
-                name => self.flag(name, &argument.value, &at(path.to_owned())),
+            if argument.name.is_empty() {
+                // A header that was not quoted falls into several words.
+                let word = if follows_secret {
+                    "A word after a secret".into()
+                } else {
+                    format!("The word {}", argument.text)
+                };
+                self.leave_out(&at(word), "it is no flag");
+                continue;
+            }
+            follows_secret = is_secret_setting(&argument.name, &argument.value.as_str().into());
+            let index = self.flags.len();
+            self.flag(&argument.name, &argument.value, &at(String::new()));
+            if let Some(added) = self.flags.get_mut(index) {
+                added.is_among_kubeadms = kubeadms.remove(&(&argument.name, &argument.value));
             }
         }
     }
@@ -78,7 +92,7 @@ impl Draft<'_> {
     /// Moves each flag that has a field or an option into `fields`, and gives the rest.
     pub fn flags_to_fields(&mut self) -> Json {
         let shapes = flag_shapes(
-            self.flags.iter().map(|(name, value)| (name.as_str(), value.as_str())),
+            self.flags.iter().map(|given| (given.name.as_str(), given.value.as_str())),
             Release::NEWEST,
         );
         let mut kept = serde_json::Map::new();
@@ -102,8 +116,11 @@ impl Draft<'_> {
                     one.insert(name, setting);
                     self.fields.overlay(one);
                 } else {
-                    let texts =
-                        self.flags.iter().filter(|(name, _)| name == flag).map(|(_, text)| text.as_str());
+                    let texts = self
+                        .flags
+                        .iter()
+                        .filter(|given| given.name == *flag)
+                        .map(|given| given.value.as_str());
                     let text =
                         if shape.is_string() { text_of(shape) } else { texts.collect::<Vec<_>>().join(",") };
                     kept.insert(flag.clone(), text.into());

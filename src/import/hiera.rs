@@ -1,52 +1,86 @@
 //! Hiera data for puppetlabs-kubernetes, whose worker parameters are options here.
 
+use std::collections::BTreeMap;
+
 use super::draft::Draft;
 use super::kubeadm::KUBEADMS_GATES;
-use crate::document::Map;
-use crate::finding::{Code, Place};
-use crate::request::RequestOption;
+use crate::catalog::{GATES, Tool, rows};
+use crate::document::{Map, Value};
+use crate::request::{Layers, RequestOption};
 use crate::settings::is_empty;
 
-pub const PREFIX: &str = "kubernetes::";
+const MAIN: &str = "kubernetes::";
 const WORKER: &str = "kubernetes::config::worker::";
+/// The classes that make a worker's join. The parameter of a later one replaces that of an earlier one.
+const CLASSES: [&str; 3] = [MAIN, "kubernetes::cluster_roles::", WORKER];
 
-pub fn read(entries: &Map, draft: &mut Draft<'_>) {
-    let mut others = Vec::new();
-    // The worker class's own keys come last, since they beat the main class's.
-    let (worker, main): (Vec<_>, Vec<_>) = entries
-        .iter()
-        .filter(|(key, _)| key.starts_with(PREFIX))
-        .partition(|(key, _)| key.starts_with(WORKER));
-    for (key, input) in main.into_iter().chain(worker) {
-        let name = match key.strip_prefix(WORKER).or(key.strip_prefix(PREFIX)).unwrap_or(key) {
-            "join_discovery_file" => "discovery_file",
-            "node_label" => "node_name",
-            "containerd_sandbox_image" => "pause_image",
-            "feature_gates" => {
-                if !is_empty(&input.to_json()) {
-                    draft.leave_out(&input.at(key), KUBEADMS_GATES);
-                }
-                continue;
+/// Ruby's symbol, which Puppet takes for no value.
+const UNDEF: &str = ":undef";
+
+/// The parameters whose option has another name.
+const RENAMED: [(&str, &str); 4] = [
+    ("containerd_sandbox_image", "pause_image"),
+    ("containerd_socket", "cri_socket"),
+    ("join_discovery_file", "discovery_file"),
+    ("node_label", "node_name"),
+];
+
+pub fn is_data(object: &Value) -> bool {
+    object.entries().is_some_and(|entries| entries.keys().any(|key| key.starts_with(MAIN)))
+}
+
+pub fn read(data: &Map, draft: &mut Draft<'_>) {
+    draft.tools.insert(Tool::PuppetlabsKubernetes);
+    let mut keys: BTreeMap<&'static str, &str> = BTreeMap::new();
+    for class in CLASSES {
+        for key in data.keys().filter(|key| data[*key].word() != Some(UNDEF)) {
+            if let Some(option) = option_of(key, class)
+                && let Some(earlier) = keys.insert(option, key)
+                && data[earlier].to_json() != data[key].to_json()
+            {
+                draft.leave_out(&data[earlier].at(earlier), &format!("{key} takes its place"));
             }
-            name => name,
-        };
-        match RequestOption::find(name) {
-            Some(option) => draft.option(option.name, input, key),
-            None => others.push(key.as_str()),
         }
     }
-    draft.pass_over(others.into_iter());
-    for (option, default) in [("container_runtime", "docker"), ("cgroup_driver", "systemd")] {
-        if !entries.keys().any(|key| key.ends_with(option)) {
-            let message = format!(
-                "puppetlabs-kubernetes defaults {option} to {default}; kubejoin leaves it to the node and the cluster."
-            );
-            draft.report.note(
-                Code::NotImported,
-                &Place::option(option),
-                message,
-                "Add it if you rely on that default.",
-            );
+    let is_docker = keys.get("container_runtime").is_some_and(|key| data[*key].word() == Some("docker"));
+    for (option, key) in keys {
+        let input = &data[key];
+        if option == "feature_gates" {
+            gates(key, input, draft);
+        } else if is_docker && key.contains("::containerd_") {
+            draft.leave_out(&input.at(key), "the container runtime is docker");
+        } else {
+            draft.option(option, input, key);
+        }
+    }
+    let has_no_option = |key: &&str| CLASSES.iter().all(|class| option_of(key, class).is_none());
+    draft
+        .pass_over(data.keys().map(String::as_str).filter(|key| key.starts_with(MAIN)).filter(has_no_option));
+}
+
+fn option_of(key: &str, class: &str) -> Option<&'static str> {
+    let parameter = key.strip_prefix(class)?;
+    let renamed = RENAMED.iter().find(|(known, _)| *known == parameter).map(|(_, option)| *option);
+    RequestOption::find(renamed.unwrap_or(parameter)).map(|option| option.name)
+}
+
+/// The module hands its gates to kubeadm. One that a kubelet has, given to the worker class, was meant for it.
+fn gates(key: &str, input: &Value, draft: &mut Draft<'_>) {
+    if is_empty(&input.to_json()) {
+        return;
+    }
+    if !key.starts_with(WORKER) {
+        return draft.leave_out(&input.at(key), KUBEADMS_GATES);
+    }
+    let Some((option, input)) = RequestOption::find("feature_gates").zip(draft.literal(input, key)) else {
+        return;
+    };
+    let gates = Layers::canonical(option, input, draft.report);
+    for (gate, value) in gates.entries().into_iter().flatten() {
+        if rows(GATES, gate).is_empty() {
+            draft.leave_out(&value.at(format!("{gate} in {key}")), "it is no gate of the kubelet");
+        } else {
+            draft.option(option.name, &value.clone().under(gate), key);
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{command_line, other_tools, placeholders, units, unknown_format};
+use super::{command_line, other_tools, placeholders, units};
 use crate::document::{Document, Unreadable, Value};
-use crate::finding::{Place, Report, Source};
+use crate::finding::{Place, Source};
 use crate::node::BANNER;
 use crate::systemd::Argument;
 
@@ -25,17 +25,12 @@ pub enum Format {
     /// An environment file.
     Variables(command_line::Variables),
     Flags(Vec<Argument>),
+    /// Text that import does not read, with a sentence on what it is, or an empty one.
+    Unknown(&'static str),
 }
 
 impl InputFile {
-    /// `None` once a failure has been reported.
-    pub fn read(document: &Document<'_>, report: &mut Report) -> Option<Self> {
-        Self::parse(document, report)
-            .map_err(|unreadable| _ = report.add(unreadable.finding(document.name.as_ref())))
-            .ok()?
-    }
-
-    fn parse(document: &Document<'_>, report: &mut Report) -> Result<Option<Self>, Unreadable> {
+    pub fn read(document: &Document<'_>) -> Result<Self, Unreadable> {
         // It may have been saved on Windows.
         let text = document.text()?.replace("\r\n", "\n").replace('\r', "\n");
         let name = document.name.clone();
@@ -44,36 +39,37 @@ impl InputFile {
         let format = if begins_as_yaml(&text) {
             None
         } else if seems.is_some() {
-            unknown_format(&first_line(&name), seems, "", report);
-            return Ok(None);
+            Some(Format::Unknown(""))
+        } else if let Some(description) = ansible_file(&text) {
+            Some(Format::Unknown(description))
         } else {
             lines(&text, &name)?
         };
         let format = match format {
             Some(format) => format,
             None => {
-                let objects = without_lists(&document.parse_all()?);
+                let objects = without_lists(&document.parse_inventory()?);
                 command_line::listed_flags(&objects).map_or(Format::Objects(objects), Format::Flags)
             }
         };
-        Ok(Some(Self { name, is_own: text.contains(BANNER.trim_end()), seems, format }))
+        Ok(Self { name, is_own: text.contains(BANNER.trim_end()), seems, format })
     }
 
     pub fn objects(&self) -> &[Value] {
         if let Format::Objects(objects) = &self.format { objects } else { &[] }
     }
 
+    pub fn display_name(&self) -> &str {
+        self.name.as_deref().unwrap_or("the standard input")
+    }
+
     pub fn place(&self) -> Place {
-        first_line(&self.name)
+        Place { path: String::new(), source: source(&self.name, 1) }
     }
 }
 
 pub fn source(name: &Option<Arc<str>>, line: usize) -> Option<Source> {
     name.clone().map(|file| Source { file, line })
-}
-
-fn first_line(name: &Option<Arc<str>>) -> Place {
-    Place { path: String::new(), source: source(name, 1) }
 }
 
 /// The lines that are neither blank nor a comment, each with its number.
@@ -93,10 +89,25 @@ fn begins_as_yaml(text: &str) -> bool {
     })
 }
 
+/// What else stands in a Kubespray inventory's folder.
+fn ansible_file(text: &str) -> Option<&'static str> {
+    const GROUPS: [&str; 4] = ["[all]", "[all:vars]", "[kube_node]", "[kube-node]"];
+    if text.starts_with("$ANSIBLE_VAULT") {
+        Some("It is encrypted with Ansible Vault.")
+    } else if content_lines(text).any(|(line, _)| GROUPS.contains(&line)) {
+        Some("It is an Ansible inventory in INI form, whose variables import does not read.")
+    } else {
+        None
+    }
+}
+
 /// One of the formats that hold the kubelet's command line.
 fn lines(original: &str, name: &Option<Arc<str>>) -> Result<Option<Format>, Unreadable> {
     let text = placeholders::as_single_words(original);
     let format = if units::is_unit(&text) {
+        if units::is_of_another_service(&text) {
+            return Ok(Some(Format::Unknown(units::NOT_THE_KUBELETS)));
+        }
         Some(Format::Unit(text))
     } else {
         let variables = command_line::environment(&text, name).map(Format::Variables);

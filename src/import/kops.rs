@@ -4,17 +4,16 @@ use std::collections::BTreeSet;
 
 use super::draft::Draft;
 use super::groups::{self, Group, UNNAMED};
-use super::{api_group, kind_of, value_at, word_at};
-use crate::catalog::{FLAGS, Field, FieldKind, Release, field, flag, needs_administrator};
+use super::{api_group, kind_of, labels, value_at, word_at};
+use crate::catalog::{FLAGS, Field, FieldKind, Tool, field, flag};
 use crate::document::Value;
 use crate::finding::{Code, Place, Report, listed, respelt};
 
 pub const GROUP: &str = "InstanceGroup";
 const CLUSTER: &str = "Cluster";
-const LABEL_PREFIX: &str = "kops.k8s.io/";
 
 /// kops' names that differ from a field's or a flag's by more than spelling.
-const RENAMED: [(&str, &str); 14] = [
+const RENAMED: [(&str, &str); 15] = [
     ("anonymousAuth", field::AUTHENTICATION_ANONYMOUS_ENABLED),
     ("authenticationTokenWebhook", field::AUTHENTICATION_WEBHOOK_ENABLED),
     ("authenticationTokenWebhookCacheTtl", field::AUTHENTICATION_WEBHOOK_CACHE_TTL),
@@ -22,6 +21,7 @@ const RENAMED: [(&str, &str); 14] = [
     ("clientCaFile", field::AUTHENTICATION_X509_CLIENT_CA_FILE),
     ("crashLoopBackOffMaxContainerRestartPeriod", field::CRASH_LOOP_BACK_OFF_MAX_CONTAINER_RESTART_PERIOD),
     ("eventQPS", field::EVENT_RECORD_QPS),
+    ("experimentalAllowedUnsafeSysctls", field::ALLOWED_UNSAFE_SYSCTLS),
     ("logFormat", field::LOGGING_FORMAT),
     ("logLevel", flag::V),
     ("memorySwapBehavior", field::MEMORY_SWAP_SWAP_BEHAVIOR),
@@ -74,6 +74,7 @@ pub fn read(document: &Value, draft: &mut Draft<'_>) {
         let name = word_at(document, "metadata.name").unwrap_or(UNNAMED);
         return draft.leave_out(&spec.at(format!("The InstanceGroup {name}")), "its role is not Node");
     }
+    draft.tools.insert(Tool::Kops);
     let mut others = Vec::new();
     for (key, input) in spec.entries().into_iter().flatten() {
         let path = format!("spec.{key}");
@@ -81,11 +82,13 @@ pub fn read(document: &Value, draft: &mut Draft<'_>) {
             "kubernetesVersion" => draft.option("kubernetes_version", input, &path),
             "containerRuntime" => draft.option("container_runtime", input, &path),
             "taints" => draft.option("node_extra_taints", input, &path),
-            "nodeLabels" => labels(input, &path, draft),
+            "nodeLabels" => labels::read(input, &path, draft),
             "kubelet" => {
                 input.entries().into_iter().flatten().for_each(|(name, value)| kubelet(name, value, draft))
             }
             "containerd" | "docker" => others.extend(runtime(input, &path, draft)),
+            "clusterDNSDomain" => draft.field(field::CLUSTER_DOMAIN, input, &path),
+            "kubeDNS" if node_local_dns(input, &path, draft) => others.push(format!("the rest of {path}")),
             "role" => {}
             _ => others.push(path),
         }
@@ -93,28 +96,14 @@ pub fn read(document: &Value, draft: &mut Draft<'_>) {
     draft.pass_over(others.iter().map(String::as_str));
 }
 
-/// kops' controller labels a Node, so a group can have labels that would stop a kubelet.
-fn labels(labels: &Value, path: &str, draft: &mut Draft<'_>) {
-    let Some(entries) = labels.entries() else { return draft.option("node_labels", labels, path) };
-    for (key, value) in entries {
-        let at = value.at(format!("{path}.{key}"));
-        // For kops, a label with nothing after its colon is an empty one.
-        let label = if value.is_null() { value.with_text("") } else { value.clone() }.under(key);
-        if key.starts_with(LABEL_PREFIX) {
-            draft.leave_out(&at, "it is kops' own label, which a kubelet may not set");
-        } else if needs_administrator(key, Release::NEWEST) {
-            let message = format!("A kubelet may not set {key}, so it goes in node_admin_labels.");
-            draft.report.note(
-                Code::RestrictedLabel,
-                &at,
-                message,
-                "Run sync-node with an administrator's kubeconfig.",
-            );
-            draft.option("node_admin_labels", &label, path);
-        } else {
-            draft.option("node_labels", &label, path);
-        }
+/// Whether pods ask a cache on their node. `spec.kubelet.clusterDNS` is read later, and wins.
+fn node_local_dns(dns: &Value, path: &str, draft: &mut Draft<'_>) -> bool {
+    if value_at(dns, "nodeLocalDNS.enabled").and_then(Value::boolean) != Some(true) {
+        return false;
     }
+    let address = word_at(dns, "nodeLocalDNS.localIP").or(Tool::Kops.default_of("localIP"));
+    address.inspect(|address| draft.field(field::CLUSTER_DNS, &dns.with_text(address), path));
+    true
 }
 
 fn kubelet(name: &str, input: &Value, draft: &mut Draft<'_>) {
@@ -130,18 +119,11 @@ fn kubelet(name: &str, input: &Value, draft: &mut Draft<'_>) {
         RENAMED.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, setting)| *setting);
     match (name, renamed.or_else(|| respelt(name, fields)).map(str::to_owned).or_else(flag)) {
         ("taints", _) => draft.option("node_extra_taints", input, &path),
-        ("nodeLabels", _) => labels(input, &path, draft),
+        ("nodeLabels", _) => labels::read(input, &path, draft),
         ("hostnameOverride", _) if input.word().is_some_and(|name| name.starts_with('@')) => {
             draft.leave_out(&input.at(path), "kops works its value out on the node");
         }
-        (_, Some(flag)) if flag.starts_with("--") => {
-            match draft.literal(input, &path).as_ref().map(|input| input.text()) {
-                Some(Some(text)) => draft.flag(&flag, text, &input.at(path)),
-                Some(None) => draft.leave_out(&input.at(path), "its value is not text"),
-                None => {}
-            }
-        }
-        (_, Some(field)) => draft.field(&field, input, &path),
+        (_, Some(setting)) => draft.setting(&setting, input, &path),
         (_, None) => draft.leave_out(&input.at(path), "the kubelet has no such field or flag"),
     }
 }
@@ -155,8 +137,24 @@ fn runtime(settings: &Value, path: &str, draft: &mut Draft<'_>) -> Vec<String> {
             input.items().iter().find_map(|option| option.word()?.strip_prefix("native.cgroupdriver="));
         match (key.as_str(), driver) {
             ("sandboxImage", _) => draft.option("pause_image", input, &path),
+            ("address", _) => draft.option("cri_socket", input, &path),
+            ("configAdditions", _) => others.extend(containerd_additions(input, &path, draft)),
             ("execOpt", Some(driver)) => draft.field(field::CGROUP_DRIVER, &input.with_text(driver), &path),
             _ => others.push(path),
+        }
+    }
+    others
+}
+
+/// Keys of containerd's own config, each with its whole path. Gives those that are not its pause image.
+fn containerd_additions(additions: &Value, path: &str, draft: &mut Draft<'_>) -> Vec<String> {
+    let mut others = Vec::new();
+    for (key, input) in additions.entries().into_iter().flatten() {
+        let path = format!("{path}.{key}");
+        if key.ends_with(".sandbox_image") || key.ends_with(".pinned_images.sandbox") {
+            draft.option("pause_image", input, &path);
+        } else {
+            others.push(path);
         }
     }
     others

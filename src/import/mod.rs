@@ -2,6 +2,7 @@
 
 mod cluster_api;
 mod command_line;
+mod config_flag;
 mod config_map;
 mod draft;
 mod dump;
@@ -12,22 +13,28 @@ mod hiera;
 mod input_file;
 mod kops;
 mod kubeadm;
+mod kubeadms_own;
 mod kubespray;
+mod labels;
 mod lost_indent;
 mod other_tools;
 pub mod output;
+mod patches;
 mod placeholders;
+mod secrets;
+mod tool_defaults;
 mod units;
-
-use std::collections::BTreeSet;
+mod unused_files;
+mod variable_files;
 
 use serde_json::Value as Json;
 
 use self::draft::Draft;
 use self::groups::Group;
 use self::input_file::{Format, InputFile};
-use crate::document::{Document, Map, Value};
-use crate::finding::{Code, Place, Report, listed};
+use self::variable_files::VariableFiles;
+use crate::document::{Document, Value};
+use crate::finding::Report;
 use crate::types::Version;
 
 /// What the command line says besides the files.
@@ -51,51 +58,89 @@ struct Context<'a> {
     group: Option<Group<'a>>,
     /// kops' Cluster documents that have not been read yet.
     kops_clusters: Vec<&'a Value>,
-    kubespray_variables: Map,
+    /// Each tool's files of variables are read together, in the place of the last.
+    kubespray_files: VariableFiles<'a>,
+    hiera_files: VariableFiles<'a>,
 }
 
 fn read(documents: &[Document<'_>], group: Option<&str>, draft: &mut Draft<'_>) {
-    let files: Vec<InputFile> =
-        documents.iter().filter_map(|document| InputFile::read(document, draft.report)).collect();
+    let mut files = Vec::new();
+    for document in documents {
+        match InputFile::read(document) {
+            Ok(file) => files.push(file),
+            Err(unreadable) => _ = draft.report.add(unreadable.finding(document.name.as_ref())),
+        }
+    }
+    let unused = read_files(&files, group, draft);
+    if unused.len() == documents.len() {
+        unused_files::refuse(&unused, draft.report);
+    } else {
+        unused_files::leave_out(&unused, draft.report);
+    }
+}
+
+/// Gives the files that hold nothing to import.
+fn read_files<'a>(files: &'a [InputFile], group: Option<&str>, draft: &mut Draft<'_>) -> Vec<&'a InputFile> {
     let objects: Vec<&Value> = files.iter().flat_map(InputFile::objects).collect();
+    for object in &objects {
+        draft.report.secrets.remember_headers(&object.to_json());
+    }
     let group = groups::choose(&objects, group, draft.report);
     if draft.report.refuses() {
-        return;
+        return Vec::new();
     }
     let mut context = Context {
         kops_clusters: kops::clusters(&objects, group.as_ref(), draft.report),
-        kubespray_variables: kubespray::variables(&objects),
+        kubespray_files: VariableFiles::among(&objects, kubespray::is_variables),
+        hiera_files: VariableFiles::among(&objects, hiera::is_data),
         objects,
         group,
     };
     // A unit and the environment files make one command line together.
-    let last_unit = files.iter().rposition(|file| matches!(file.format, Format::Unit(_)));
+    let is_unit = |file: &InputFile| matches!(file.format, Format::Unit(_));
+    let last_unit = files.iter().rposition(is_unit);
+    let mut unused = Vec::new();
     for (index, file) in files.iter().enumerate() {
         draft.is_own_file = file.is_own;
         match &file.format {
-            Format::Objects(_) => objects_of(file, &mut context, draft),
-            Format::Flags(arguments) => draft.arguments(arguments, ""),
-            Format::Unit(_) if last_unit == Some(index) => units::read(&files, draft),
-            Format::Unit(_) => {}
+            Format::Objects(_) => {
+                if !objects_of(file, &mut context, draft) {
+                    unused.push(file);
+                }
+            }
+            Format::Flags(arguments) => command_line::flags(arguments, draft),
+            Format::Unit(_) => {
+                if last_unit == Some(index) && !units::read(files, draft) {
+                    unused.extend(files.iter().filter(|file| is_unit(file)));
+                }
+            }
             Format::Variables(_) if last_unit.is_some() => {}
             Format::Variables(variables) if command_line::has_flags(variables) => {
                 command_line::variables(variables, draft)
             }
-            Format::Variables(_) => unknown_format(&file.place(), None, "", draft.report),
+            Format::Variables(_) | Format::Unknown(_) => unused.push(file),
         }
     }
+    unused
 }
 
-fn objects_of(file: &InputFile, context: &mut Context<'_>, draft: &mut Draft<'_>) {
+/// Whether any of the file's objects has a worker's settings.
+fn objects_of(file: &InputFile, context: &mut Context<'_>, draft: &mut Draft<'_>) -> bool {
     let unknown: Vec<&Value> =
         file.objects().iter().filter(|input| !recognised(input, context, draft)).collect();
     if unknown.len() == file.objects().len() {
-        let seems = unknown.iter().copied().find_map(other_tools::of_object).or(file.seems);
-        return unknown_format(&file.place(), seems, &what_it_holds(&unknown), draft.report);
+        return false;
     }
     for input in unknown {
         leave_out_object(input, draft);
     }
+    if let [only] = file.objects()
+        && (kind_of(only) == Some("KubeletConfiguration")
+            || only.entries().is_some_and(draft::is_kubelet_patch))
+    {
+        draft.config_files.push(file.display_name().to_owned());
+    }
+    true
 }
 
 fn leave_out_object(input: &Value, draft: &mut Draft<'_>) {
@@ -105,30 +150,6 @@ fn leave_out_object(input: &Value, draft: &mut Draft<'_>) {
         |seems| format!("it seems to be {seems}"),
     );
     draft.leave_out(&input.at(format!("A document of kind {kind}")), &reason);
-}
-
-fn what_it_holds(objects: &[&Value]) -> String {
-    let kinds: BTreeSet<&str> = objects.iter().filter_map(|object| kind_of(object)).collect();
-    match objects {
-        [] => "It is empty, or has only comments.".to_owned(),
-        _ if kinds.is_empty() => String::new(),
-        _ => format!("No worker's settings were found in its {}.", listed(kinds, "or")),
-    }
-}
-
-/// `seems` says what the input is instead, if that is known. `detail` is a sentence, or empty.
-fn unknown_format(at: &Place, seems: Option<&str>, detail: &str, report: &mut Report) {
-    let (message, help) = match seems {
-        Some(seems) => (
-            format!("The input seems to be {seems}, which import does not read."),
-            "kubejoin is for workers that join with kubeadm. To keep such a node's kubelet settings, import its /configz.",
-        ),
-        None => (
-            format!("The input is in no format that import knows. {detail}").trim_end().to_owned(),
-            "Give kubeadm's or the kubelet's config, the kubelet's unit or flags, its ConfigMap or /configz, puppetlabs-kubernetes Hiera data, or a Cluster API, kops, Epiphany or Kubespray file.",
-        ),
-    };
-    report.error(Code::UnknownFormat, at, message, help);
 }
 
 fn recognised(input: &Value, context: &mut Context<'_>, draft: &mut Draft<'_>) -> bool {
@@ -154,9 +175,15 @@ fn recognised(input: &Value, context: &mut Context<'_>, draft: &mut Draft<'_>) -
         Some(kind) => return epiphany::document(kind, input, draft),
         None if input.get(dump::CONFIGZ).is_some() => draft.dump(&entries[dump::CONFIGZ], dump::CONFIGZ),
         None if input.get("kubejoin_version").is_some() => response(input, draft),
-        None if entries.keys().any(|key| key.starts_with(hiera::PREFIX)) => hiera::read(entries, draft),
-        None if kubespray::knows_any(entries) => {
-            kubespray::read(entries, &context.kubespray_variables, draft)
+        None if hiera::is_data(input) => {
+            if let Some(data) = context.hiera_files.merged_at(input, draft) {
+                hiera::read(&data, draft);
+            }
+        }
+        None if kubespray::is_variables(input) => {
+            if let Some(variables) = context.kubespray_files.merged_at(input, draft) {
+                kubespray::read(&variables, draft);
+            }
         }
         None if draft::is_kubelet_patch(entries) => draft.config(input, "KubeletConfiguration"),
         None => return false,

@@ -10,8 +10,10 @@ use super::input_file::{Format, InputFile, content_lines, source};
 use super::placeholders;
 use crate::files::{FileError, FileKind, Files, Metadata, Seen, paths};
 use crate::finding::{Code, Finding, Place, Source, listed};
-use crate::node::KUBELET;
+use crate::node::{FLAGS_VARIABLE, KUBELET};
 use crate::systemd::{Argument, Service, Variable, variable_names};
+
+pub const NOT_THE_KUBELETS: &str = "The unit neither starts the kubelet nor sets a variable for it.";
 
 const SECTION: &str = "[Service]";
 const UNITS: &str = "/etc/systemd/system";
@@ -22,6 +24,14 @@ pub fn is_unit(text: &str) -> bool {
     content_lines(text).any(|(line, _)| {
         line == SECTION || ["Environment=", "ExecStart="].iter().any(|key| line.starts_with(key))
     })
+}
+
+/// Whether a unit starts some other program, so that it is no drop-in for the kubelet's.
+pub fn is_of_another_service(text: &str) -> bool {
+    let has_own_command =
+        |line: &str| line.strip_prefix("ExecStart=").is_some_and(|command| command.starts_with('/'));
+    content_lines(text).any(|(line, _)| has_own_command(line))
+        && !content_lines(text).any(|(line, _)| line.to_ascii_lowercase().contains(KUBELET))
 }
 
 /// One `[Service]` section. `systemctl cat` prints one for each file.
@@ -102,15 +112,21 @@ impl Files for DropIns<'_> {
     }
 }
 
-pub fn read(files: &[InputFile], draft: &mut Draft<'_>) {
+/// Whether the units are the kubelet's.
+pub fn read(files: &[InputFile], draft: &mut Draft<'_>) -> bool {
     let units: Vec<Section<'_>> = files.iter().flat_map(sections).collect();
     let drop_ins = DropIns(&units);
-    if let Err(error) = read_service(&drop_ins, files, draft) {
+    read_service(&drop_ins, files, draft).unwrap_or_else(|error| {
         draft.report.add(drop_ins.finding(&error));
-    }
+        true
+    })
 }
 
-fn read_service(drop_ins: &DropIns<'_>, files: &[InputFile], draft: &mut Draft<'_>) -> Result<(), FileError> {
+fn read_service(
+    drop_ins: &DropIns<'_>,
+    files: &[InputFile],
+    draft: &mut Draft<'_>,
+) -> Result<bool, FileError> {
     let mut service = drop_ins.service()?;
     let variables = environment(drop_ins, files, draft);
     let is_kubelets = if service.commands > 0 {
@@ -121,12 +137,8 @@ fn read_service(drop_ins: &DropIns<'_>, files: &[InputFile], draft: &mut Draft<'
     };
     if is_kubelets {
         name_unread_files(&service, files, draft);
-        return Ok(());
     }
-    let at = drop_ins.0.last().map(|section| section.file.place()).unwrap_or_default();
-    let message = "The unit neither starts the kubelet nor sets a variable for it.";
-    draft.report.error(Code::UnknownFormat, &at, message, "Give what `systemctl cat kubelet` prints.");
-    Ok(())
+    Ok(is_kubelets)
 }
 
 /// A later unit replaces a variable whole, and an environment file beats every unit.
@@ -178,7 +190,8 @@ fn command(
     for argument in &mut arguments {
         argument.source = argument.source.as_ref().and_then(|found| drop_ins.given(found));
     }
-    draft.arguments(&arguments, "ExecStart");
+    let kubeadms = variables.get(FLAGS_VARIABLE).map(|(line, _)| Argument::split(line));
+    draft.arguments(&arguments, &kubeadms.unwrap_or_default());
     let (unused, others): (Vec<_>, Vec<_>) = (variables.iter())
         .filter(|(name, (value, _))| !used.contains(name.as_str()) && !value.is_empty())
         .partition(|(name, (value, _))| holds_flags(name, value));

@@ -1,4 +1,3 @@
-cri_socket: "unix:///run/containerd/containerd.sock"
 feature_gates:
   QOSReserved: true
 kubelet_extra_arguments:

@@ -12,7 +12,7 @@ const KOPS: &str = "
 {apiVersion: kops.k8s.io/v1alpha2, kind: Cluster, metadata: {name: shop}, spec: {kubelet: {maxPods: 80}}}
 ";
 
-fn template(name: &str, spec: &str) -> String {
+pub fn template(name: &str, spec: &str) -> String {
     format!(
         "---\n{{apiVersion: bootstrap.cluster.x-k8s.io/v1beta1, kind: KubeadmConfigTemplate, metadata: {{name: {name}}},
           spec: {{template: {{spec: {spec}}}}}}}\n"
@@ -102,10 +102,10 @@ items:
   spec:
     files:
     - {path: /etc/patches/kubeletconfiguration+merge.json, content: '{\"maxPods\": 30}'}
-    - {path: /etc/default/kubelet, content: KUBELET_EXTRA_ARGS=--v=9}
+    - {path: /etc/motd, content: Welcome}
     joinConfiguration: {patches: {directory: /etc/patches}}";
     import(&[], &[file])
         .gives("patches_directory: /etc/patches, CONFIG: {maxPods: 30}")
-        .mentions("the file /etc/default/kubelet")
+        .mentions("the file /etc/motd")
         .mentions("The config master is left out");
 }

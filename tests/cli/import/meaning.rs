@@ -70,55 +70,6 @@ fn flags_under_a_templates_condition_are_refused() {
 }
 
 #[test]
-fn what_kubespray_does_not_write_is_not_set() {
-    let variables = "kubelet_max_pods: 70\nkubelet_enforce_node_allocatable: '\"\"'\neviction_hard: {}
-kube_memory_reserved: ''\ntls_cipher_suites: []\nkubelet_swap_behavior: LimitedSwap";
-    import(&[], &[variables])
-        .gives("CONFIG: {maxPods: 70}")
-        .mentions(
-            "eviction_hard, kube_memory_reserved, kubelet_enforce_node_allocatable and tls_cipher_suites",
-        )
-        .mentions("kubelet_swap_behavior is left out");
-}
-
-#[test]
-fn kubespray_lets_pods_swap_where_it_allows_swap() {
-    let allowed = "kubelet_fail_swap_on: false";
-    import(&[], &[allowed])
-        .gives("CONFIG: {failSwapOn: false, memorySwap: {swapBehavior: LimitedSwap}}")
-        .mentions("LimitedSwap");
-    import(&[], &["kubelet_swap_behavior: NoSwap", allowed])
-        .gives("CONFIG: {failSwapOn: false, memorySwap: {swapBehavior: NoSwap}}");
-    import(&[], &["kube_version: 1.28.3", allowed])
-        .gives("kubernetes_version: 1.28.3, CONFIG: {failSwapOn: false}");
-}
-
-#[test]
-fn kubesprays_hardening_variables_are_fields() {
-    let variables =
-        "kube_read_only_port: 0\ntls_min_version: VersionTLS13\ntls_cipher_suites: [TLS_AES_128_GCM_SHA256]
-kubelet_streaming_connection_idle_timeout: 5m\nkubelet_make_iptables_util_chains: false
-kubelet_authentication_token_webhook: true\nkubelet_authorization_mode_webhook: false";
-    import(&[], &[variables]).gives(
-        "CONFIG: {readOnlyPort: 0, tlsMinVersion: VersionTLS13, tlsCipherSuites: [TLS_AES_128_GCM_SHA256],
-          streamingConnectionIdleTimeout: 5m, makeIPTablesUtilChains: false,
-          authentication: {webhook: {enabled: true}}, authorization: {mode: AlwaysAllow}}",
-    );
-}
-
-#[test]
-fn hieras_gates_are_kubeadms() {
-    for key in ["kubernetes::feature_gates", "kubernetes::config::worker::feature_gates"] {
-        let data = format!(
-            "{key}: {{RootlessControlPlane: true}}\nkubernetes::containerd_sandbox_image: a.example/pause:1"
-        );
-        import(&[], &[&data])
-            .gives("pause_image: 'a.example/pause:1'")
-            .mentions(&format!("{key} is left out"));
-    }
-}
-
-#[test]
 fn a_key_that_lost_its_indent_refused() {
     let cases = [
         ("evictionSoft:\nimagefs.available: 20%", "under evictionSoft,"),

@@ -1,16 +1,24 @@
 //! Each source in examples/import gives the request beside it, and that request renders.
 
+mod cluster_api;
 mod command_lines;
 mod dumps;
 mod groups;
+mod hiera;
+mod kops;
+mod kubespray;
+mod limits;
 mod meaning;
 mod other_tools;
 mod output;
+mod secrets;
+mod several_files;
+mod stock_nodes;
 
 use std::fs;
 use std::path::Path;
 
-use crate::support::{Run, SECRET, TOKEN, request, run, yaml};
+use crate::support::{Run, SECRET, request, run, yaml};
 
 /// Imports the texts as files named 1, 2 and so on.
 fn import(arguments: &[&str], texts: &[&str]) -> Run {
@@ -38,6 +46,20 @@ impl Run {
     #[track_caller]
     fn refused(self) -> Self {
         assert_eq!((self.status, self.stdout.as_str()), (1, ""), "{}", self.stderr);
+        self
+    }
+
+    #[track_caller]
+    fn never_mentions(self, words: &str) -> Self {
+        assert!(!self.stderr.contains(words), "{words:?} is in {}", self.stderr);
+        self
+    }
+
+    /// Asserts that `check` takes the request, without a warning.
+    #[track_caller]
+    fn passes_check(self) -> Self {
+        let response = run(&["check", "--output", "json"], &self.stdout).response().accepted();
+        assert_eq!(response.codes("warning"), [""; 0], "{}", response["findings"]);
         self
     }
 
@@ -74,19 +96,6 @@ fn the_files_of_configure_host_become_that_option() {
     for option in ["configure_host", "kubelet_extra_config"] {
         assert_eq!(yaml(&imported.stdout)[option], asked[option]);
     }
-}
-
-#[test]
-fn the_token_is_kept_only_when_asked_for() {
-    let imported =
-        run(&["import", "--with-token", "--output", "json", "examples/import/kubeadm/join.yaml"], "");
-    assert_eq!(yaml(&imported.stdout)["token"], TOKEN);
-}
-
-#[test]
-fn a_token_among_flags_is_not_printed() {
-    let imported = import(&[], &[&format!("--token {TOKEN}")]).gives("").mentions("it holds the token");
-    assert!(!imported.stderr.contains(SECRET));
 }
 
 #[test]

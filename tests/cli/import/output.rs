@@ -31,7 +31,8 @@ fn text_is_not_interpolated() {
         r#"CONFIG: {staticPodURLHeader: {a: ['%{b} "{{ c }}"', d]}, staticPodURL: 'https://a.example/{#'}"#,
     );
     let rendered = render(&asked).accepted().to_string();
-    let [data, variables] = ["hiera", "ansible"].map(|output| import(&["-o", output], &[&rendered]).stdout);
+    let [data, variables] =
+        ["hiera", "ansible"].map(|output| import(&["--with-token", "-o", output], &[&rendered]).stdout);
     assert!(data.contains(r#"- "%{literal('%')}{b} \"{{ c }}\"""#), "{data}");
     for line in
         [r#"- !unsafe "%{b} \"{{ c }}\"""#, r#"- "d""#, r#"staticPodURL: !unsafe "https://a.example/{#""#]
