@@ -34,7 +34,8 @@ def packed_binaries(directory, architecture):
 
 def assert_renders_like(binary, *command):
     for example in EXAMPLES:
-        assert output(*command, "render", example) == output(binary, "render", example)
+        arguments = ["render", "--kubernetes-version", "1.34", example]
+        assert output(*command, *arguments) == output(binary, *arguments)
 
 
 def test_the_binary_has_no_dynamic_dependency(binary):
