@@ -1,4 +1,4 @@
-"""Each file in examples/json/ names a problem. kubeadm alone shows it on a stock machine, and the file solves it."""
+"""kubeadm alone shows each example's problem on a stock machine, and its file in examples/json/ solves it."""
 
 import json
 import subprocess
@@ -144,14 +144,14 @@ def test_the_controller_attaches_volumes_in_a_cluster_that_has_that_off(run):
 
 
 @pytest.mark.parametrize(
-    ("version", "route"),
+    ("version", "kubelet_files"),
     [
-        pytest.param("1.24.3", "flags", marks=pytest.mark.full),
-        pytest.param("1.29.4", "patch", marks=pytest.mark.full),
-        ("1.34.3", "drop_in"),
+        pytest.param("1.24.3", [], id="flags", marks=pytest.mark.full),
+        pytest.param("1.29.4", ["kubelet_patch"], id="patch", marks=pytest.mark.full),
+        pytest.param("1.34.3", ["kubelet_drop_in"], id="drop_in"),
     ],
 )
-def test_rook_wins_over_the_cluster_and_the_flag_of_an_old_join(rig, binary, version, route):
+def test_rook_wins_over_the_cluster_and_the_flag_of_an_old_join(rig, binary, version, kubelet_files):
     script = f"""
         join_with_kubeadm old-flag
         converge changed {ROOK} --drain; observe changed
@@ -162,5 +162,6 @@ def test_rook_wins_over_the_cluster_and_the_flag_of_an_old_join(rig, binary, ver
     assert "--enable-controller-attach-detach=false" in run.snapshot("old-flag").argv
     assert_controller_attaches(run.snapshot("old-flag"), expected=False)
     for name in ("changed", "joined"):
-        assert response(run, name)["route"] == route
+        roles = [file["role"] for file in response(run, name)["files"]]
+        assert [role for role in roles if role.startswith("kubelet_")] == kubelet_files
         assert_controller_attaches(solved(run, name), expected=True)
