@@ -42,7 +42,7 @@ def task(current: str, flags: list[Flag]) -> str:
     return regions.between(current, MARKER, "  register: ", map(argument, flags))
 
 
-def manual(current: str, flags: Flags) -> str:
+def readme(current: str, flags: Flags) -> str:
     def row(name: str, flag: Flag) -> list[str]:
         default = flag.default_text()
         return [f"`{name}`", f"`{default}`" if default else "none", flag.as_parameter()]

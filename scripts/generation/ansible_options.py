@@ -27,7 +27,10 @@ REQUEST_OPTION = """\
     description:
       - The request, which is what you want of the node, as one dictionary. Use it for options that are
         kept in a variable. An option given beside it replaces the one in the dictionary.
-      - In either place, null or the empty string means that an option is not given.
+      - An option that is null or the empty string is left out. Beside the dictionary, that removes the
+        one in it.
+      - A task with neither this nor any option is refused where it would remove a setting. An empty
+        dictionary removes every setting.
     type: dict
 """
 

@@ -23,6 +23,9 @@ notes:
   - The target needs Linux and a POSIX shell, but no Python. The module runs kubejoin, a static binary, there.
   - It uses the first of these that exists. The file that C(KUBEJOIN_BIN) names on the controller, the binary
     packed in the collection, C(kubejoin) on the controller's C(PATH), and C(kubejoin) on the target's.
+    On the target it also looks in the usual folders that sudo leaves out, such as C(/usr/local/bin).
+  - A token is never on a command line. With pipelining it reaches kubejoin on standard input, and otherwise
+    in a temporary file that is deleted after the task.
   - M(kubejoin.kubeadm.worker_converge) keeps a copy in C(/var/cache/kubejoin) on the target, so that later
     tasks need not send it. M(kubejoin.kubeadm.worker_leave) removes that copy.
 """

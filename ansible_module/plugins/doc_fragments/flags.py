@@ -8,7 +8,8 @@ class ModuleDocFragment:
 options:
   join:
     description: >-
-      If false, write the files, but do not run C(kubeadm join).
+      If false, write the files, but do not run C(kubeadm join). With no credentials, as for an
+      image, there is no join file.
     type: bool
     default: true
   restart:

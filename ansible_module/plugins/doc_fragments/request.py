@@ -10,12 +10,15 @@ options:
     description:
       - The request, which is what you want of the node, as one dictionary. Use it for options that are
         kept in a variable. An option given beside it replaces the one in the dictionary.
-      - In either place, null or the empty string means that an option is not given.
+      - An option that is null or the empty string is left out. Beside the dictionary, that removes the
+        one in it.
+      - A task with neither this nor any option is refused where it would remove a setting. An empty
+        dictionary removes every setting.
     type: dict
   kubernetes_version:
     description: >-
-      The node's Kubernetes version, such as 1.34, v1.34.3 or 1.34.3-1.1. Required unless it is
-      among the host facts.
+      The node's Kubernetes version, such as 1.34, v1.34.3 or 1.34.3-1.1. On a node, leave it out to
+      follow what is installed.
     type: str
   controller_address:
     description: >-
@@ -133,7 +136,8 @@ options:
     type: bool
   enable_controller_attach_detach:
     description: >-
-      Whether the controller manager, rather than the kubelet, attaches and detaches volumes.
+      True, the kubelet's default, lets the controller manager attach and detach volumes. CSI
+      drivers such as rook-ceph need that.
     type: bool
   feature_gates:
     description: >-

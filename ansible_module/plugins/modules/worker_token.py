@@ -7,6 +7,7 @@ version_added: 0.2.0
 author: The kubejoin authors
 description:
   - Runs C(kubeadm token) on a control-plane host, which needs a POSIX shell but no Python.
+  - It finds kubeadm on C(PATH), or in a usual folder that sudo leaves out, such as C(/usr/local/bin).
   - A task that creates a token must set C(no_log), since it returns the token.
 extends_documentation_fragment:
   - kubejoin.kubeadm.common

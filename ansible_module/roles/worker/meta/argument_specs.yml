@@ -121,8 +121,8 @@ argument_specs:
           # scripts/generate writes everything below from `kubejoin schema`.
           kubernetes_version:
             description: >-
-              The node's Kubernetes version, such as 1.34, v1.34.3 or 1.34.3-1.1. Required unless it
-              is among the host facts.
+              The node's Kubernetes version, such as 1.34, v1.34.3 or 1.34.3-1.1. On a node, leave
+              it out to follow what is installed.
             type: raw
           controller_address:
             description: >-
@@ -243,8 +243,8 @@ argument_specs:
             type: raw
           enable_controller_attach_detach:
             description: >-
-              Whether the controller manager, rather than the kubelet, attaches and detaches
-              volumes.
+              True, the kubelet's default, lets the controller manager attach and detach volumes.
+              CSI drivers such as rook-ceph need that.
             type: raw
           feature_gates:
             description: >-

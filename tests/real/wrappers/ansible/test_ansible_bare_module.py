@@ -5,8 +5,9 @@ import shutil
 
 import pytest
 import yaml
-from ansible_support import LOCAL, REQUEST, SECRET, Controller, succeeded, tree
+from ansible_support import REQUEST, SECRET, Controller, succeeded, tree
 
+from harness import manual
 from harness.rig import STEADY_NODE
 from harness.worker import live, steps
 
@@ -72,8 +73,9 @@ def test_a_refusal_fails_the_task_and_writes_nothing(bare, root):
     assert SECRET not in play.output
 
 
-def test_it_joins_changes_and_reports_a_node(each_cluster, binary):
-    converge = {"command": "converge", "request": FROM_FILE, "health_period": 2}
+def test_the_manuals_playbook_joins_changes_and_reports_a_node(each_cluster, binary, repo):
+    (playbook,) = yaml.safe_load(manual.blocks(repo / "docs/ansible.md")[0].text)
+    converge = playbook["tasks"][0]["kubejoin"] | {"health_period": 2}
     more_pods = {"kubelet_extra_config": {"maxPods": 58}}
     tasks = [
         task("preview", **converge) | {"check_mode": True},
@@ -84,11 +86,10 @@ def test_it_joins_changes_and_reports_a_node(each_cluster, binary):
         task("drift", command="status"),
         task("restart", **converge, **more_pods),
     ]
-    playbook = {"hosts": "workers", "become": True, "gather_facts": False, "vars": LOCAL, "tasks": tasks}
     files = STEADY_NODE | {
         "/opt/play/library/kubejoin": binary,
         "/opt/play/worker.yaml": each_cluster.credentials | SETTINGS,
-        "/opt/play/site.json": [playbook],
+        "/opt/play/site.json": [playbook | {"tasks": tasks}],
     }
 
     run = each_cluster.run("play bare /opt/play/site.json -vvv; rig-snapshot end", files=files)

@@ -7,6 +7,8 @@ import subprocess
 import yaml
 from ansible_support import CONVERGE, MODULE, REQUEST, ROLE, TOKEN, path_with
 
+from harness import manual
+
 # Ansible documents these for every module.
 COMMON_RESULTS = {"changed", "failed", "msg", "diff", "warnings"}
 
@@ -51,20 +53,32 @@ def test_the_role_documents_its_defaults(repo):
     role = repo / "ansible_module/roles/worker"
     defaults = yaml.safe_load((role / "defaults/main.yml").read_text())
     specs = yaml.safe_load((role / "meta/argument_specs.yml").read_text())["argument_specs"]["main"]
-    manual = (repo / "docs/ansible.md").read_text()
+    readme = (role / "README.md").read_text()
 
     assert {name: spec["default"] for name, spec in specs["options"].items() if "default" in spec} == defaults
-    assert [name for name in specs["options"] if f"| `{name}` |" not in manual] == []
+    assert [name for name in specs["options"] if f"| `{name}` |" not in readme] == []
 
 
 def test_the_manual_and_the_readme_have_the_tested_quick_start(repo):
     playbook = (repo / "examples/ansible/quick-start.yml").read_text()
     inventory = (repo / "examples/ansible/inventory.yml").read_text().removeprefix("---\n")
-    manual = (repo / "docs/ansible.md").read_text()
+    page = (repo / "docs/ansible.md").read_text()
 
-    assert playbook in manual
-    assert inventory in manual
+    assert playbook in page
+    assert inventory in page
     assert playbook in (repo / "ansible_module/README.md").read_text()
+
+
+def test_the_manuals_tasks_render_with_a_nodes_facts(controller, repo, root):
+    (block,) = [block for block in manual.blocks(repo / "docs/ansible.md") if "worker_info" in block.text]
+    show = {"name": "show", "debug": {"msg": "{{ rendered.files | map(attribute='role') }}"}}
+    tasks = {
+        "block": [*yaml.safe_load(block.text), show],
+        "module_defaults": {"kubejoin.kubeadm.worker_info": {"root": str(root)}},
+        "vars": {"worker_config": REQUEST | {"fail_swap_on": False}},
+    }
+
+    assert controller.play([tasks]).results["show"]["msg"] == ["join_configuration", "kubelet_drop_in"]
 
 
 def test_each_module_has_the_shared_attributes(controller):
