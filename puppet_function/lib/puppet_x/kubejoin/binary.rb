@@ -18,7 +18,7 @@ module PuppetX
                    'On an agent, kubejoin::worker can install it from binary_source.'
       ARCHITECTURES = { 'amd64' => 'x86_64', 'arm64' => 'aarch64' }.freeze
       # cron and sudo leave some of these out of PATH. The binary looks for kubeadm in the same ones.
-      USUAL_FOLDERS = %w[/usr/local/sbin /usr/local/bin /usr/sbin /usr/bin /bin /opt/bin /snap/bin].freeze
+      USUAL_FOLDERS = %w[/usr/local/sbin /usr/local/bin /usr/sbin /usr/bin /sbin /bin /opt/bin /snap/bin].freeze
 
       class << self
         # @yieldreturn [String, nil] the packaged binary; by default the one in this module's files/
