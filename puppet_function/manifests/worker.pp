@@ -85,7 +85,7 @@
 # @param allow Errors to turn into warnings, each as `NAME`, `CODE` or `CODE:NAME`.
 # @param strict True makes warnings errors, except allowed ones.
 # @param ensure `absent` drains the node, undoes its join and removes kubejoin's files.
-# @param join If false, write the files, but do not run `kubeadm join`.
+# @param join If false, write the files, but do not run `kubeadm join`. With no credentials, as for an image, there is no join file.
 # @param restart If false, restart nothing on a joined node. Each run reports the restarts that are due, until they happen.
 # @param refresh If true, fetch the cluster's kubelet config again where a removed setting needs that. It drops no hand edit.
 # @param retry If true, try a change again that failed on this node before.
