@@ -5,6 +5,7 @@ title: A kubejoin response
 description: >-
   What render prints, and what check and the commands for a node print with --output json.
   The output of check --batch is in definitions/fleet, and that of facts in definitions/host_facts.
+  After converge, the keys that describe the node hold for the end of the run.
   Later releases may add keys, finding codes, steps and roles of files.
 type: object
 required: [ok, kubernetes_version, api_version, files, directories, command, findings, kubejoin_version]
