@@ -25,7 +25,8 @@ pub fn plan(
 ) -> (Option<String>, Vec<Claim>) {
     let (release, held) = (worker.target.kubelet, claims::by_path(&file.held));
     let is_record_lost = worker.node.as_ref().is_some_and(|node| node.is_record_lost);
-    let mut wanted = asked_as_flags(worker);
+    let asked = asked_as_flags(worker);
+    let mut wanted = asked.clone();
     add_fields_that_would_lose(&file.others, worker, &mut wanted);
     let (mut flags, mut claims) = (file.others.clone(), Vec::new());
     for (path, value) in claims::leaves(&wanted) {
@@ -33,7 +34,8 @@ pub fn plan(
         let replaced = match (held.get(&path), found) {
             (Some(claim), _) => claim.replaced.clone(),
             _ if is_kubeadms_flag(&path, release) => Replaced::of(found),
-            _ if is_same && is_record_lost => Replaced::Nothing,
+            // A flag that only matches a requested field is not taken for kubejoin's, or the next plan would drop it.
+            _ if is_same && is_record_lost && claims::get(&asked, &path).is_some() => Replaced::Nothing,
             (None, Some(other)) if !is_same => {
                 taken_over(&path, other, worker, report);
                 Replaced::of(found)

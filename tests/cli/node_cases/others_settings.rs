@@ -2,7 +2,7 @@
 
 use super::case::{Case, bare, joined};
 use super::{MAX_PODS, SITE_UNIT};
-use crate::node::{CONFIG, FLAGS};
+use crate::node::{CONFIG, FLAGS, RECORD};
 use crate::stock::{DEFAULTS, KUBEADM_UNIT};
 
 const PATCHED: &str = "CONFIG: {maxPods: 57}, kubelet_config_route: patch";
@@ -45,6 +45,8 @@ pub fn cases() -> Vec<Case> {
             .edit(FLAGS, " --max-pods=50", "").apply("").quiet().lacks(FLAGS, "max-pods"),
         old_join("or drops it after a change").apply("FLAGS: {max-pods: 60}").apply("").finds("warning unrequested-flag", &["--max-pods"]),
         old_join("or drops its field").apply("CONFIG: {maxPods: 50}").quiet().apply("").finds("warning unrequested-flag", &["--max-pods"]),
+        old_join("a flag that matches a field outlasts a lost record").apply("CONFIG: {maxPods: 50}").delete(RECORD)
+            .apply("CONFIG: {maxPods: 50}").apply("CONFIG: {maxPods: 50}").responds("changed: false").has(FLAGS, "--max-pods=50"),
         joined("kubeadm's own flags are not named").apply("").never_says("unrequested-flag"),
         joined("a dropped flag of kubejoin's own goes").apply("FLAGS: {v: 2}").apply("").quiet().lacks(FLAGS, "--v"),
         joined("a rule across the request and the node").config(CONFIG, "imageGCLowThresholdPercent: 60")
