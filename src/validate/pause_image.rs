@@ -17,7 +17,7 @@ pub fn check(worker: &Worker, config: Option<&RuntimeConfig>, report: &mut Repor
     let key = match (config, worker.registration.runtime) {
         (Some(config), _) => &config.pause_image_key,
         (None, Some(runtime)) => runtime.descriptor().pause_image_key,
-        (None, None) => "its sandbox image (sandbox_image, for containerd)",
+        (None, None) => "sandbox_image in containerd's config, or another runtime's own key",
     };
     if let Some(at) = &worker.configure_runtime {
         let message = format!("kubejoin sets the sandbox image of {name} to {}: {key}.", image.value);
