@@ -10,6 +10,7 @@
 # @example With parameters in a manifest
 #   class { 'kubernetes':
 #     worker         => false,
+#     token          => 'unused', # Keeps Hiera's token out of this class, which would show it in PuppetDB.
 #     cloud_provider => 'external',
 #   }
 #   include kubejoin::kubernetes

@@ -179,7 +179,7 @@ fn gate(all: &'static [Gate]) -> Vec<String> {
 fn finding(code: Code) -> Vec<String> {
     let name = code.name();
     let waiver = match code.can_be_allowed() {
-        true => format!("{name} or {name}:NAME in allow makes it a warning, also under strict."),
+        true => format!("With {name} or {name}:NAME in allow it is no error, also under strict."),
         false => "As an error, it cannot be allowed.".to_owned(),
     };
     let mut lines = vec![format!("{name}: a finding code"), code.explanation().to_owned(), waiver];

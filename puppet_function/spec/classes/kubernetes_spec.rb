@@ -102,10 +102,13 @@ describe 'kubejoin::kubernetes' do
 
   context 'with the class declared in a manifest' do
     let(:pre_condition) do
-      "#{stand_in} class { 'kubernetes': worker => false, api_server_count => 1, cloud_provider => 'external' }"
+      "#{stand_in} class { 'kubernetes': worker => false, token => 'unused', api_server_count => 1, " \
+        "cloud_provider => 'external' }"
     end
 
-    it('passes on its parameters') { expect(request).to include('cloud_provider' => 'external', 'token' => TOKEN) }
+    it "passes on its parameters, and Hiera's token in place of the placeholder" do
+      expect(request).to include('cloud_provider' => 'external', 'token' => TOKEN)
+    end
   end
 
   context 'with the class declared as a worker' do
