@@ -75,7 +75,8 @@ def test_the_readme_lists_every_page():
 def test_no_example_for_a_newcomer_goes_untested(page):
     for block in manual.blocks(page):
         lines = [line.partition("#")[0].strip() for line in block.text.splitlines()]
-        assert manual.steps_in(block) or lines == BUILD_COMMANDS, block.text
+        # test_install.py runs the blocks that fetch kubejoin.
+        assert manual.steps_in(block) or lines == BUILD_COMMANDS or "REPOSITORY" in block.text, block.text
 
 
 @pytest.mark.full
@@ -83,7 +84,6 @@ def test_the_readmes_install_command_gives_a_working_binary(tmp_path):
     # The target folder keeps the built dependencies for the next run.
     folders = {"CARGO_INSTALL_ROOT": str(tmp_path), "CARGO_TARGET_DIR": str(CACHE / "target-install")}
     subprocess.run(INSTALL, shell=True, cwd=REPO, env=os.environ | folders, check=True)
-    rendered = subprocess.check_output(
-        [tmp_path / "bin/kubejoin", "render", REPO / "examples/json/swap.json"]
-    )
+    render = [tmp_path / "bin/kubejoin", "render", "--kubernetes-version", "1.34"]
+    rendered = subprocess.check_output([*render, REPO / "examples/json/swap.json"])
     assert b"failSwapOn: false" in rendered

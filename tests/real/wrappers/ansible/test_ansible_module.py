@@ -29,6 +29,7 @@ def configure(name, root, **options):
 def test_module_and_filter_give_the_bytes_of_json(controller, binary, repo, tmp_path):
     # A folder tells no version, and the filter can prepare neither a runtime nor a host.
     off_node = {"kubernetes_version": "1.34.3", "configure_runtime": False, "configure_host": False}
+    off_node["allow"] = ["files-not-enough:pause_image"]
     requests = {
         name: json.loads((repo / f"examples/json/{name}.json").read_text()) | off_node for name in EXAMPLES
     }
