@@ -39,7 +39,14 @@ FATAL = {
     "provider-folder": {"kubelet_extra_arguments": {"image-credential-provider-bin-dir": "/usr/bin"}},
     "credentials": {"kubelet_extra_arguments": {"image-credential-provider-config": "/etc/hosts"}},
 }
-ALLOW = ["invalid-value", "out-of-range", "incompatible-settings", "needs-gate", "needs-drain"]
+ALLOW = [
+    "invalid-value",
+    "out-of-range",
+    "incompatible-settings",
+    "needs-gate",
+    "needs-drain",
+    "exceeds-machine",
+]
 SCRIPT = """
     join first
     for name in $NAMES; do
