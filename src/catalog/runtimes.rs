@@ -10,6 +10,14 @@ pub enum RuntimeTrait {
     ReportsCgroupDriver,
     /// An import such as `conf.d/*.toml` is looked for beside the importing file.
     RelativeImportGlobs,
+    /// It reads a hosts.toml for each registry, in the folder `config_path`.
+    HostsFiles,
+    /// The folder `_default` there is for each registry that has none.
+    DefaultHosts,
+    /// `config_path` may list several folders.
+    ListsHostsFolders,
+    /// It takes a registry's password from `registry.configs`.
+    LoginsInConfig,
     /// A `runtimes` table replaces the built-in handler `runc`, instead of adding to it.
     HandlersReplaceRunc,
     /// A config version that it does not know stops it, instead of being read as 2.

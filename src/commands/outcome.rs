@@ -22,6 +22,8 @@ pub struct Outcome {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diff: Option<Vec<Diff>>,
     pub restart_required: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reload_required: Vec<String>,
     pub daemon_reload: bool,
     pub remove_while_stopped: Vec<String>,
     pub refresh_command: Option<Vec<String>>,
@@ -138,7 +140,12 @@ impl Outcome {
     }
 
     pub fn set_due(&mut self, restarts: &[&Restart]) {
-        self.restart_required = restarts.iter().map(|restart| restart.service.clone()).collect();
+        let services = |only_reload: bool| {
+            let due = restarts.iter().filter(|restart| restart.only_reload == only_reload);
+            due.map(|restart| restart.service.clone()).collect()
+        };
+        self.restart_required = services(false);
+        self.reload_required = services(true);
         self.daemon_reload = restarts.iter().any(|restart| restart.daemon_reload);
         self.remove_while_stopped =
             restarts.iter().flat_map(|restart| restart.remove_while_stopped.clone()).collect();

@@ -32,6 +32,9 @@ impl Executor<'_> {
                 file.commit()?;
             }
         }
+        for folder in &planned.spent_folders {
+            disk.remove_empty_folder(folder)?;
+        }
         // These two times exist only now that the files are in place.
         let mut record = planned.after.clone();
         for restart in record.restarts.iter_mut().filter(|restart| restart.since.is_none()) {

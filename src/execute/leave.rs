@@ -8,6 +8,7 @@ use crate::finding::{Code, listed};
 use crate::node::KUBELET;
 use crate::procedure::Failure;
 use crate::procedure::leave::{LeaveStep, Reset};
+use crate::runtime::host_folder;
 use crate::system::PodRuntime;
 
 /// A container that has just been stopped can hold on to its pod or its volume for a moment.
@@ -19,8 +20,19 @@ impl Executor<'_> {
         match step {
             LeaveStep::MarkLeaving(name) => Ok(self.write_marker(LEAVE_MARKER, name)?),
             LeaveStep::Reset(reset) => self.reset(reset),
+            LeaveStep::EditRuntimeConfig(edits) => {
+                for edit in edits {
+                    self.system.disk.prepare(&edit.path, Some(&edit.content), None)?.commit()?;
+                }
+                Ok(())
+            }
             LeaveStep::RemoveOwnFiles(files) => {
-                self.remove(files.iter().map(String::as_str))?;
+                for path in files {
+                    self.system.disk.remove(path)?;
+                    if let Some(folder) = host_folder(path) {
+                        self.system.disk.remove_empty_folder(folder)?;
+                    }
+                }
                 Ok(self.remove_record()?)
             }
         }

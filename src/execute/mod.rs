@@ -156,6 +156,11 @@ impl<'a> Executor<'a> {
         if restart.daemon_reload {
             self.reload_units().or_else(|_| self.reload_units())?;
         }
+        if restart.only_reload {
+            // This starts a service that is stopped. No process shows a reload, so the record has to.
+            self.start("reload-or-restart", service)?;
+            return Ok(self.update_record(|record| record.restarts.retain(|due| due.service != *service))?);
+        }
         if restart.remove_while_stopped.is_empty() {
             return self.start("restart", service);
         }

@@ -150,6 +150,7 @@ pub fn outcome(response: &Response, is_dry_run: bool) -> String {
             .map(|command| format!("To fetch the cluster's config again: {}", shell_line(command))),
     );
     lines.extend(node.daemon_reload.then(|| "Next: systemctl daemon-reload".to_owned()));
+    lines.extend(node.reload_required.iter().map(|service| format!("Next: systemctl reload {service}")));
     for service in &node.restart_required {
         lines.push(match node.remove_while_stopped.as_slice() {
             files @ [_, ..] if Some(service) == node.restart_required.last() => {

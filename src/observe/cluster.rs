@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use ipnet::IpNet;
 use serde_json::Value as Json;
 
 use super::Observed;
@@ -36,6 +37,8 @@ pub struct Cluster {
     pub api_server: Option<Version>,
     /// What kubeadm's own config says, which is what kubeadm compares itself with.
     pub control_plane: Option<Version>,
+    /// Those of its Services and its pods.
+    pub subnets: Vec<String>,
     pub kubelet_config: Option<Value>,
     pub node: Result<Option<NodeObject>, ApiError>,
     /// Asked for only once the node has joined.
@@ -160,7 +163,9 @@ fn read(host: &dyn Host, connection: Connection, name: Option<String>) -> Result
             Document { name: None, bytes: text.as_bytes() }.parse_as_go().ok()?.into_iter().next()
         }))
     };
-    let control_plane = config("kubeadm-config", "ClusterConfiguration")?
+    let cluster_config = config("kubeadm-config", "ClusterConfiguration")?;
+    let control_plane = cluster_config
+        .as_ref()
         .and_then(|config| config.get("kubernetesVersion")?.text()?.parse::<Version>().ok());
     let kubelet_config = match (config("kubelet-config", "kubelet")?, control_plane) {
         (None, Some(version)) => config(&format!("kubelet-config-{}", version.release), "kubelet")?,
@@ -173,10 +178,22 @@ fn read(host: &dyn Host, connection: Connection, name: Option<String>) -> Result
         access,
         api_server,
         control_plane,
+        subnets: cluster_config.as_ref().map(subnets).unwrap_or_default(),
         kubelet_config,
         node,
         lease: Ok(None),
         pods: OnceCell::new(),
         configz: None,
     })
+}
+
+fn subnets(cluster_config: &Value) -> Vec<String> {
+    let mut subnets = Vec::new();
+    for key in ["serviceSubnet", "podSubnet"] {
+        let list = cluster_config.get("networking").and_then(|networking| networking.get(key)?.text());
+        for subnet in list.unwrap_or_default().split(',') {
+            subnets.extend(subnet.trim().parse::<IpNet>().map(|subnet| subnet.to_string()));
+        }
+    }
+    subnets
 }

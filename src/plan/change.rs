@@ -6,8 +6,7 @@ use similar::TextDiff;
 use crate::catalog::flag;
 use crate::files::paths::{CONFIG_FILE, FLAGS_FILE};
 use crate::files::{FileError, Files, Mode};
-use crate::node::KUBELET;
-use crate::runtime::changed_keys;
+use crate::runtime::{self, RuntimeEdit, changed_keys};
 use crate::types::{Secrets, has_secret_setting, hide_headers_in_config};
 
 #[derive(Clone)]
@@ -19,11 +18,15 @@ pub struct Change {
     pub after: Option<String>,
     /// The mode of a file that is wholly kubejoin's. Any other keeps its mode, and a link to it is followed.
     pub own_mode: Option<Mode>,
-    /// Whether a file that kubeadm also writes gets mode 0600, for a secret in it.
-    pub is_private: bool,
+    /// The new mode of a file that others write too. It is 0600 for a secret in it.
+    pub shared_mode: Option<Mode>,
+    /// The mode that a runtime's config had, if this closes it.
+    pub earlier_mode: Option<Mode>,
     /// The service that reads the file when it starts.
     pub service: Option<String>,
     pub daemon_reload: bool,
+    /// Whether the service reads it again at `systemctl reload`.
+    pub only_reload: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
@@ -65,11 +68,49 @@ impl Change {
             (true, Some(_)) => Action::Update,
         };
         // A link is followed, and what it leads to keeps its mode.
-        let is_private = [CONFIG_FILE, FLAGS_FILE].contains(&path)
-            && after.is_some_and(has_secret_setting)
-            && !entry.is_some_and(|entry| entry.is_link);
-        let (path, after, service) = (path.to_owned(), after.map(str::to_owned), service.map(str::to_owned));
-        Ok(Some(Self { path, action, before, after, own_mode, is_private, service, daemon_reload: false }))
+        let has_password = own_mode.is_none() && after.is_some_and(runtime::has_own_password);
+        let has_secret = [CONFIG_FILE, FLAGS_FILE].contains(&path) && after.is_some_and(has_secret_setting);
+        let is_private = (has_password || has_secret) && !entry.is_some_and(|entry| entry.is_link);
+        Ok(Some(Self {
+            path: path.to_owned(),
+            action,
+            before,
+            after: after.map(str::to_owned),
+            own_mode,
+            shared_mode: is_private.then_some(Mode::SECRET),
+            earlier_mode: if is_private && has_password { entry.map(|entry| Mode(entry.mode)) } else { None },
+            service: service.map(str::to_owned),
+            daemon_reload: false,
+            only_reload: false,
+        }))
+    }
+
+    /// An edit of one of the runtime's own files.
+    pub fn of_runtime_file(files: &dyn Files, edit: &RuntimeEdit) -> Result<Option<Self>, FileError> {
+        Ok(Self::to(files, &edit.path, Some(&edit.content), None, edit.service)?
+            .map(|change| change.taking(edit)))
+    }
+
+    /// Gives a file of kubejoin's for the runtime this content, or with `None` removes it.
+    pub fn of_registry_file(
+        files: &dyn Files,
+        file: &RuntimeEdit,
+        after: Option<&str>,
+    ) -> Result<Option<Self>, FileError> {
+        let mode = runtime::registry_file_mode(&file.path, &file.content);
+        let Some(change) = Self::to(files, &file.path, after, Some(mode), file.service)? else {
+            return Ok(None);
+        };
+        // A new mode alone is no reason to restart a runtime.
+        Ok(Some(if change.before == change.after {
+            Self { service: None, ..change }
+        } else {
+            change.taking(file)
+        }))
+    }
+
+    fn taking(self, edit: &RuntimeEdit) -> Self {
+        Self { daemon_reload: edit.daemon_reload, only_reload: edit.only_reload, ..self }
     }
 
     /// Closes a file to other users, and leaves its content. One that is missing is created empty.
@@ -81,27 +122,43 @@ impl Change {
             after: Some(before.clone().unwrap_or_default()),
             before,
             own_mode: None,
-            is_private: true,
+            shared_mode: Some(Mode::SECRET),
+            earlier_mode: None,
             service: None,
             daemon_reload: false,
+            only_reload: false,
         })
+    }
+
+    /// The mode that one of kubejoin's own files has with this content.
+    pub fn own_mode_of(path: &str, content: Option<&str>) -> Mode {
+        let content = content.unwrap_or_default();
+        if runtime::is_registry_file(path) {
+            runtime::registry_file_mode(path, content)
+        } else if has_secret_setting(content) {
+            Mode::SECRET
+        } else {
+            Mode::FILE
+        }
     }
 
     /// `None` keeps the mode that the file has.
     pub fn mode(&self) -> Option<Mode> {
-        if self.is_private { Some(Mode::SECRET) } else { self.own_mode }
+        self.shared_mode.or(self.own_mode)
     }
 
     /// Whether the container runtime reads the file.
     pub fn is_runtimes(&self) -> bool {
-        self.service.as_ref().is_some_and(|service| service != KUBELET)
+        runtime::reads(&self.path, self.service.as_deref())
     }
 
     pub fn diff(&self, secrets: &Secrets) -> Diff {
         let mut sides = [&self.before, &self.after].map(|side| side.clone().unwrap_or_default());
-        if self.own_mode == Some(Mode::SECRET) {
+        if self.own_mode.is_some() && self.is_runtimes() {
+            sides = sides.map(|side| runtime::without_registry_passwords(&side));
+        } else if self.own_mode == Some(Mode::SECRET) {
             sides = sides.map(|side| without_credentials(&side));
-        } else if self.is_runtimes() {
+        } else if self.is_runtimes() || runtime::has_own_password(&sides[1]) {
             sides = changed_keys(self.service.as_deref(), self.daemon_reload, &sides[0], &sides[1]);
         }
         let [before, after] = sides.map(|side| secrets.hide(&hide_headers_in_config(&side)));

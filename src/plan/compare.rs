@@ -189,7 +189,10 @@ impl Comparison {
         for change in &wanted.changes {
             let Some(service) = &change.service else { continue };
             // A caller that restarts services itself is told of every file that the kubelet reads.
-            if service != KUBELET || known.observed.service().is_none() || change.path == CGROUPS_FILE {
+            if change.only_reload {
+                restarts::require_reload(&mut due, service);
+            } else if service != KUBELET || known.observed.service().is_none() || change.path == CGROUPS_FILE
+            {
                 restarts::require(&mut due, service, change.daemon_reload, &[]);
             }
         }

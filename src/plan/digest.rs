@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::files::{FileError, FileKind, Files};
 use crate::record::StartSettings;
 use crate::resolve::Worker;
-use crate::types::{HostFacts, sha256};
+use crate::types::{HostFacts, Login, ProxyUrl, sha256};
 
 /// Equal for two runs that would leave the same kubelet on the same machine. Records hold it, so its form stays.
 pub fn outcome_digest(
@@ -37,5 +37,12 @@ pub fn outcome_digest(
         facts.runtime_pause_image =
             worker.runtime_pause_image().map(|image| image.value.to_string()).or(facts.runtime_pause_image);
     }
-    Ok(sha256(json!([kubelet, facts, named, worker.provided_sysctls()]).to_string().as_bytes()))
+    let mut parts = vec![kubelet, json!(facts), json!(named), json!(worker.provided_sysctls())];
+    let registries = &worker.registries;
+    if !registries.options().is_empty() {
+        let proxies = registries.proxy.iter().flat_map(|proxy| proxy.http.iter().chain(&proxy.https));
+        let passwords = registries.logins.values().map(Login::encoded).chain(proxies.map(ProxyUrl::reveal));
+        parts.push(json!([registries, passwords.collect::<Vec<_>>()]));
+    }
+    Ok(sha256(json!(parts).to_string().as_bytes()))
 }

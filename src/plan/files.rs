@@ -8,6 +8,7 @@ use crate::files::{FileError, Files, PlannedFiles};
 use crate::finding::Report;
 use crate::record::{self, ClusterValue, Owned, Record};
 use crate::resolve::KnownNode;
+use crate::runtime;
 
 /// What a request or a rollback wants of the node's files.
 pub struct Wanted {
@@ -43,6 +44,8 @@ pub struct FilePlan {
 pub struct FileChanges {
     pub folders: Vec<String>,
     pub changes: Vec<Change>,
+    /// They go afterwards, each if it is empty.
+    pub spent_folders: Vec<String>,
     /// Whether it counts as a change. The record alone may be brought up to date without that.
     pub changes_anything: bool,
     /// Where a run that was killed may have left a temporary file.
@@ -72,10 +75,11 @@ impl Wanted {
         let mut to_sweep: Vec<String> =
             [CONFIG_FILE, FLAGS_FILE, INSTANCE_CONFIG, RECORD].map(str::to_owned).into();
         for owned in [&self.before, &self.after] {
-            to_sweep.extend(owned.files.iter().chain(&owned.join_file).cloned());
+            to_sweep.extend(owned.files.iter().chain(&owned.registry_files).chain(&owned.join_file).cloned());
         }
         let files = FileChanges {
             changes_anything: self.changes_anything(found),
+            spent_folders: self.spent_folders(),
             folders: self.folders,
             changes: self.changes,
             to_sweep,
@@ -91,6 +95,15 @@ impl Wanted {
             refresh_command: None,
             outcome_digest: None,
         })
+    }
+
+    /// A run that was cut short may have removed the file already.
+    fn spent_folders(&self) -> Vec<String> {
+        let changed = self.changes.iter().map(|change| &change.path);
+        let gone = changed
+            .chain(&self.before.registry_files)
+            .filter(|path| !self.after.registry_files.contains(path));
+        gone.filter_map(|path| runtime::host_folder(path)).map(str::to_owned).collect()
     }
 
     fn changes_anything(&self, found: Option<&Record>) -> bool {

@@ -16,6 +16,7 @@ mod order;
 mod pause_image;
 mod policy;
 mod private_files;
+mod registries;
 pub mod rollback;
 mod running;
 mod runtime;

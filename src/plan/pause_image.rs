@@ -5,10 +5,16 @@ use serde_json::{Value as Json, json};
 use crate::files::{FileError, Files, PlannedFiles};
 use crate::record::{Claim, Owned, Replaced};
 use crate::resolve::{KnownNode, Worker};
-use crate::runtime::{PauseImage, RuntimeFiles};
+use crate::runtime::RuntimeFiles;
 use crate::types::Runtime;
 
 const OPTION: &str = "pause_image";
+
+pub enum PauseImage {
+    Set(String),
+    /// Takes this one out, so that the runtime uses its own.
+    Remove(String),
+}
 
 pub struct PauseImagePlan {
     /// What has to change in the runtime's files.

@@ -1,4 +1,4 @@
-//! Keeps a requested secret from other users, in the two files that kubeadm also writes.
+//! Keeps a requested secret from other users, in the files that others write too.
 
 use serde_json::Value as Json;
 
@@ -21,23 +21,8 @@ pub fn close(
     report: &mut Report,
 ) -> Result<(), FileError> {
     for (path, claims) in [(CONFIG_FILE, &after.fields), (FLAGS_FILE, &after.flags)] {
-        if !claims.iter().any(is_secret) {
-            continue;
-        }
-        let entry = files.metadata(path).known()?;
-        if entry.is_some_and(|entry| entry.is_link && is_open(entry.mode)) {
-            let message =
-                format!("{path} would hold a secret, and is a link to a file that others can read.");
-            report.error(
-                Code::MisplacedToken,
-                &Place::default(),
-                message,
-                format!("Run `chmod 600 {path}`."),
-            );
-        } else if entry.is_none_or(|entry| is_open(entry.mode))
-            && !changes.iter().any(|change| change.path == path)
-        {
-            changes.insert(0, Change::closing(files, path)?);
+        if claims.iter().any(is_secret) {
+            close_file(path, files, changes, report)?;
         }
     }
     // A flag that others left would beat the requested field, and so takes its value.
@@ -47,6 +32,24 @@ pub fn close(
             let remedy = format!("Remove --{} from {FLAGS_FILE}.", claim.path[0]);
             secrets::on_command_line(&name, &setting.at, &remedy, report);
         }
+    }
+    Ok(())
+}
+
+pub fn close_file(
+    path: &str,
+    files: &dyn Files,
+    changes: &mut Vec<Change>,
+    report: &mut Report,
+) -> Result<(), FileError> {
+    let entry = files.metadata(path).known()?;
+    if entry.is_some_and(|entry| entry.is_link && is_open(entry.mode)) {
+        let message = format!("{path} would hold a secret, and is a link to a file that others can read.");
+        report.error(Code::MisplacedToken, &Place::default(), message, format!("Run `chmod 600 {path}`."));
+    } else if entry.is_none_or(|entry| is_open(entry.mode))
+        && !changes.iter().any(|change| change.path == path)
+    {
+        changes.insert(0, Change::closing(files, path)?);
     }
     Ok(())
 }

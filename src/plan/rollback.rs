@@ -11,7 +11,7 @@ use crate::observe::Observed;
 use crate::record::{Record, ReplacedFile, Undo};
 use crate::request::Request;
 use crate::resolve::{ConfigSource, KnownNode};
-use crate::types::{Version, has_secret_setting};
+use crate::types::Version;
 use crate::validate;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,11 +137,15 @@ fn earlier_files(
 
 /// `None` if the file is as it was.
 fn restoring(file: &ReplacedFile, observed: &Observed) -> Result<Option<Change>, FileError> {
-    let mode = if file.before.as_deref().is_some_and(has_secret_setting) { Mode::SECRET } else { Mode::FILE };
-    let own_mode = file.is_own.then_some(mode);
+    let own_mode = file.is_own.then(|| Change::own_mode_of(&file.path, file.before.as_deref()));
     let change =
         Change::to(&observed.files, &file.path, file.before.as_deref(), own_mode, file.service.as_deref())?;
-    Ok(change.map(|change| Change { daemon_reload: file.daemon_reload, ..change }))
+    Ok(change.map(|change| Change {
+        daemon_reload: file.daemon_reload,
+        only_reload: file.only_reload,
+        shared_mode: change.shared_mode.or(file.mode.map(Mode)),
+        ..change
+    }))
 }
 
 fn earlier_request(

@@ -1,15 +1,16 @@
 //! The container runtime's part of a plan.
 
 use super::change::Change;
-use super::pause_image;
+use super::pause_image::{self, PauseImage};
 use super::running::newer_than;
+use super::{private_files, registries};
 use crate::files::{FileError, Files, PlannedFiles};
 use crate::finding::{Code, Place, Report, listed};
 use crate::node::KUBELET;
 use crate::record::{Claim, Owned, Replaced};
 use crate::resolve::{KnownNode, Worker};
-use crate::runtime::{RuntimeFiles, dependent_service};
-use crate::types::{CgroupDriver, Runtime};
+use crate::runtime::{self, RuntimeEdit, RuntimeFiles, dependent_service};
+use crate::types::{CgroupDriver, Invalid, Registries, Runtime};
 
 /// Also gives `after` its claims on the runtime's files.
 pub fn changes(
@@ -32,35 +33,40 @@ pub fn changes(
             return Ok(Vec::new());
         }
     }
-    let Some(runtime) = registration.runtime else {
-        if let Some(at) = &worker.configure_runtime {
+    let at = &worker.configure_runtime.clone().unwrap_or_else(|| Place::option("pause_image"));
+    let registries = registries::wanted(known, worker, before, after, report);
+    let mut edits = Vec::new();
+    match registration.runtime {
+        Some(runtime) => match config_edits(known, worker, runtime, &registries, before, after)? {
+            Ok(found) => edits = found,
+            Err(invalid) => {
+                report.error(Code::UnreadableNodeFile, at, invalid.problem, invalid.remedy);
+                return Ok(Vec::new());
+            }
+        },
+        None if worker.configure_runtime.is_some() => {
             let message = "configure_runtime is set, but the node's container runtime is not known.";
             report.error(Code::UnknownRuntime, at, message, HELP);
+            return Ok(Vec::new());
         }
-        after.runtime.clone_from(&before.runtime);
-        return Ok(Vec::new());
-    };
-    let at = &worker.configure_runtime.clone().unwrap_or_else(|| Place::option("pause_image"));
-    let image = pause_image::plan(known, worker, runtime, before)?;
-    after.runtime = image.claims;
-    // Without configure_runtime, the driver goes back only along with the kubelet's.
-    let driver = worker.sets_runtime_driver().and_then(|_| worker.cgroup_driver());
-    after.runtime.retain(|claim| claim.path != Worker::driver_claim_path(runtime));
-    after.runtime.extend(driver_claim(worker, runtime, driver));
-    after.runtime.sort_by(|one, other| one.path.cmp(&other.path));
-    let version = worker.cri_server().map(|(_, version)| version);
-    let edits = known.runtimes().edits(runtime, version, driver, image.edit.as_ref());
-    let edits = edits.unwrap_or_else(|invalid| {
-        report.error(Code::UnreadableNodeFile, at, invalid.problem, invalid.remedy);
-        Vec::new()
-    });
-    let mut changes = Vec::new();
-    for edit in edits {
+        None => after.runtime.clone_from(&before.runtime),
+    }
+    let files = &known.observed.files;
+    let edited = edits
+        .iter()
+        .fold(PlannedFiles::over(files), |files, edit| files.with(&edit.path, Some(&edit.content)));
+    let own = registries::changes(known, &edited, registration.runtime, &registries, before, after, report)?;
+    let mut changes = own.written;
+    for edit in &edits {
         // An edit must not mangle a comment in another encoding.
-        known.observed.files.text(&edit.path).known()?;
-        let change =
-            Change::to(&known.observed.files, &edit.path, Some(&edit.content), None, Some(edit.service))?;
-        changes.extend(change.map(|change| Change { daemon_reload: edit.daemon_reload, ..change }));
+        files.text(&edit.path).known()?;
+        changes.extend(Change::of_runtime_file(files, edit)?);
+    }
+    changes.extend(own.removed);
+    if !registries.logins.is_empty() && registration.runtime == Some(Runtime::Containerd) {
+        for path in (RuntimeFiles { files: &edited, ..known.runtimes() }).files_with_passwords() {
+            private_files::close_file(&path, files, &mut changes, report)?;
+        }
     }
     if !worker.is_joined()
         && let Some(change) = waking(known, after, &changes)
@@ -69,6 +75,49 @@ pub fn changes(
         report.error(Code::RuntimeChange, at, format!("{change}."), help);
     }
     Ok(changes)
+}
+
+/// The edits of the runtime's own files, or why there can be none.
+fn config_edits(
+    known: &KnownNode<'_>,
+    worker: &Worker,
+    runtime: Runtime,
+    registries: &Registries,
+    before: &Owned,
+    after: &mut Owned,
+) -> Result<Result<Vec<RuntimeEdit>, Invalid>, FileError> {
+    let image = pause_image::plan(known, worker, runtime, before)?;
+    after.runtime = image.claims;
+    // Without configure_runtime, the driver goes back only along with the kubelet's.
+    let driver = worker.sets_runtime_driver().and_then(|_| worker.cgroup_driver());
+    after.runtime.retain(|claim| claim.path != Worker::driver_claim_path(runtime));
+    after.runtime.extend(driver_claim(worker, runtime, driver));
+
+    let mirrors_path = vec![runtime.to_string(), "registry_mirrors".to_owned()];
+    let mirrors_claim = after.runtime.extract_if(.., |claim| claim.path == mirrors_path).last();
+    let (pause_image, removed_image) = match &image.edit {
+        Some(PauseImage::Set(image)) => (Some(image.as_str()), None),
+        Some(PauseImage::Remove(image)) => (None, Some(image.as_str())),
+        None => (None, None),
+    };
+    let wanted = runtime::Wanted {
+        version: worker.cri_server().map(|(_, version)| version),
+        driver,
+        pause_image,
+        removed_image,
+        registries,
+        own_mirrors: mirrors_claim.as_ref().map_or(&[], |claim| &claim.values),
+    };
+    let edits = known.runtimes().edits(runtime, wanted);
+    // Mirrors that Docker had before kubejoin stay someone else's.
+    if let Some(mirrors) = runtime::docker_mirrors(registries)
+        && runtime == Runtime::Docker
+        && (mirrors_claim.is_some() || !runtime::has_docker_mirrors(&known.observed.files))
+    {
+        after.runtime.push(Claim::new(mirrors_path, &mirrors, Replaced::Nothing));
+    }
+    after.runtime.sort_by(|one, other| one.path.cmp(&other.path));
+    Ok(edits)
 }
 
 /// There are two drivers, so a second change brings back the runtime's own.
@@ -139,8 +188,11 @@ pub fn dependent_services(known: &KnownNode<'_>, changes: &[Change]) -> Result<V
     let mut services = Vec::new();
     let mut files = PlannedFiles::over(&known.observed.files);
     for change in changes.iter().filter(|change| change.is_runtimes()) {
-        services
-            .extend(dependent_service(&known.observed.files, change.service.as_deref().unwrap_or_default())?);
+        if let Some(service) = &change.service
+            && !change.only_reload
+        {
+            services.extend(dependent_service(&known.observed.files, service)?);
+        }
         files = files.with(&change.path, change.after.as_deref());
     }
     if let Some(runtime) = known.facts.container_runtime

@@ -64,8 +64,12 @@ fn replaced(earlier: Option<ReplacedFile>, change: &Change) -> ReplacedFile {
         is_own: change.own_mode.is_some(),
         service: change.service.clone(),
         daemon_reload: change.daemon_reload,
+        only_reload: change.only_reload,
+        mode: None,
         has_others_edit: false,
     });
+    file.only_reload &= change.only_reload;
+    file.mode = file.mode.or(change.earlier_mode.map(|mode| mode.0));
     // A change of the mode alone names no service.
     file.service = file.service.or_else(|| change.service.clone());
     // An edit of one of kubejoin's own files is replaced by this change anyway.

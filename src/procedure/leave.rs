@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 
 use super::{Description, Phase, Plan, Step, drain};
-use crate::files::paths::{self, CGROUPS_FILE, HOST_FILES, JOIN_MARKER, RECORD_FOLDER};
+use crate::files::paths::{self, HOST_FILES, JOIN_MARKER, RECORD_FOLDER};
 use crate::files::{FileError, Files};
-use crate::finding::{Report, Severity};
+use crate::finding::{Report, Severity, listed};
 use crate::node::{KubeletFolders, hardware, is_written_by_kubejoin};
 use crate::observe::{Footprint, Observed};
 use crate::plan::DrainPolicy;
 use crate::request::Request;
+use crate::resolve::KnownNode;
+use crate::runtime::{self, RuntimeEdit};
 use crate::system::PodRuntime;
 use crate::validate;
 
@@ -17,6 +19,8 @@ pub enum LeaveStep {
     /// Keeps the Node's name for a `leave` that is cut short.
     MarkLeaving(String),
     Reset(Reset),
+    /// Takes kubejoin's passwords, and its folder of mirrors, out of containerd's config.
+    EditRuntimeConfig(Vec<RuntimeEdit>),
     /// These, and then the record with its folder.
     RemoveOwnFiles(Vec<String>),
 }
@@ -44,6 +48,10 @@ impl LeaveStep {
         let (name, detail) = match self {
             Self::MarkLeaving(_) => return None,
             Self::Reset(reset) => ("reset", reset.detail()),
+            Self::EditRuntimeConfig(edits) => {
+                let paths = listed(edits.iter().map(|edit| &edit.path), "and");
+                ("remove-files", format!("remove kubejoin's settings for registries from {paths}"))
+            }
             Self::RemoveOwnFiles(files) => (
                 "remove-files",
                 format!("remove {}", [files.as_slice(), &[RECORD_FOLDER.to_owned()]].concat().join(", ")),
@@ -145,17 +153,25 @@ fn remove_files(observed: &Observed, request: &Request, has_node: bool) -> Resul
         request.join_file().to_owned(),
     ]);
     own.extend(HOST_FILES.map(str::to_owned));
+    let mut registry_files = &[][..];
     if let Some(record) = observed.record()? {
         own.extend(record.owned.files.iter().chain(&record.owned.join_file).cloned());
+        registry_files = &record.owned.registry_files;
     }
     own.retain(|path| is_written_by_kubejoin(files, path));
-    let needs_reload = own.contains(CGROUPS_FILE) && observed.processes.is_some();
     if observed.join.has_marker {
         own.insert(JOIN_MARKER.to_owned());
     }
+    let own: Vec<String> =
+        own.into_iter().chain(runtime::own_registry_files(files, registry_files)?).collect();
+    let needs_reload = own.iter().any(|path| path.contains(".service.d/")) && observed.processes.is_some();
     let mut steps = Vec::new();
+    let edits = KnownNode::new(observed, request).runtimes().without_registry_values();
+    if !edits.is_empty() {
+        steps.push(Step::Leave(LeaveStep::EditRuntimeConfig(edits)));
+    }
     if !own.is_empty() || has_node || files.exists(RECORD_FOLDER)? {
-        steps.push(Step::Leave(LeaveStep::RemoveOwnFiles(own.into_iter().collect())));
+        steps.push(Step::Leave(LeaveStep::RemoveOwnFiles(own)));
     }
     if needs_reload {
         steps.push(Step::ReloadUnits);

@@ -130,6 +130,9 @@ impl Step {
             }
             Self::FetchConfig(fetch) => ("refresh-config", shell_line(&fetch.command)),
             Self::EnableKubelet => ("enable-kubelet", "enable kubelet".into()),
+            Self::Restart(Restart { service, only_reload: true, .. }) => {
+                ("reload-runtime", format!("reload {service}"))
+            }
             Self::Restart(Restart { service, remove_while_stopped, .. }) => {
                 let removed = remove_while_stopped.iter().map(|path| format!(", without {path}"));
                 let name = if service == KUBELET { "restart-kubelet" } else { "restart-runtime" };

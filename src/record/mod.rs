@@ -81,6 +81,12 @@ pub struct Owned {
     pub unrestored: Vec<Keys>,
     /// The patch and the drop-in.
     pub files: Vec<String>,
+    /// Those for the runtime's mirrors, CAs, passwords and proxy.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub registry_files: Vec<String>,
+    /// The cluster's addresses that kubejoin has added to the runtime's `NO_PROXY`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub no_proxy: Vec<String>,
     pub join_file: Option<String>,
     pub node_name: Option<String>,
     /// config.yaml without the claimed fields, so that its layout and comments can come back with them.
@@ -122,6 +128,11 @@ pub struct ReplacedFile {
     pub is_own: bool,
     pub service: Option<String>,
     pub daemon_reload: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_reload: bool,
+    /// The mode that it had before a password closed it to other users.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mode: Option<u32>,
     /// Whether someone else changed it between two writes of kubejoin's.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub has_others_edit: bool,
@@ -169,12 +180,15 @@ impl ReplacedFile {
 impl Owned {
     /// What is true of the node at any point on the way from `self` to `new`.
     pub fn on_the_way_to(&self, new: &Self) -> Self {
-        let dropped = self.files.iter().filter(|path| !new.files.contains(path));
+        let either = |old: &[String], new: &[String]| {
+            new.iter().chain(old.iter().filter(|path| !new.contains(path))).cloned().collect()
+        };
         Self {
             flags: claims::either(&self.flags, &new.flags),
             fields: claims::either(&self.fields, &new.fields),
             runtime: claims::either(&self.runtime, &new.runtime),
-            files: new.files.iter().chain(dropped).cloned().collect(),
+            files: either(&self.files, &new.files),
+            registry_files: either(&self.registry_files, &new.registry_files),
             join_file: self.join_file.clone().or_else(|| new.join_file.clone()),
             ..new.clone()
         }

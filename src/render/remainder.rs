@@ -7,7 +7,7 @@ use crate::catalog::flag;
 use crate::finding::{Code, Place, Report};
 use crate::resolve::Worker;
 use crate::systemd::Argument;
-use crate::types::{CgroupDriver, HostFacts};
+use crate::types::{CgroupDriver, HostFacts, Registries};
 
 #[derive(Default, Serialize)]
 pub struct Remainder {
@@ -22,6 +22,8 @@ pub struct RuntimeSettings {
     pub cgroup_driver: Option<CgroupDriver>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pause_image: Option<String>,
+    #[serde(flatten)]
+    pub registries: Registries,
 }
 
 impl Remainder {
@@ -76,6 +78,12 @@ fn runtime_settings(worker: &Worker, report: &mut Report) -> RuntimeSettings {
             );
             warn(&image.at, "pause_image", &message, HELP, report);
         }
+    }
+    needed.registries = worker.registries.clone();
+    for option in needed.registries.options() {
+        let message = format!("The container runtime needs {option}, and no file here sets it.");
+        let help = format!("{HELP} If that is taken care of, allow files-not-enough:{option}.");
+        report.warn(Code::FilesNotEnough, &Place::option(option), message, help);
     }
     needed
 }

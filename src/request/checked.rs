@@ -6,14 +6,14 @@ use serde_json::Value as Json;
 
 use super::options::PULL_POLICIES;
 use super::reader::{self, OptionReader, parsed, word};
-use super::{Layers, OPTIONS, RequestOption, host_facts, node_object};
+use super::{Layers, OPTIONS, RequestOption, host_facts, node_object, registries};
 use crate::catalog::{APIS, Api, JOIN_FIELDS, Release};
 use crate::document::{Content, Value};
 use crate::finding::{Code, Given, Place, Report, Waivers, listed, respelt};
 use crate::suggest;
 use crate::types::{
     AbsolutePath, CaHash, CgroupDriver, DiscoveryFile, Duration, Endpoint, HostFacts, Image, Invalid,
-    NodeName, Reserve, Route, Runtime, Socket, Taint, Token, Version, quoted,
+    NodeName, Registries, Reserve, Route, Runtime, Socket, Taint, Token, Version, quoted,
 };
 
 #[derive(Clone)]
@@ -34,6 +34,7 @@ pub struct Request {
     pub cri_socket: Option<Given<Socket>>,
     pub pause_image: Option<Given<Image>>,
     pub configure_runtime: Option<Place>,
+    pub registries: Registries,
     pub configure_host: Option<Place>,
     pub reserve: Option<Given<Reserve>>,
 
@@ -116,6 +117,7 @@ impl Request {
         read.report.waivers = Waivers { allow, strict: read.switch("strict").is_some() };
         let api = read.with("api_version", api_name);
         let (taints, startup_taints) = node_object::all_taints(read);
+        let configure_runtime = read.switch("configure_runtime");
         Self {
             digest: None,
             for_record: None,
@@ -141,7 +143,8 @@ impl Request {
             container_runtime: read.parsed("container_runtime"),
             cri_socket: read.parsed("cri_socket"),
             pause_image: read.parsed("pause_image"),
-            configure_runtime: read.switch("configure_runtime"),
+            registries: registries::read(read, configure_runtime.is_some()),
+            configure_runtime,
             configure_host: read.switch("configure_host"),
             reserve: read.parsed("reserve"),
             shortcuts: shortcuts(read),

@@ -56,14 +56,17 @@ impl Layers {
     pub fn without_credentials(&self) -> Self {
         const OF_CLUSTER: [&str; 3] = ["controller_address", "discovery_token_hash", "ca_cert"];
         let is_kept = |name: &str| {
-            !OF_CLUSTER.contains(&name) && RequestOption::find(name).is_some_and(|option| !option.secret)
+            !OF_CLUSTER.contains(&name) && RequestOption::find(name).is_some_and(|option| !option.is_token())
         };
         let kept = self.options.iter().filter(|(name, _)| is_kept(name));
         Self { options: kept.map(|(name, value)| (name.clone(), value.clone())).collect() }
     }
 
+    /// It is shown, so it leaves out the passwords, which could be guessed from it.
     pub fn digest(&self) -> String {
-        sha256(Value::from(Content::Map(self.options.clone())).to_json().to_string().as_bytes())
+        let mut options = self.options.clone();
+        options.retain(|name, _| RequestOption::find(name).is_some_and(|option| !option.secret));
+        sha256(Value::from(Content::Map(options)).to_json().to_string().as_bytes())
     }
 
     /// A template or a URL can hold a secret, and neither matters after the join.

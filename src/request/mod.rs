@@ -10,6 +10,7 @@ mod map_forms;
 mod node_object;
 mod options;
 mod reader;
+mod registries;
 mod taints;
 
 pub use checked::{Discovery, Request};

@@ -98,6 +98,11 @@ impl RequestOption {
         Self::find(name).and_then(|option| option.default).unwrap_or_default().trim_matches('"')
     }
 
+    /// Whether it holds a bootstrap token, which only a join needs.
+    pub fn is_token(&self) -> bool {
+        self.secret && self.group == Group::Credentials
+    }
+
     const fn default(self, json: &'static str) -> Self {
         Self { default: Some(json), ..self }
     }
@@ -149,7 +154,17 @@ pub static OPTIONS: &[RequestOption] = &[
     option("pause_image", Group::Runtime, Kind::String,
         "The sandbox image of pods. Except under dockershim the runtime chooses it, so set configure_runtime too."),
     option("configure_runtime", Group::Runtime, Kind::Boolean,
-        "Let kubejoin set the container runtime's cgroup driver and pause image.").default("false"),
+        "Let kubejoin set the container runtime's cgroup driver, pause image, mirrors and proxy.").default("false"),
+    option("registry_mirrors", Group::Runtime, Kind::Map,
+        "For each registry, or for `*`, the URLs of the mirrors to ask first. A path in a URL is a project. It needs configure_runtime."),
+    option("registry_fallback", Group::Runtime, Kind::Boolean,
+        "With false, a registry that has mirrors is never asked itself.").default("true"),
+    option("registry_ca_certs", Group::Runtime, Kind::Map,
+        "For the host of a mirror or registry, the certificate of its CA as PEM text. It needs configure_runtime."),
+    option("registry_auth", Group::Runtime, Kind::Map,
+        "For the host of a mirror or registry, the username and password that the runtime pulls with. It needs configure_runtime.").secret(),
+    option("runtime_proxy", Group::Runtime, Kind::Map,
+        "The runtime's proxy, with the keys http, https and no_proxy. kubejoin adds the cluster's own addresses to no_proxy. It needs configure_runtime.").secret(),
     option("configure_host", Group::Machine, Kind::Boolean,
         "Let kubejoin provide the sysctls, kernel modules and slices that this request needs, now and after a reboot.").default("false"),
     option("reserve", Group::Machine, Kind::Choice(&["tiered", "per_pod"]),

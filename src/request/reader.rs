@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::{OPTIONS, join_command};
+use super::{OPTIONS, RequestOption, join_command};
 use crate::document::{Content, Map, Value};
 use crate::finding::{Code, Finding, Given, Place, Report, Severity, listed};
 use crate::types::Invalid;
@@ -23,7 +23,7 @@ impl<'a> OptionReader<'a> {
                 .accept(&command.at("join_command"), join_command::options(&command))
                 .unwrap_or_default();
         }
-        for option in OPTIONS.iter().filter(|option| option.secret) {
+        for option in OPTIONS.iter().filter(|option| option.is_token()) {
             let given =
                 reader.options.get(option.name).into_iter().chain(reader.from_command.get(option.name));
             given.filter_map(Value::text).for_each(|secret| reader.report.secrets.remember(secret));
@@ -82,7 +82,10 @@ impl<'a> OptionReader<'a> {
     pub fn map(&mut self, name: &str) -> Option<Value> {
         let input = self.value(name)?;
         let not_a_map = || {
-            Invalid::new(format!("{name} is a map, not {}.", input.describe()), "Give it as keys and values.")
+            let is_secret =
+                input.text().is_some() && RequestOption::find(name).is_some_and(|option| option.secret);
+            let given = if is_secret { "text".to_owned() } else { input.describe() };
+            Invalid::new(format!("{name} is a map, not {given}."), "Give it as keys and values.")
         };
         self.accept(&input.at(name), input.entries().map(drop).ok_or_else(not_a_map))?;
         Some(input)

@@ -27,7 +27,7 @@ use crate::files::FileError;
 use crate::finding::{Given, Place, Report};
 use crate::request::Request;
 use crate::settings::{Base, Effective, Settings};
-use crate::types::{HostFacts, Image};
+use crate::types::{HostFacts, Image, Registries};
 
 /// Everything that is decided about one node.
 pub struct Worker {
@@ -39,6 +39,7 @@ pub struct Worker {
     pub registration: Registration,
     pub pause_image: Option<Given<Image>>,
     pub configure_runtime: Option<Place>,
+    pub registries: Registries,
     pub configure_host: Option<Place>,
     pub paths: routing::Paths,
     /// `None` on a joined node.
@@ -115,6 +116,7 @@ impl Worker {
             facts: facts.clone(),
             pause_image: request.pause_image.clone(),
             configure_runtime: request.configure_runtime.clone(),
+            registries: request.registries.clone(),
             configure_host: request.configure_host.clone(),
             target,
             settings,

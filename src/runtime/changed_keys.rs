@@ -9,6 +9,7 @@ use super::containerd::long_name;
 use super::descriptor::of_unit;
 use crate::document::decode;
 use crate::systemd::Argument;
+use crate::types::Secrets;
 
 /// The flags that kubejoin sets in a unit.
 const FLAGS: [&str; 5] =
@@ -21,8 +22,19 @@ pub fn changed_keys(service: Option<&str>, is_unit: bool, before: &str, after: &
         _ => unit_values,
     };
     let only_in =
-        |one, other| values(one).difference(&values(other)).map(|line| format!("{line}\n")).collect();
-    [only_in(before, after), only_in(after, before)]
+        |one, other, age| values(one).difference(&values(other)).map(|line| shown(line, age)).collect();
+    [only_in(before, after, "old"), only_in(after, before, "new")]
+}
+
+/// `age` keeps a changed password from looking the same on both sides.
+fn shown(line: &str, age: &str) -> String {
+    const SECRET_KEYS: [&str; 3] = [".password", ".auth", ".identitytoken"];
+    match line.split_once(" = ") {
+        Some((key, _)) if SECRET_KEYS.iter().any(|secret| key.ends_with(secret)) => {
+            format!("{key} = {} ({age})\n", Secrets::HIDDEN)
+        }
+        _ => format!("{line}\n"),
+    }
 }
 
 fn unit_values(text: &str) -> BTreeSet<String> {

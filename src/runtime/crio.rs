@@ -4,7 +4,7 @@ use super::changed_keys::toml_values;
 use super::descriptor::{Daemon, Descriptor};
 use super::service_flag::{ServiceFlag, service_edit};
 use super::toml_file::TomlFile;
-use super::{Reading, RuntimeEdit, RuntimeFiles, Setting, Wanted, read_toml, unreadable};
+use super::{Reading, RuntimeEdit, RuntimeFiles, Setting, Wanted, read_toml, registries, unreadable};
 use crate::catalog::RuntimeTrait;
 use crate::files::Files;
 use crate::systemd::Service;
@@ -20,6 +20,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     is_cri_disabled: |_| false,
     read,
     edits,
+    registry_files: registries::crio::files,
     woken: |_, _| Vec::new(),
     config_values: toml_values,
 };
@@ -51,6 +52,24 @@ const CONMON_CGROUP: CrioOption =
     option(["crio", "runtime", "conmon_cgroup"], "CONTAINER_CONMON_CGROUP", "--conmon-cgroup");
 const PAUSE_IMAGE: CrioOption =
     option(["crio", "image", "pause_image"], "CONTAINER_PAUSE_IMAGE", "--pause-image");
+const AUTH_FILE: CrioOption =
+    option(["crio", "image", "global_auth_file"], "CONTAINER_GLOBAL_AUTH_FILE", "--global-auth-file");
+
+/// The key and file that give CRI-O a file of passwords, if any do.
+pub(super) fn auth_file_key(node: &dyn Files) -> Result<Option<String>, Invalid> {
+    let setting = Config::load(node)?.get(&AUTH_FILE);
+    Ok(if setting.value.is_some_and(|path| !path.is_empty()) { setting.key } else { None })
+}
+
+pub(super) fn drop_in_folder(node: &dyn Files) -> Result<String, Invalid> {
+    match Config::load(node)?.folder {
+        folder if folder.is_empty() => Err(Invalid::new(
+            "CRI-O is started with no folder of drop-ins, where kubejoin would name its file of passwords.",
+            "Take the empty --config-dir out of crio.service.",
+        )),
+        folder => Ok(folder),
+    }
+}
 
 fn read(node: &RuntimeFiles<'_>) -> Result<Reading, Invalid> {
     let config = Config::load(node.files)?;
@@ -62,7 +81,10 @@ fn read(node: &RuntimeFiles<'_>) -> Result<Reading, Invalid> {
 }
 
 fn edits(node: &RuntimeFiles<'_>, wanted: Wanted<'_>) -> Result<Vec<RuntimeEdit>, Invalid> {
-    let Wanted { version, driver, pause_image, removed_image } = wanted;
+    if !wanted.sets_driver_or_image() {
+        return Ok(Vec::new());
+    }
+    let Wanted { version, driver, pause_image, removed_image, .. } = wanted;
     let mut config = Config::load(node.files)?;
     if let Some(driver) = driver.filter(|driver| config.cgroup_driver().value != Some(*driver)) {
         // With cgroupfs CRI-O refuses to start while conmon is in a systemd slice, which was the default.
@@ -93,6 +115,7 @@ struct Config {
     files: Vec<TomlFile>,
     /// Which of them takes a key that none has.
     home: usize,
+    folder: String,
     service: Option<Service>,
     service_changed: bool,
 }
@@ -114,7 +137,7 @@ impl Config {
         let read = |path: &String| read_toml(node, path)?.map_or_else(|| TomlFile::parse(path, ""), Ok);
         let files = paths.iter().map(read).collect::<Result<_, _>>()?;
         let home = paths.iter().position(|path| *path == home).unwrap_or(0);
-        Ok(Self { files, home, service, service_changed: false })
+        Ok(Self { files, home, folder, service, service_changed: false })
     }
 
     fn deciding(&self, option: &CrioOption) -> usize {

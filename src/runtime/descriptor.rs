@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use super::registries::RegistryRefusal;
 use super::{DormantSetting, Reading, RuntimeEdit, RuntimeFiles, Wanted, containerd, crio, docker};
 use crate::catalog::{Behaviour, Release};
 use crate::files::{FileError, Files, paths};
 use crate::systemd::Service;
-use crate::types::{Invalid, Runtime, Socket};
+use crate::types::{Invalid, Registries, Runtime, Socket};
 
 pub struct Descriptor {
     /// The daemon that the kubelet talks to.
@@ -24,6 +25,9 @@ pub struct Descriptor {
     pub(super) is_cri_disabled: fn(&dyn Files) -> bool,
     pub(super) read: fn(&RuntimeFiles<'_>) -> Result<Reading, Invalid>,
     pub(super) edits: fn(&RuntimeFiles<'_>, Wanted<'_>) -> Result<Vec<RuntimeEdit>, Invalid>,
+    /// kubejoin's own files for its mirrors, CAs and passwords.
+    pub(super) registry_files:
+        fn(&RuntimeFiles<'_>, &Registries) -> Result<Vec<RuntimeEdit>, RegistryRefusal>,
     /// What the first files hold in vain, and the second put into effect.
     pub(super) woken: fn(&RuntimeFiles<'_>, &RuntimeFiles<'_>) -> Vec<DormantSetting>,
     /// A `key = value` line for each value in the text of a config file.
@@ -56,6 +60,12 @@ impl Runtime {
             Self::Crio => &crio::DESCRIPTOR,
             Self::Docker => &docker::DESCRIPTOR,
         }
+    }
+
+    /// The daemon that pulls images.
+    pub fn puller(self) -> &'static Daemon {
+        let descriptor = self.descriptor();
+        descriptor.engine.as_ref().unwrap_or(&descriptor.cri)
     }
 
     /// The program that serves CRI.

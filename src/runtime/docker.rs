@@ -4,8 +4,8 @@ use super::changed_keys::json_values;
 use super::daemon_json::{DaemonJson, OPTION};
 use super::descriptor::{Daemon, Descriptor};
 use super::service_flag::{ServiceFlag, service_edit};
-use super::{Reading, RuntimeEdit, RuntimeFiles, Setting, Wanted, unreadable};
-use crate::files::{FileError, Files};
+use super::{Reading, RuntimeEdit, RuntimeFiles, Setting, Wanted, registries, unreadable};
+use crate::files::{FileError, Files, PlannedFiles};
 use crate::node::cgroup_version;
 use crate::systemd::Service;
 use crate::types::{CgroupDriver, Invalid};
@@ -20,6 +20,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     is_cri_disabled: |_| false,
     read,
     edits,
+    registry_files: registries::docker::files,
     woken: |_, _| Vec::new(),
     config_values: json_values,
 };
@@ -47,6 +48,10 @@ const DRIVER: ServiceFlag =
 const PAUSE_IMAGE: ServiceFlag =
     ServiceFlag { program: SHIM.program, flag: "--pod-infra-container-image", prefix: "" };
 
+pub(super) fn config_path(engine: Option<&Service>) -> String {
+    engine.and_then(|service| service.flag("--config-file")).unwrap_or_else(|| DAEMON_JSON.to_owned())
+}
+
 fn has_shim_unit(node: &dyn Files) -> Result<bool, FileError> {
     Ok(Service::read(node, SHIM.unit).known()?.is_some())
 }
@@ -66,6 +71,16 @@ fn edits(node: &RuntimeFiles<'_>, wanted: Wanted<'_>) -> Result<Vec<RuntimeEdit>
         let source = Source::find(node)?;
         if source.driver(node)?.value != Some(driver) {
             edits.push(source.edit(driver)?);
+        }
+    }
+    let planned = edits
+        .iter()
+        .fold(PlannedFiles::over(node), |files, edit| files.with(&edit.path, Some(&edit.content)));
+    if let Some(mirrors) = registries::docker::mirrors_edit(&planned, wanted.registries, wanted.own_mirrors)?
+    {
+        match edits.iter_mut().find(|edit| edit.path == mirrors.path) {
+            Some(with_driver) => with_driver.content = mirrors.content,
+            None => edits.push(mirrors),
         }
     }
     if let Some(image) = wanted.pause_image {
@@ -99,9 +114,8 @@ impl Source {
     fn find(node: &dyn Files) -> Result<Self, Invalid> {
         let path = match Service::read(node, ENGINE.unit).known().map_err(unreadable)? {
             Some(service) if service.flag(DRIVER.flag).is_some() => return Ok(Self::Flags(service.into())),
-            service => service.and_then(|service| service.flag("--config-file")),
+            service => config_path(service.as_ref()),
         };
-        let path = path.unwrap_or_else(|| DAEMON_JSON.to_owned());
         Ok(Self::File { text: node.text(&path).known().map_err(unreadable)?.unwrap_or_default(), path })
     }
 
@@ -125,7 +139,7 @@ impl Source {
             }
             Self::File { path, text } => {
                 let content = DaemonJson::parse(&path, &text)?.with_driver(driver);
-                Ok(RuntimeEdit { path, content, service: ENGINE.unit, daemon_reload: false })
+                Ok(RuntimeEdit::with_restart(&path, content, ENGINE.unit))
             }
         }
     }

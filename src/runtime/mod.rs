@@ -1,4 +1,4 @@
-//! The container runtime's cgroup driver and pause image: what they are, and the edits that change them.
+//! The container runtime's settings: what its files say, and the edits that change them.
 
 mod changed_keys;
 mod config_fault;
@@ -9,16 +9,28 @@ mod descriptor;
 mod detect;
 mod docker;
 mod read_only;
+mod registries;
 mod service_flag;
 mod toml_file;
 
 pub use changed_keys::changed_keys;
 pub use config_fault::{Harm, RuntimeFault};
+pub use containerd::has_own_password;
 pub use descriptor::{dependent_service, process_name, restart_rank};
+pub use registries::docker::{
+    has_live_restore, has_mirrors as has_docker_mirrors, wanted_mirrors as docker_mirrors,
+};
+pub use registries::{
+    host_folder, is_registry_file, own_registry_files, registry_file_mode, replaced_proxy_variables,
+    without_registry_passwords,
+};
+
+use serde_json::Value as Json;
 
 use crate::files::{FileError, Files, Seen};
 use crate::finding::Source;
-use crate::types::{CgroupDriver, Invalid, Runtime, RuntimeVersion};
+use crate::node::KUBELET;
+use crate::types::{CgroupDriver, Invalid, Registries, Runtime, RuntimeVersion};
 
 /// What the runtimes of a node are judged from.
 pub struct RuntimeFiles<'a> {
@@ -60,14 +72,21 @@ pub struct OtherHandler {
 pub struct RuntimeEdit {
     pub path: String,
     pub content: String,
-    pub service: &'static str,
+    /// `None` for a file that is read at each pull.
+    pub service: Option<&'static str>,
     pub daemon_reload: bool,
+    /// Whether the service reads it again at `systemctl reload`.
+    pub only_reload: bool,
 }
 
-pub enum PauseImage {
-    Set(String),
-    /// Takes this one out, so that the runtime uses its own.
-    Remove(String),
+impl RuntimeEdit {
+    fn at_once(path: &str, content: String) -> Self {
+        Self { path: path.to_owned(), content, service: None, daemon_reload: false, only_reload: false }
+    }
+
+    fn with_restart(path: &str, content: String, service: &'static str) -> Self {
+        Self { service: Some(service), ..Self::at_once(path, content) }
+    }
 }
 
 /// Something in a runtime's files that has no effect as they stand.
@@ -80,13 +99,24 @@ pub struct DormantSetting {
 
 /// What a runtime's files are to say. `None` is left as it is.
 #[derive(Clone, Copy)]
-struct Wanted<'a> {
+pub struct Wanted<'a> {
     /// The version of the daemon that serves CRI, if it is known.
-    version: Option<RuntimeVersion>,
-    driver: Option<CgroupDriver>,
-    pause_image: Option<&'a str>,
+    pub version: Option<RuntimeVersion>,
+    pub driver: Option<CgroupDriver>,
+    /// Under dockershim it is the kubelet's own setting, so do not ask for it there.
+    pub pause_image: Option<&'a str>,
     /// A pause image that is to leave the files.
-    removed_image: Option<&'a str>,
+    pub removed_image: Option<&'a str>,
+    /// What kubejoin has set, and these lack, is taken out.
+    pub registries: &'a Registries,
+    /// The lists of mirrors that kubejoin may have left in Docker's daemon.json.
+    pub own_mirrors: &'a [Json],
+}
+
+impl Wanted<'_> {
+    fn sets_driver_or_image(&self) -> bool {
+        self.driver.is_some() || self.pause_image.is_some() || self.removed_image.is_some()
+    }
 }
 
 /// A value, and the key and file that decide it.
@@ -143,31 +173,44 @@ impl RuntimeFiles<'_> {
     }
 
     /// The files that must change for the runtime to have these values.
-    ///
-    /// Under dockershim the pause image is the kubelet's own setting, so do not ask for it here.
-    pub fn edits(
-        &self,
-        runtime: Runtime,
-        version: Option<RuntimeVersion>,
-        driver: Option<CgroupDriver>,
-        image: Option<&PauseImage>,
-    ) -> Result<Vec<RuntimeEdit>, Invalid> {
-        let (pause_image, removed_image) = match image {
-            Some(PauseImage::Set(image)) => (Some(image.as_str()), None),
-            Some(PauseImage::Remove(image)) => (None, Some(image.as_str())),
-            None if driver.is_none() => return Ok(Vec::new()),
-            None => (None, None),
-        };
-        let edits =
-            (runtime.descriptor().edits)(self, Wanted { version, driver, pause_image, removed_image })?;
+    pub fn edits(&self, runtime: Runtime, wanted: Wanted<'_>) -> Result<Vec<RuntimeEdit>, Invalid> {
+        let edits = (runtime.descriptor().edits)(self, wanted)?;
         edits.iter().try_for_each(|edit| read_only::check(self.files, edit))?;
         Ok(edits)
+    }
+
+    /// The edits that take kubejoin's values for registries out of containerd's config, if that can be read.
+    pub fn without_registry_values(&self) -> Vec<RuntimeEdit> {
+        let nothing = Wanted {
+            version: None,
+            driver: None,
+            pause_image: None,
+            removed_image: None,
+            registries: &Registries::default(),
+            own_mirrors: &[],
+        };
+        self.edits(Runtime::Containerd, nothing).unwrap_or_default()
+    }
+
+    /// The files of others that containerd takes a registry's settings from.
+    pub fn others_hosts_files(&self) -> Vec<String> {
+        containerd::others_hosts_files(self)
+    }
+
+    /// Those of containerd's files that kubejoin has put a password in.
+    pub fn files_with_passwords(&self) -> Vec<String> {
+        containerd::files_with_passwords(self)
     }
 
     /// What the runtime ignores in these files, and would obey in `edited`.
     pub fn woken_by(&self, runtime: Runtime, edited: &dyn Files) -> Vec<DormantSetting> {
         (runtime.descriptor().woken)(self, &RuntimeFiles { files: edited, ..*self })
     }
+}
+
+/// Whether a runtime reads a file that kubejoin changes, and would restart `service` for.
+pub fn reads(path: &str, service: Option<&str>) -> bool {
+    service.is_some_and(|service| service != KUBELET) || is_registry_file(path)
 }
 
 /// A refusal that points at a place. It never quotes the file, which can hold registry passwords.

@@ -9,7 +9,7 @@ use crate::types::Invalid;
 pub const MOUNTS: &str = "/proc/mounts";
 
 pub fn check(node: &dyn Files, edit: &RuntimeEdit) -> Result<(), Invalid> {
-    let RuntimeEdit { path, service, .. } = edit;
+    let path = &edit.path;
     let why = if is_mounted_read_only(node, path) {
         "is on a read-only file system"
     } else if path.starts_with("/usr/") && !path.starts_with("/usr/local/") {
@@ -18,13 +18,14 @@ pub fn check(node: &dyn Files, edit: &RuntimeEdit) -> Result<(), Invalid> {
     } else {
         return Ok(());
     };
-    let remedy = if path.starts_with("/etc/") {
-        "Make it writable, or change it in the machine's image".to_owned()
-    } else {
-        let copy = format!("/etc/{service}/{}", paths::file_name(path));
-        format!(
-            "Copy it to {copy}, and point {service}.service there with a drop-in, or the import that names it"
-        )
+    let remedy = match edit.service {
+        Some(service) if !path.starts_with("/etc/") => {
+            let copy = format!("/etc/{service}/{}", paths::file_name(path));
+            format!(
+                "Copy it to {copy}, and point {service}.service there with a drop-in, or the import that names it"
+            )
+        }
+        _ => "Make it writable, or change it in the machine's image".to_owned(),
     };
     Err(Invalid::new(format!("{path} must change, but it {why}."), format!("{remedy}.")))
 }

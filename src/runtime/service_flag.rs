@@ -78,7 +78,7 @@ pub fn service_edit(service: Service) -> Result<RuntimeEdit, Invalid> {
         let lines = ["[Service]", "ExecStart=", &format!("ExecStart={}", &text[command]), ""];
         (drop_in_of(name), lines.join(line_ending(&text)))
     };
-    Ok(RuntimeEdit { path, content, service: name, daemon_reload: true })
+    Ok(RuntimeEdit { daemon_reload: true, ..RuntimeEdit::with_restart(&path, content, name) })
 }
 
 pub fn drop_in_of(service: &str) -> String {

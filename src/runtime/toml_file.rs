@@ -44,8 +44,13 @@ impl TomlFile {
         fault(&self.path, self.line(keys), problem, remedy)
     }
 
-    pub fn is_edited(&self) -> bool {
-        self.edits > 0
+    pub fn original_text(&self) -> &str {
+        self.original.raw()
+    }
+
+    /// How many values have been set or removed.
+    pub fn edits(&self) -> usize {
+        self.edits
     }
 
     /// Replaces each string of a list, or with `None` removes it.
@@ -101,13 +106,25 @@ impl TomlFile {
         }
     }
 
+    /// Like `remove`, but a header that has nothing left below it goes too, unless it has a comment.
+    pub fn remove_with_header(&mut self, keys: &[&str]) {
+        self.remove(keys);
+        let parents = &keys[..keys.len() - 1];
+        let table = parents.iter().try_fold(self.edited.as_item_mut(), |item, name| item.get_mut(name));
+        let Some(table) = table.and_then(Item::as_table_mut) else { return };
+        let around = [table.decor().prefix(), table.decor().suffix()];
+        if around.into_iter().flatten().filter_map(RawString::as_str).all(|text| !text.contains('#')) {
+            table.set_implicit(true);
+        }
+    }
+
     /// The edit to make, if anything was set.
     pub fn into_edit(self, service: &'static str) -> Option<RuntimeEdit> {
         // toml_edit writes LF everywhere but inside strings.
         let newline = line_ending(self.original.raw());
         let content =
-            self.is_edited().then(|| self.edited.to_string().replace("\r\n", "\n").replace('\n', newline))?;
-        Some(RuntimeEdit { path: self.path, content, service, daemon_reload: false })
+            (self.edits > 0).then(|| self.edited.to_string().replace("\r\n", "\n").replace('\n', newline))?;
+        Some(RuntimeEdit::with_restart(&self.path, content, service))
     }
 
     /// `None` if `keys` name a table, or lead through something that is not one.
@@ -121,9 +138,15 @@ impl TomlFile {
                 if parent.is_inline_table() { table.into_inline_table().into() } else { table.into() };
             parent = parent.as_table_like_mut()?.entry(name).or_insert(table);
         }
+        let has_comment = value.decor().suffix().is_some();
+        if has_comment && parent.is_inline_table() {
+            return None;
+        }
         if let Some(old) = parent.as_table_like_mut()?.get_mut(key) {
             let old = old.as_value_mut()?;
-            *value.decor_mut() = old.decor().clone();
+            if !has_comment {
+                *value.decor_mut() = old.decor().clone();
+            }
             *old = value;
             return Some(());
         }

@@ -11,9 +11,25 @@ text_type! {
     Image
 }
 
-fn is_registry(text: &str) -> bool {
-    let host =
-        text.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(text, |(host, _)| host);
+fn host_of(address: &str) -> &str {
+    address.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(address, |(host, _)| host)
+}
+
+/// The name or bare address in `host:port`.
+pub fn without_port(address: &str) -> &str {
+    host_of(address).trim_matches(['[', ']'])
+}
+
+/// The registry that an image comes from.
+pub fn registry_of(image: &str) -> &str {
+    match image.split_once('/') {
+        Some((first, _)) if first.contains(['.', ':']) || first == "localhost" => first,
+        _ => super::DOCKER_HUB,
+    }
+}
+
+pub(super) fn is_registry(text: &str) -> bool {
+    let host = host_of(text);
     match host.strip_prefix('[').and_then(|host| host.strip_suffix(']')) {
         Some(address) => address.parse::<Ipv6Addr>().is_ok(),
         None => is_subdomain(&host.to_ascii_lowercase()),

@@ -8,7 +8,9 @@ mod facts;
 mod image;
 mod names;
 mod path;
+mod proxy;
 mod quantity;
+mod registries;
 mod reserve;
 mod route;
 mod runtime;
@@ -24,10 +26,14 @@ pub use cpu_list::CpuList;
 pub use duration::Duration;
 pub use endpoint::{DiscoveryFile, Endpoint, Socket};
 pub use facts::HostFacts;
-pub use image::Image;
+pub use image::{Image, registry_of, without_port};
 pub use names::{LONGEST_WORD, NodeName, check_label_key, check_label_value};
 pub use path::AbsolutePath;
+pub use proxy::{Proxy, ProxyUrl};
 pub use quantity::Quantity;
+pub use registries::{
+    ANY_REGISTRY, CaBundle, DOCKER_HUB, DOCKER_HUB_HOST, Login, Mirror, Registries, RegistryHost,
+};
 pub use reserve::Reserve;
 pub use route::Route;
 pub use runtime::{CgroupDriver, Runtime};

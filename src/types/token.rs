@@ -116,7 +116,8 @@ impl fmt::Debug for Token {
 pub struct Secrets {
     /// The secret parts of whatever was given as a token, well formed or not.
     tokens: Vec<String>,
-    headers: Vec<String>,
+    /// The headers for static pods, and the passwords for registries and the proxy.
+    passwords: Vec<String>,
 }
 
 impl Secrets {
@@ -133,13 +134,19 @@ impl Secrets {
 
     /// Remembers the headers for static pods in one of a request's options.
     pub fn remember_headers(&mut self, option: &Json) {
-        // Shorter text would match ordinary words.
-        const SHORTEST: usize = 8;
         const MOST: usize = 64;
         for value in secret_settings::header_values(option, false).into_iter().take(MOST) {
             let last_word = value.rsplit([' ', ':']).next().unwrap_or(value);
-            let parts = [value, last_word].into_iter().filter(|part| part.len() >= SHORTEST);
-            self.headers.extend(parts.map(str::to_owned));
+            self.remember_password(value);
+            self.remember_password(last_word);
+        }
+    }
+
+    pub fn remember_password(&mut self, password: &str) {
+        // Shorter text would match ordinary words.
+        const SHORTEST: usize = 8;
+        if password.len() >= SHORTEST {
+            self.passwords.push(password.to_owned());
         }
     }
 
@@ -165,7 +172,7 @@ impl Secrets {
             done = text.len() - found.after.len();
         }
         shown.push_str(&text[done..]);
-        for secret in self.tokens.iter().chain(&self.headers) {
+        for secret in self.tokens.iter().chain(&self.passwords) {
             if shown.contains(secret.as_str()) {
                 shown = shown.replace(secret, Self::HIDDEN);
             }

@@ -33,6 +33,7 @@ mod paired_settings;
 mod pause_image;
 pub mod pressure;
 pub mod programs;
+mod registries;
 mod relative_paths;
 mod reservations;
 mod resource_managers;
@@ -73,6 +74,7 @@ pub fn worker(worker: &Worker, runtime: Option<&RuntimeConfig>, report: &mut Rep
     runtime::check(worker, runtime, report);
     pause_image::check(worker, runtime, report);
     runtime_version::check(worker, report);
+    registries::check(worker, report);
     identity::check(worker, report);
     user_namespaces::check(worker, report);
     side_effects::check(worker, report);

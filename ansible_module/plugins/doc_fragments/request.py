@@ -114,9 +114,34 @@ options:
     type: str
   configure_runtime:
     description: >-
-      Let kubejoin set the container runtime's cgroup driver and pause image.
+      Let kubejoin set the container runtime's cgroup driver, pause image, mirrors and proxy.
     type: bool
     default: false
+  registry_mirrors:
+    description: >-
+      For each registry, or for C(*), the URLs of the mirrors to ask first. A path in a URL is a
+      project. It needs configure_runtime.
+    type: raw
+  registry_fallback:
+    description: >-
+      With false, a registry that has mirrors is never asked itself.
+    type: bool
+    default: true
+  registry_ca_certs:
+    description: >-
+      For the host of a mirror or registry, the certificate of its CA as PEM text. It needs
+      configure_runtime.
+    type: raw
+  registry_auth:
+    description: >-
+      For the host of a mirror or registry, the username and password that the runtime pulls with.
+      It needs configure_runtime.
+    type: raw
+  runtime_proxy:
+    description: >-
+      The runtime's proxy, with the keys http, https and no_proxy. kubejoin adds the cluster's own
+      addresses to no_proxy. It needs configure_runtime.
+    type: raw
   configure_host:
     description: >-
       Let kubejoin provide the sysctls, kernel modules and slices that this request needs, now and

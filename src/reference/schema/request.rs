@@ -26,10 +26,10 @@ pub fn schema(release: Release) -> Json {
 
 fn option(option: &RequestOption, release: Release) -> Json {
     let mut schema = match option.kind {
-        Kind::String | Kind::Text | Kind::Path | Kind::Version => json!({"type": ["string", "null"]}),
+        Kind::String | Kind::Text | Kind::Path | Kind::Version => text(),
         Kind::Boolean => json!({"type": ["boolean", "null"]}),
         Kind::Choice(choices) => json!({"enum": or_null(choices), "x-choices": choices}),
-        Kind::List => json!({"type": ["array", "string", "null"], "items": {"type": "string"}}),
+        Kind::List => list_of_text(),
         Kind::Map => json!({"type": ["object", "null"]}),
         Kind::Pairs | Kind::Flags | Kind::Taints => json!({"type": ["object", "array", "string", "null"]}),
     };
@@ -40,6 +40,14 @@ fn option(option: &RequestOption, release: Release) -> Json {
         "token" | "discovery_token" | "tls_bootstrap_token" => patterns::token(),
         "node_extra_taints" | "node_startup_taints" => patterns::taints(),
         "timeouts" => timeouts(),
+        "registry_mirrors" => json!({"additionalProperties": list_of_text()}),
+        "registry_ca_certs" => json!({"additionalProperties": text()}),
+        "registry_auth" => {
+            json!({"additionalProperties": closed([("username", text()), ("password", text())].into_iter())})
+        }
+        "runtime_proxy" => {
+            closed([("http", text()), ("https", text()), ("no_proxy", list_of_text())].into_iter())
+        }
         "host_facts" => closed(HostFacts::KEYS.iter().map(|key| (*key, json!({})))),
         _ => json!({}),
     };
@@ -57,8 +65,16 @@ fn option(option: &RequestOption, release: Release) -> Json {
     schema
 }
 
+fn text() -> Json {
+    json!({"type": ["string", "null"]})
+}
+
+fn list_of_text() -> Json {
+    json!({"type": ["array", "string", "null"], "items": {"type": "string"}})
+}
+
 fn timeouts() -> Json {
-    let mut timeout = json!({"type": ["string", "null"]});
+    let mut timeout = text();
     extend(&mut timeout, patterns::duration());
     let names = JOIN_FIELDS.iter().filter_map(|field| field.path.strip_prefix("timeouts."));
     closed(names.map(|name| (name, timeout.clone())))

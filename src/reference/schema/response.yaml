@@ -43,6 +43,11 @@ properties:
     properties:
       cgroup_driver: {description: The runtime's cgroup driver., enum: [systemd, cgroupfs]}
       pause_image: {description: The runtime's sandbox image., type: string}
+      registry_mirrors: {description: The URLs of each registry's mirrors., type: object}
+      registry_fallback: {description: False if a mirrored registry is not to be asked itself., type: boolean}
+      registry_ca_certs: {description: The CA of each host., type: object}
+      registry_auth: {description: "The username for each host, without its password.", type: object}
+      runtime_proxy: {description: "The runtime's proxy, without its user and password.", type: object}
   allocatable:
     description: What is left for pods. It is there only if the machine's size is known.
     type: object
@@ -91,6 +96,10 @@ properties:
     enum: [bare, interrupted, worker, control_plane, unknown]
   restart_required:
     description: "From the commands for a node: the services that still have to be restarted, in order."
+    type: array
+    items: {type: string}
+  reload_required:
+    description: "From the commands for a node: the services that only need systemctl reload. It is there if there are any."
     type: array
     items: {type: string}
   daemon_reload:

@@ -67,7 +67,7 @@ impl Config<'_> {
     }
 
     /// 1.x reads one table only. In 2.x any will do, and the main file is the least likely to be another's.
-    fn home(self, tables: &[Location], plugin: &str) -> Location {
+    pub(super) fn home(self, tables: &[Location], plugin: &str) -> Location {
         let usable = tables.iter().rfind(|table| self.is_1x() || table.file == 0);
         usable.cloned().unwrap_or_else(|| self.new_table(plugin))
     }

@@ -9,11 +9,12 @@ use super::plugin_names::{DISABLED, LISTS, is_cri, long_name};
 use super::representative_versions;
 use crate::runtime::toml_file::TomlFile;
 use crate::runtime::{RuntimeFault, fault};
-use crate::types::{CgroupDriver, Invalid, RuntimeVersion};
+use crate::types::{CgroupDriver, Invalid, Registries, RuntimeVersion};
 
 pub struct Wanted<'a> {
     pub driver: Option<CgroupDriver>,
     pub pause_image: Option<&'a str>,
+    pub registries: &'a Registries,
     /// Each version that the node may have, oldest first.
     pub installed: &'a [RuntimeVersion],
 }
@@ -53,7 +54,8 @@ impl Wanted<'_> {
 
     fn is_met_from_now_on(&self, files: &[TomlFile]) -> bool {
         let mut trial = files.to_vec();
-        self.set_from_now_on(&mut trial).is_ok() && !trial.iter().any(TomlFile::is_edited)
+        self.set_from_now_on(&mut trial).is_ok()
+            && trial.iter().map(TomlFile::edits).eq(files.iter().map(TomlFile::edits))
     }
 
     fn set_from_now_on(&self, files: &mut [TomlFile]) -> Result<(), Invalid> {
@@ -86,6 +88,9 @@ impl Wanted<'_> {
     fn values(&self, config: Config<'_>, is_installed: bool) -> Vec<(Location, Value)> {
         let image = self.pause_image.filter(|image| config.pause_image().value.as_deref() != Some(image));
         let mut values = Vec::from_iter(image.map(|image| (config.pause_image_at(), image.into())));
+        if is_installed {
+            values.extend(config.registry_values(self.registries));
+        }
         for handler in config.handlers() {
             let has_driver = handler.runs_runc || config.is_set(&handler.driver_at);
             let counts = is_installed || handler.is_default || !handler.tables.is_empty();

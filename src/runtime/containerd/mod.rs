@@ -6,19 +6,26 @@ mod dormant;
 mod edit;
 mod faults;
 mod files;
+mod hosts;
 mod plugin_names;
+mod registry;
 
 use config::{Config, highest_version};
 use faults::Faults;
 pub use plugin_names::long_name;
+pub use registry::has_own_password;
 
 use super::changed_keys::toml_values;
 use super::descriptor::{Daemon, Descriptor};
+use super::registries::{CONTAINERD_HOSTS, RegistryRefusal};
 use super::toml_file::TomlFile;
-use super::{DormantSetting, Harm, OtherHandler, Reading, RuntimeEdit, RuntimeFiles, Setting, Wanted};
+use super::{
+    DormantSetting, Harm, OtherHandler, Reading, RuntimeEdit, RuntimeFiles, Setting, Wanted, unreadable,
+};
 use crate::catalog::RuntimeTrait;
 use crate::files::{Files, Seen};
-use crate::types::{Invalid, Runtime, RuntimeVersion};
+use crate::finding::Source;
+use crate::types::{Invalid, Registries, Runtime, RuntimeVersion};
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
     cri: DAEMON,
@@ -30,6 +37,7 @@ pub static DESCRIPTOR: Descriptor = Descriptor {
     is_cri_disabled,
     read,
     edits,
+    registry_files,
     woken,
     config_values: toml_values,
 };
@@ -48,28 +56,69 @@ fn read(node: &RuntimeFiles<'_>) -> Result<Reading, Invalid> {
 }
 
 fn edits(node: &RuntimeFiles<'_>, wanted: Wanted<'_>) -> Result<Vec<RuntimeEdit>, Invalid> {
-    let Wanted { driver, pause_image, removed_image, .. } = wanted;
-    let (mut files, installed) = load(node)?;
+    let Wanted { driver, pause_image, removed_image, registries, .. } = wanted;
+    let sets_registries = !registries.options().is_empty();
+    let (mut files, installed) = match load(node) {
+        Err(_) if !wanted.sets_driver_or_image() && !sets_registries => return Ok(Vec::new()),
+        loaded => loaded?,
+    };
+    if let Some(&containerd) = installed.first()
+        && files.iter().any(registry::has_own_values)
+    {
+        let others = hosts::others_files(node.files, CONTAINERD_HOSTS).map_err(unreadable)?;
+        for at in
+            (Config { files: &files, containerd }).unwanted_registry_values(registries, !others.is_empty())
+        {
+            files[at.file].remove_with_header(&at.path());
+        }
+    }
     if let Some(image) = removed_image {
         edit::remove_pause_image(&mut files, image);
     }
-    if driver.is_some() || pause_image.is_some() {
-        files = edit::Wanted { driver, pause_image, installed: &installed }.edited(files)?;
+    if driver.is_some() || pause_image.is_some() || sets_registries {
+        files = edit::Wanted { driver, pause_image, registries, installed: &installed }.edited(files)?;
     }
     // If the run is cut short, long names in an import are ignored, but short ones under version 2 are fatal.
     Ok(files.into_iter().rev().filter_map(|file| file.into_edit(DAEMON.unit)).collect())
+}
+
+fn registry_files(node: &RuntimeFiles<'_>, wanted: &Registries) -> Result<Vec<RuntimeEdit>, RegistryRefusal> {
+    let (files, installed) = load(node)?;
+    let Some(&containerd) = installed.first() else { return Ok(Vec::new()) };
+    hosts::files(node.files, Config { files: &files, containerd }, wanted)
+}
+
+pub fn files_with_passwords(node: &RuntimeFiles<'_>) -> Vec<String> {
+    let files = load(node).map(|(files, _)| files).unwrap_or_default();
+    files.into_iter().filter(|file| has_own_password(file.original_text())).map(|file| file.path).collect()
+}
+
+pub fn others_hosts_files(node: &RuntimeFiles<'_>) -> Vec<String> {
+    let Ok((files, installed)) = load(node) else { return Vec::new() };
+    let config = installed.first().map(|&containerd| Config { files: &files, containerd });
+    let folders = config.filter(|config| config.reads_hosts()).map(Config::hosts_folders).unwrap_or_default();
+    folders
+        .into_iter()
+        .flat_map(|folder| hosts::others_files(node.files, folder).unwrap_or_default())
+        .collect()
 }
 
 fn woken(before: &RuntimeFiles<'_>, after: &RuntimeFiles<'_>) -> Vec<DormantSetting> {
     let (Ok((old, installed)), Ok((new, _))) = (load(before), load(after)) else { return Vec::new() };
     // Where the version is not known, files without one are most likely the oldest's.
     let Some(&containerd) = installed.first() else { return Vec::new() };
+    let obeyed = others_hosts_files(before);
     let before = Config { files: &old, containerd };
     // A containerd that does not start with its files runs no pods with other settings.
     if Faults::of(before).found.iter().any(|fault| fault.harm == Harm::NoDaemon) {
         return Vec::new();
     }
-    dormant::woken(before, Config { files: &new, containerd })
+    let mut woken = dormant::woken(before, Config { files: &new, containerd });
+    for path in others_hosts_files(after).into_iter().filter(|path| !obeyed.contains(path)) {
+        let name = "a registry's settings".to_owned();
+        woken.push(DormantSetting { name, source: Source::new(&path, 1), pause_image: None });
+    }
+    woken
 }
 
 /// Whether the config switches the CRI plugin off, as the one in Docker's package does.

@@ -223,9 +223,35 @@ argument_specs:
             type: raw
           configure_runtime:
             description: >-
-              Let kubejoin set the container runtime's cgroup driver and pause image. The default is
-              C(false).
+              Let kubejoin set the container runtime's cgroup driver, pause image, mirrors and
+              proxy. The default is C(false).
             type: raw
+          registry_mirrors:
+            description: >-
+              For each registry, or for C(*), the URLs of the mirrors to ask first. A path in a URL
+              is a project. It needs configure_runtime.
+            type: raw
+          registry_fallback:
+            description: >-
+              With false, a registry that has mirrors is never asked itself. The default is C(true).
+            type: raw
+          registry_ca_certs:
+            description: >-
+              For the host of a mirror or registry, the certificate of its CA as PEM text. It needs
+              configure_runtime.
+            type: raw
+          registry_auth:
+            description: >-
+              For the host of a mirror or registry, the username and password that the runtime pulls
+              with. It needs configure_runtime.
+            type: raw
+            no_log: true
+          runtime_proxy:
+            description: >-
+              The runtime's proxy, with the keys http, https and no_proxy. kubejoin adds the
+              cluster's own addresses to no_proxy. It needs configure_runtime.
+            type: raw
+            no_log: true
           configure_host:
             description: >-
               Let kubejoin provide the sysctls, kernel modules and slices that this request needs,
