@@ -6,8 +6,9 @@ pub use crate::files::{FileError, FileKind, Files, Metadata, Mode, Seen};
 pub use crate::node::Moment;
 pub use crate::system::{
     Answer, ApiError, Authority, Call, Child, Connection, Disk, DiskUsage, Host, Identity, Lock, MountUser,
-    Output, Prepared, Sandbox, System, Usage,
+    Output, Prepared, RuntimeAnswer, Sandbox, System, Usage,
 };
+pub use crate::types::{CgroupDriver, RuntimeVersion};
 
 /// Runs one task of the Ansible module, and gives its exit status and its answer.
 pub fn run_module(system: &System, arguments: &serde_json::Value) -> Option<(u8, serde_json::Value)> {

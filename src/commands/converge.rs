@@ -48,6 +48,7 @@ pub fn converge(
             policy: asked.policy,
             admin: admin.as_ref(),
             is_dry_run: options.dry_run,
+            allow: report.waivers.allow.clone(),
             is_readable: !report.refuses(),
         };
         let mut executor = Executor::new(&system, options.dry_run, &report.secrets, progress).locked()?;

@@ -118,6 +118,11 @@ impl Verdict<'_> {
         if self.admin_follows && matches!(difference, Difference::NeedsAdministrator(_)) {
             return Some(Severity::Note);
         }
+        if matches!(difference, Difference::Other(finding) if finding.code == Code::RuntimeDown)
+            && (self.task.is_dry_run || !policy.restart)
+        {
+            return None;
+        }
         if policy.restart && policy.join && !self.task.is_dry_run {
             return Some(Severity::Error);
         }

@@ -8,7 +8,7 @@ use super::{Executor, logs};
 use crate::document::yaml_edit;
 use crate::files::FileError;
 use crate::files::paths::{CONFIG_FILE, FLAGS_FILE, JOIN_MARKER, LEAVE_MARKER};
-use crate::finding::Code;
+use crate::finding::{Code, Finding, Place, Severity};
 use crate::node::KUBELET;
 use crate::procedure::{Failure, FetchConfig};
 use crate::record::{Fetch, Record, Undo, UneditedConfig, restarts};
@@ -112,7 +112,17 @@ impl Executor<'_> {
         let command = words(command);
         let ended = self.run_program(&command, LAST_RESORT)?;
         let printed = ended.output.both();
-        self.warnings.extend(logs::kubeadms_warnings(&printed));
+        for warning in logs::kubeadms_warnings(&printed) {
+            let message = format!("kubeadm warned: {warning}.");
+            let help = "See whether it matters. --verbose shows kubeadm's whole output.".to_owned();
+            self.findings.push(Finding::new(
+                Severity::Warning,
+                Code::KubeadmWarning,
+                &Place::default(),
+                message,
+                help,
+            ));
+        }
         match ended.succeeded {
             Ok(true) => Ok(()),
             Ok(false) => Err(failed(&command, &logs::kubeadms_reason(&printed))),

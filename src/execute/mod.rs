@@ -6,21 +6,21 @@ mod files;
 mod health;
 mod kubeadm;
 mod leave;
-mod logs;
 mod node_health;
 mod programs;
 mod progress;
+mod runtime;
 
 pub use progress::{Progress, Silent};
 
 use crate::files::FileError;
 use crate::files::paths::{BOOTSTRAP_KUBECONFIG, JOIN_MARKER};
-use crate::finding::Code;
+use crate::finding::{Code, Finding};
 use crate::node::{KUBELET, sysctl};
 use crate::plan::HostChanges;
 use crate::procedure::{Description, Failure, Plan, Round, Status, Step};
 use crate::record::Restart;
-use crate::system::{Host, Lock, System};
+use crate::system::{Host, Lock, System, logs};
 use crate::types::Secrets;
 
 pub struct Executor<'a> {
@@ -32,8 +32,8 @@ pub struct Executor<'a> {
     secrets: Secrets,
     /// When this run last asked for a service to start, in seconds since 1970.
     since: u64,
-    /// Those of kubeadm in the plan that is being carried out.
-    warnings: Vec<String>,
+    /// What the steps of the present plan have to say, although they succeeded.
+    findings: Vec<Finding>,
 }
 
 impl<'a> Executor<'a> {
@@ -50,7 +50,7 @@ impl<'a> Executor<'a> {
             is_dry_run,
             secrets: secrets.clone(),
             since: logs::now(),
-            warnings: Vec::new(),
+            findings: Vec::new(),
         }
     }
 
@@ -86,7 +86,7 @@ impl<'a> Executor<'a> {
                 break;
             }
         }
-        round.warnings = std::mem::take(&mut self.warnings);
+        round.findings = std::mem::take(&mut self.findings);
         round
     }
 
@@ -116,6 +116,12 @@ impl<'a> Executor<'a> {
             Step::FetchConfig(fetch) => self.fetch_config(fetch),
             Step::ReloadUnits => self.reload_units(),
             Step::EnableKubelet => self.command(&["systemctl", "enable", KUBELET]),
+            Step::StartRuntime(unit) => self.start_runtime("start", unit),
+            Step::EnableRuntime(unit) => self.command(&["systemctl", "enable", unit]),
+            Step::AwaitRuntime(wait) => self.await_runtime(wait),
+            Step::TestSandbox(test) => self.test_sandbox(test),
+            Step::RemoveTestSandboxes(socket) => self.remove_test_sandboxes(socket),
+            Step::RemoveRecord => Ok(self.remove_record()?),
             Step::Restart(restart) => self.restart(restart),
             Step::Join { command, time_limit, down_limit } => self.join(command, *time_limit, *down_limit),
             Step::AwaitHealth(wait) | Step::CheckHealth(wait) => self.await_health(wait),
@@ -158,8 +164,11 @@ impl<'a> Executor<'a> {
         }
         if restart.only_reload {
             // This starts a service that is stopped. No process shows a reload, so the record has to.
-            self.start("reload-or-restart", service)?;
+            self.start_runtime("reload-or-restart", service)?;
             return Ok(self.update_record(|record| record.restarts.retain(|due| due.service != *service))?);
+        }
+        if restart.restarts_runtime() {
+            return self.start_runtime("restart", service);
         }
         if restart.remove_while_stopped.is_empty() {
             return self.start("restart", service);

@@ -109,12 +109,14 @@ codes! {
     PauseImageNotUsed, "pause-image-not-used", ByCode, "The container runtime, not the kubelet, chooses the pause image of pods.";
     RuntimeChange, "runtime-change", ByCode, "`configure_runtime` changes the container runtime's configuration.";
     BrokenRuntimeConfig, "broken-runtime-config", ByCode, "The container runtime's configuration keeps it from serving the kubelet or starting pods, or is partly ignored.";
-    UnsupportedRuntime, "unsupported-runtime", ByCode, "The kubelet does not work with this version of the container runtime.";
+    UnsupportedRuntime, "unsupported-runtime", ByCode, "The kubelet does not work with this version of the container runtime, or the runtime cannot do what is requested.";
+    RuntimeDown, "runtime-down", ByCode, "The container runtime does not answer over CRI, or would not start at boot.";
+    SandboxFailed, "sandbox-failed", ByCode, "The container runtime cannot get the pause image, or start a pod's sandbox.";
     UnknownRuntime, "unknown-runtime", Never, "The node has several container runtimes and none was chosen, or none to configure.";
     MissingFile, "missing-file", ByCode, "A file that kubeadm or the kubelet must read is not on the node.";
     KubeletUnit, "kubelet-unit", ByCode, "The kubelet's systemd unit does not start it with the files that kubeadm and kubejoin write.";
     DormantDropIn, "dormant-drop-in", ByCode, "Someone else's drop-in or patch, which nothing reads today, would take effect.";
-    ForeignFile, "foreign-file", ByCode, "Someone else's file is where the join file, or a file of `configure_host`, would go.";
+    ForeignFile, "foreign-file", ByCode, "Someone else's file is where the join file, or a file of `configure_host` or `configure_runtime`, would go.";
     ControlPlane, "control-plane", Never, "The node is a control plane, which kubejoin never joins, cleans up or resets.";
     InterruptedJoin, "interrupted-join", ByCode, "An earlier join left files that would stop the next one.";
     Overridden, "overridden", ByCode, "Another file on the node would beat a requested value.";
@@ -168,6 +170,8 @@ impl Code {
                 | Self::KubeletUnhealthy
                 | Self::KubeletOutdated
                 | Self::StepFailed
+                | Self::RuntimeDown
+                | Self::SandboxFailed
                 | Self::FailedBefore
                 | Self::Drift
                 | Self::ApiUnreachable

@@ -6,9 +6,11 @@ mod footprint;
 mod join_ca;
 mod membership;
 mod processes;
+mod runtime;
 mod service;
 mod versions;
 
+use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::SystemTime;
 
@@ -16,6 +18,7 @@ use cached_files::CachedFiles;
 pub use cluster::{Cluster, Inquiry};
 pub use footprint::Footprint;
 pub use processes::Processes;
+pub use runtime::{RuntimeService, runtime_down, see_log};
 pub use service::KubeletService;
 pub use versions::Versions;
 
@@ -23,12 +26,13 @@ use crate::catalog::{Release, flag};
 use crate::cluster::{NodeHealth, NodeObject, Obstacle, Pod, Readiness, pods};
 use crate::files::paths::{CONFIG_FILE, LEAVE_MARKER, RECORD};
 use crate::files::{FileError, Files, Seen};
+use crate::finding::Finding;
 use crate::node::{JoinState, Kubelet, hardware};
 use crate::record::{Record, StartSettings, Undo, Unusable};
 use crate::request::Request;
 use crate::settings::Base;
 use crate::system::{ApiError, DiskUsage, Host, System};
-use crate::types::{Runtime, RuntimeVersion, Version};
+use crate::types::{Runtime, RuntimeVersion, Socket, Version};
 
 /// One look at the node. Once a step has changed the node, the run takes a new one.
 pub struct Observed {
@@ -45,6 +49,7 @@ pub struct Observed {
     pub cluster: Option<Result<Cluster, Obstacle>>,
     pub time: SystemTime,
     host: Option<Rc<dyn Host>>,
+    asked_runtimes: RefCell<Vec<Rc<RuntimeService>>>,
 }
 
 impl Observed {
@@ -75,6 +80,7 @@ impl Observed {
             cluster: None,
             time: SystemTime::now(),
             host: system.host.clone(),
+            asked_runtimes: RefCell::default(),
         };
         let Some(host) = host else { return observed };
         if let Some(inquiry) = inquiry {
@@ -195,6 +201,26 @@ impl Observed {
 
     pub fn runtime_version(&self, runtime: Runtime) -> Seen<RuntimeVersion> {
         versions::of_runtime(runtime, &self.versions, &self.files, self.host.as_deref())
+    }
+
+    /// The runtime at a socket, which is asked when that is first needed. `None` without an inquiry.
+    pub fn runtime_service(&self, socket: &Socket, units: &[&'static str]) -> Option<Rc<RuntimeService>> {
+        self.service.as_ref()?;
+        let mut asked = self.asked_runtimes.borrow_mut();
+        if asked.iter().all(|service| service.socket != *socket) {
+            asked.push(RuntimeService::read(self.host.as_deref()?, socket, units).into());
+        }
+        asked.iter().find(|service| service.socket == *socket).cloned()
+    }
+
+    /// Why the runtime does not answer, with its log's reason. `None` if it does.
+    pub fn runtime_down(&self, service: &RuntimeService) -> Option<Finding> {
+        service.down_finding(self.host.as_deref()?)
+    }
+
+    /// What a program that changes nothing prints. Absent under `--root`, or if it is not installed.
+    pub fn ask(&self, command: &[&str]) -> Seen<String> {
+        self.host.as_ref().map_or(Seen::Absent, |host| host.ask(command))
     }
 
     /// When a service's process started, by the clock of the files. `None` if it is not running.

@@ -152,7 +152,7 @@ impl FilePlanner<'_> {
             counts_labels: worker.wanted_node.upkeep == Upkeep::Untouched
                 || known.observed.node_object().is_none(),
             patch_file: Some(worker.paths.patch_file()),
-            unaware_runtime: runtime::unaware_service(known, worker, &node.owned)?,
+            unaware_runtime: runtime::unaware_services(known, worker, &node.owned)?,
         };
         match &node.shared {
             Some(shared) => self.joined(shared, &mut wanted, report)?,

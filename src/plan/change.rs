@@ -142,6 +142,30 @@ impl Change {
         }
     }
 
+    /// The change that undoes this one.
+    pub fn reversed(&self) -> Self {
+        let action = match (&self.before, &self.after) {
+            (None, _) => Action::Remove,
+            (_, None) => Action::Create,
+            _ => Action::Update,
+        };
+        // A join file holds a token, whoever wrote it.
+        let own_mode =
+            self.own_mode.map(|mode| match Self::own_mode_of(&self.path, self.before.as_deref()) {
+                Mode::FILE if !self.is_runtimes() => mode,
+                earlier => earlier,
+            });
+        Self {
+            action,
+            before: self.after.clone(),
+            after: self.before.clone(),
+            own_mode,
+            shared_mode: self.earlier_mode.or(self.shared_mode),
+            earlier_mode: None,
+            ..self.clone()
+        }
+    }
+
     /// `None` keeps the mode that the file has.
     pub fn mode(&self) -> Option<Mode> {
         self.shared_mode.or(self.own_mode)

@@ -14,9 +14,9 @@ use crate::finding::Report;
 use crate::node::{ConfigFile, KUBELET};
 use crate::record::{Record, Restart, StartSettings, restarts};
 use crate::resolve::KnownNode;
-use crate::runtime::RuntimeFiles;
+use crate::runtime::{self, RuntimeFiles};
 use crate::settings::{Base, Settings};
-use crate::types::Socket;
+use crate::types::{Runtime, Socket};
 use crate::validate::admission::{Admission, KnownPods};
 use crate::validate::drain::{DrainOutlook, DrainReason, Transition};
 use crate::validate::pressure;
@@ -33,6 +33,8 @@ pub struct Comparison {
     pub drain: Vec<DrainReason>,
     /// Whether the restart finishes an upgrade or a refresh.
     pub follows_upgrade: bool,
+    /// Whether an earlier run has changed the runtime's files, and has not seen a sandbox start with them.
+    pub has_untested_runtime: bool,
     /// Whether the files as they are now are known to work.
     pub is_healthy: bool,
     release: Release,
@@ -61,16 +63,21 @@ pub(super) fn compare(
     let is_unfinished = record.is_some_and(|record| record.unfinished);
     let has_unproven_fetch = record.and_then(Record::unproven_fetch).is_some();
     let is_outdated = observed.service().is_some_and(|service| service.outdated.is_some());
+    let has_untested_runtime = observed.unproven_change()?.is_some_and(|undo| {
+        undo.files.iter().any(|file| runtime::reads(&file.path, file.service.as_deref()))
+    });
     let mut comparison = Comparison {
         differs: known.is_joined() && !runs_with(&next),
         is_healthy: running.is_steady
             && runs_with(&running.on_disk)
             && pending.is_empty()
             && !is_unfinished
+            && !has_untested_runtime
             && !observed.is_cut_off(),
         follows_upgrade: policy.upgrade && is_outdated || has_unproven_fetch && !pending.is_empty(),
         before: settings_before(&running, wanted, &observed.files),
         after: next.base(release),
+        has_untested_runtime,
         restarts: Vec::new(),
         drain: Vec::new(),
         running,
@@ -84,6 +91,7 @@ pub(super) fn compare(
     comparison.restarts = comparison.restarts_due(known, wanted, policy, pending)?;
     if known.is_joined() {
         comparison.judge_restart(known, policy, report)?;
+        comparison.drain.extend(comparison.docker_restart(known));
     }
     Ok(comparison)
 }
@@ -95,6 +103,26 @@ impl Comparison {
 
     pub fn restarts_kubelet(&self) -> bool {
         self.restarts.iter().any(|restart| restart.service == KUBELET)
+    }
+
+    /// The old socket and the new one, if the kubelet goes to another.
+    fn socket_move(&self) -> Option<(Socket, Socket)> {
+        let socket = |settings: &StartSettings| settings.runtime_endpoint.as_ref()?.parse::<Socket>().ok();
+        socket(&self.running.settings).zip(socket(&self.next)).filter(|(old, new)| !old.is_same(new))
+    }
+
+    pub fn moves_runtime(&self) -> bool {
+        self.socket_move().is_some()
+    }
+
+    /// A new cgroup driver has its own reason, which covers this.
+    fn docker_restart(&self, known: &KnownNode<'_>) -> Option<DrainReason> {
+        let docker = Runtime::Docker.puller().unit;
+        let stops_containers =
+            self.restarts.iter().any(|restart| restart.service == docker && !restart.only_reload)
+                && !runtime::has_live_restore(&known.observed.files);
+        let has_new_driver = self.running.settings.runtime_cgroup_driver != self.next.runtime_cgroup_driver;
+        (stops_containers && !has_new_driver).then(DrainReason::of_docker_restart)
     }
 
     /// The manager state that the restart makes stale.
@@ -112,10 +140,7 @@ impl Comparison {
         let running = &self.running.settings;
         let mut reasons =
             transition.reasons(&known.observed.files, &self.doubtful_state(known, policy)?, report)?;
-        let socket = |settings: &StartSettings| settings.runtime_endpoint.as_ref()?.parse::<Socket>().ok();
-        if let (Some(old), Some(new)) = (socket(running), socket(&self.next))
-            && !old.is_same(&new)
-        {
+        if let Some((old, new)) = self.socket_move() {
             reasons.push(transition.socket_moved(&old, &new));
         } else if let (Some(old), Some(new)) =
             (&running.runtime_cgroup_driver, &self.next.runtime_cgroup_driver)
@@ -184,7 +209,7 @@ impl Comparison {
             restart.remove_while_stopped.clear();
         }
         if self.is_pending_restart_needless(known)? {
-            due.clear();
+            due.retain(|restart| restart.service != KUBELET);
         }
         for change in &wanted.changes {
             let Some(service) = &change.service else { continue };
@@ -196,7 +221,9 @@ impl Comparison {
                 restarts::require(&mut due, service, change.daemon_reload, &[]);
             }
         }
-        for service in dependent_services(known, &wanted.changes)?.into_iter().chain(wanted.unaware_runtime) {
+        for service in
+            dependent_services(known, &wanted.changes)?.into_iter().chain(wanted.unaware_runtime.clone())
+        {
             restarts::require(&mut due, service, false, &[]);
         }
         // Under `--root` there are no processes to ask, so only this run's changes count.
@@ -223,10 +250,18 @@ impl Comparison {
     /// A change that is taken back before its restart leaves nothing to restart for.
     fn is_pending_restart_needless(&self, known: &KnownNode<'_>) -> Result<bool, FileError> {
         let Some(record) = known.observed.record()? else { return Ok(false) };
+        let has_same_driver = record
+            .last_start
+            .as_ref()
+            .is_some_and(|start| start.settings.runtime_cgroup_driver == self.next.runtime_cgroup_driver);
+        let is_needless = |restart: &Restart| match restart.service.as_str() {
+            KUBELET => !restart.daemon_reload,
+            _ => has_same_driver,
+        };
         Ok(known.observed.service().is_some()
             && self.running.certainty == Certainty::Known
             && !self.differs
-            && record.restarts.iter().all(|restart| restart.service == KUBELET && !restart.daemon_reload))
+            && record.restarts.iter().all(is_needless))
     }
 }
 

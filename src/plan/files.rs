@@ -1,9 +1,11 @@
 //! The replacing of files, planned so that a run can be cut short anywhere.
 
+use std::collections::BTreeSet;
+
 use super::compare::compare;
 use super::{Action, Change, Comparison, HostChanges, Policy, undo};
 use crate::catalog::Release;
-use crate::files::paths::{CONFIG_FILE, FLAGS_FILE, INSTANCE_CONFIG, RECORD};
+use crate::files::paths::{self, CONFIG_FILE, FLAGS_FILE, INSTANCE_CONFIG, RECORD};
 use crate::files::{FileError, Files, PlannedFiles};
 use crate::finding::Report;
 use crate::record::{self, ClusterValue, Owned, Record};
@@ -25,8 +27,8 @@ pub struct Wanted {
     /// False where the run changes the Node's labels itself, so that none needs a restart.
     pub counts_labels: bool,
     pub patch_file: Option<String>,
-    /// A runtime whose files are as requested, and that has not started since they became so.
-    pub unaware_runtime: Option<&'static str>,
+    /// The units of a runtime whose files are as requested, and that has not started since they became so.
+    pub unaware_runtime: Vec<&'static str>,
 }
 
 /// The changes to a node's files, which `apply` and `rollback` stop at and `converge` goes on from.
@@ -46,6 +48,8 @@ pub struct FileChanges {
     pub changes: Vec<Change>,
     /// They go afterwards, each if it is empty.
     pub spent_folders: Vec<String>,
+    /// Those that the changes bring into being, each before the one that holds it.
+    pub new_folders: Vec<String>,
     /// Whether it counts as a change. The record alone may be brought up to date without that.
     pub changes_anything: bool,
     /// Where a run that was killed may have left a temporary file.
@@ -80,6 +84,7 @@ impl Wanted {
         let files = FileChanges {
             changes_anything: self.changes_anything(found),
             spent_folders: self.spent_folders(),
+            new_folders: self.new_folders(&known.observed.files)?,
             folders: self.folders,
             changes: self.changes,
             to_sweep,
@@ -104,6 +109,20 @@ impl Wanted {
             .chain(&self.before.registry_files)
             .filter(|path| !self.after.registry_files.contains(path));
         gone.filter_map(|path| runtime::host_folder(path)).map(str::to_owned).collect()
+    }
+
+    fn new_folders(&self, files: &dyn Files) -> Result<Vec<String>, FileError> {
+        let mut new = BTreeSet::new();
+        let created = self.changes.iter().filter(|change| change.action == Action::Create);
+        for mut folder in
+            created.map(|change| paths::parent(&change.path)).chain(self.folders.iter().map(String::as_str))
+        {
+            while !folder.is_empty() && !files.exists(folder)? {
+                new.insert(folder.to_owned());
+                folder = paths::parent(folder);
+            }
+        }
+        Ok(new.into_iter().rev().collect())
     }
 
     fn changes_anything(&self, found: Option<&Record>) -> bool {
@@ -152,6 +171,22 @@ impl Wanted {
 }
 
 impl FileChanges {
+    /// What puts the node back as these found it. The services that they made due stay so.
+    pub fn reversed(&self) -> Self {
+        let owned = self.found.as_ref().map(|record| record.owned.clone()).unwrap_or_default();
+        Self {
+            folders: Vec::new(),
+            changes: self.changes.iter().rev().map(Change::reversed).collect(),
+            spent_folders: self.new_folders.clone(),
+            new_folders: Vec::new(),
+            changes_anything: true,
+            to_sweep: Vec::new(),
+            found: Some(self.after.clone()),
+            during: self.during.clone(),
+            after: Record { owned, ..self.after.clone() },
+        }
+    }
+
     pub fn actions(&self) -> impl Iterator<Item = (&String, Action)> {
         let folders = self.folders.iter().map(|path| (path, Action::Create));
         folders.chain(self.changes.iter().map(|change| (&change.path, change.action)))

@@ -113,7 +113,7 @@ fn earlier_files(
         release: release.unwrap_or(Release::NEWEST),
         counts_labels: true,
         patch_file: None,
-        unaware_runtime: None,
+        unaware_runtime: Vec::new(),
     };
     report.waivers.allow.clone_from(&undo.owned.allow);
     match release {

@@ -8,7 +8,7 @@ use crate::files::paths::{self, UNIT_DROP_INS};
 use crate::files::{FileError, Files};
 use crate::node::{KUBELET, Kubelet, Moment};
 use crate::observe::{Observed, Processes};
-use crate::record::{KubeletStart, Record, StartSettings};
+use crate::record::{KubeletStart, Record, Restart, StartSettings};
 use crate::resolve::KnownNode;
 
 /// A service reads its files a moment after its process starts, and the two clocks differ a little.
@@ -57,7 +57,12 @@ impl RunningKubelet {
             && known.is_joined()
         {
             running.last_start = observed.record()?.and_then(|record| record.last_start.clone());
-            running.look_at_process(observed, processes, policy)?;
+            let answered = known.runtime_answer().and_then(|answer| answer.cgroup_driver);
+            let answered = answered.map(|driver| driver.to_string());
+            if answered.is_some() {
+                running.settings.runtime_cgroup_driver.clone_from(&answered);
+            }
+            running.look_at_process(observed, processes, policy, answered)?;
         }
         Ok(running)
     }
@@ -67,6 +72,7 @@ impl RunningKubelet {
         observed: &Observed,
         processes: &Processes,
         policy: &Policy,
+        answered_driver: Option<String>,
     ) -> Result<(), FileError> {
         let recorded = self.last_start.clone();
         let Some(started) = processes.started(KUBELET)? else {
@@ -109,13 +115,12 @@ impl RunningKubelet {
                 }
             }
         }
-        // The runtime's files tell its driver, unless it has yet to read them.
+        // If the runtime does not tell its driver, its files do, unless it has yet to read them.
         let mut due =
             record.iter().flat_map(|record| &record.restarts).filter(|restart| processes.is_due(restart));
         self.settings.runtime_cgroup_driver = match recorded {
-            Some(start) if due.any(|restart| restart.service != KUBELET) => {
-                start.settings.runtime_cgroup_driver
-            }
+            _ if answered_driver.is_some() => answered_driver,
+            Some(start) if due.any(Restart::restarts_runtime) => start.settings.runtime_cgroup_driver,
             _ => self.on_disk.runtime_cgroup_driver.clone(),
         };
         self.note_start(started);

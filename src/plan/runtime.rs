@@ -160,27 +160,53 @@ pub fn waking(known: &KnownNode<'_>, after: &Owned, changes: &[Change]) -> Optio
     Some(format!("The edit of its config would switch on settings that {runtime} now ignores: {names}"))
 }
 
-/// The runtime's unit, if what is newly requested of it is in its files already, but came after its start.
-///
-/// Restarting Docker stops its containers, so a mere doubt is not enough there.
-pub fn unaware_service(
+/// The runtime's units, if what is requested of it is in its files already, but came after its start.
+pub fn unaware_services(
     known: &KnownNode<'_>,
     worker: &Worker,
     owned: &Owned,
-) -> Result<Option<&'static str>, FileError> {
-    const OPTIONS: [&str; 3] = ["configure_runtime", "cgroup_driver", "pause_image"];
-    let Some(runtime) = worker.registration.runtime else { return Ok(None) };
+) -> Result<Vec<&'static str>, FileError> {
+    let Some(runtime) = worker.registration.runtime else { return Ok(Vec::new()) };
     let descriptor = runtime.descriptor();
+    let mut units = Vec::new();
+    for value in known.runtime.iter().flat_map(|running| &running.unapplied).filter(|value| value.is_due) {
+        if value.option == "cgroup_driver" {
+            units.push(runtime.puller().unit);
+        }
+        units.push(descriptor.cri.unit);
+    }
+    // Restarting Docker stops its containers, so a mere doubt is not enough there.
+    if descriptor.engine.is_none() && may_lack_new_request(known, worker, owned)? {
+        units.push(descriptor.cri.unit);
+    }
+    Ok(units)
+}
+
+/// Where the runtime does not tell, the times of its files have to.
+fn may_lack_new_request(known: &KnownNode<'_>, worker: &Worker, owned: &Owned) -> Result<bool, FileError> {
+    const OPTIONS: [&str; 6] = [
+        "configure_runtime",
+        "cgroup_driver",
+        "pause_image",
+        "registry_mirrors",
+        "registry_ca_certs",
+        "registry_auth",
+    ];
     let was_requested = match (&owned.request, &worker.request_for_record) {
         (Some(last), Some(new)) => OPTIONS.iter().all(|option| last[option] == new[option]),
         _ => false,
     };
-    if worker.configure_runtime.is_none() || was_requested || descriptor.engine.is_some() {
-        return Ok(None);
+    let has_told = known.runtime_answer().is_some_and(|answer| {
+        answer.cgroup_driver.is_some()
+            && (answer.pause_image.is_some() || worker.pause_image.is_none())
+            && worker.registries.options().is_empty()
+    });
+    let Some(runtime) = worker.registration.runtime else { return Ok(false) };
+    if worker.configure_runtime.is_none() || was_requested || has_told {
+        return Ok(false);
     }
-    let Some(started) = known.observed.start_time(descriptor.cri.unit)? else { return Ok(None) };
-    let edited = newer_than(started, known.runtimes().config(runtime).sources, &known.observed.files)?;
-    Ok((!edited.is_empty()).then_some(descriptor.cri.unit))
+    let Some(started) = known.observed.start_time(runtime.descriptor().cri.unit)? else { return Ok(false) };
+    Ok(!newer_than(started, known.runtimes().config(runtime).sources, &known.observed.files)?.is_empty())
 }
 
 /// The services that read none of the changed files, but learnt the cgroup driver from one that does.

@@ -14,8 +14,9 @@ impl Planner<'_> {
         if !judged.plan.files.changes.is_empty() {
             self.refuse_if_failed_before(&judged.plan, report)?;
         }
+        let first = self.runtime_steps(&judged.plan, false).first;
         let mut plan = self.write_and_restart(judged.plan);
-        plan.steps.splice(0..0, drain);
+        plan.steps.splice(0..0, first.into_iter().chain(drain));
         Ok(plan)
     }
 
@@ -27,6 +28,7 @@ impl Planner<'_> {
     ) -> Result<Option<Step>, FileError> {
         let comparison = &judged.plan.comparison;
         self.check_start(judged, report)?;
+        self.check_runtime(&judged.plan, report)?;
         self.require_upgrade(judged, report);
         let policy = match self.task.policy.drain {
             Some(policy) if self.may_restart() => policy,
@@ -90,7 +92,7 @@ impl Planner<'_> {
 
     pub(super) fn write_and_restart(&self, planned: FilePlan) -> Plan {
         let expected = Some(Expected::of(&planned));
-        let tail = self.restart_and_prove(&planned, None);
+        let tail = self.restart_and_prove(&planned, self.runtime_steps(&planned, false).proof, None);
         let mut steps = vec![Step::WriteFiles(planned.files.into()), Step::PrepareHost(planned.host)];
         let join_file = self.task.request.join_file();
         if matches!(JoinFile::read(&self.observed.files, join_file), Seen::Present(JoinFile::Workers)) {

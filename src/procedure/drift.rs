@@ -105,6 +105,7 @@ pub fn assess(
 ) -> Result<Assessment, FileError> {
     let mut assessment = Assessment::default();
     assessment.membership(known);
+    assessment.runtime(known, matches!(requested, Requested::Nothing));
     if !known.is_joined() {
         return Ok(assessment);
     }
@@ -144,6 +145,20 @@ impl Assessment {
         if let Some(expiry) = join.expiry().filter(|expiry| expiry.to_system_time() < known.observed.time) {
             add(drift(format!("The node's certificate expired at {expiry}."), NEW_CERTIFICATE));
         }
+    }
+
+    /// Judging a request reports the runtime's unapplied edits itself.
+    fn runtime(&mut self, known: &KnownNode<'_>, lacks_request: bool) {
+        let Some(running) = &known.runtime else { return };
+        self.differences.extend(known.observed.runtime_down(&running.service).map(Difference::Other));
+        let mut remarks = Report::default();
+        for unit in running.service.units.iter().filter(|unit| unit.state.is_disabled) {
+            validate::running_runtime::not_enabled(unit.name, &mut remarks);
+        }
+        if lacks_request {
+            validate::running_runtime::unapplied_edits(running, &mut remarks);
+        }
+        self.remarks.extend(remarks.finish());
     }
 
     fn service(&mut self, known: &KnownNode<'_>) -> Result<(), FileError> {

@@ -15,6 +15,8 @@ pub enum Failure {
     /// The cause, as one or more sentences.
     Step(Code, String),
     Cluster(Obstacle),
+    /// The container runtime does not answer, or starts no sandbox.
+    Runtime(Box<Finding>),
 }
 
 impl Failure {
@@ -22,6 +24,7 @@ impl Failure {
         match self {
             Self::File(error) => error.finding(),
             Self::Cluster(obstacle) => obstacle.finding(Severity::Error).never_allow().clone(),
+            Self::Runtime(finding) => finding.clone().never_allow().clone(),
             Self::Step(code, cause) => {
                 Finding::new(Severity::Error, *code, &Place::default(), cause.clone(), RUN_AGAIN.to_owned())
             }
@@ -36,23 +39,19 @@ impl From<FileError> for Failure {
 }
 
 impl History {
-    /// Adds a finding for each failure and each of kubeadm's warnings.
+    /// Adds a finding for each failure and what the other steps had to say.
     pub fn report(&self, report: &mut Report) {
         for round in &self.rounds {
-            for warning in &round.warnings {
-                let help = "See whether it matters. --verbose shows kubeadm's whole output.";
-                report.warn(
-                    Code::KubeadmWarning,
-                    &Place::default(),
-                    format!("kubeadm warned: {warning}."),
-                    help,
-                );
+            for finding in &round.findings {
+                report.add(finding.clone());
             }
             let (Some(failure), Some(meaning)) = (&round.failure, round.on_failure()) else { continue };
             let mut finding = failure.finding();
             match (round.plan.phase, meaning) {
                 // The first of these has its own note, and the others are told with the failure that led to them.
-                (Phase::TestJoin, OnFailure::GoOn) | (Phase::RollBack(_), OnFailure::RollBack) => continue,
+                (Phase::TestJoin, OnFailure::GoOn)
+                | (Phase::RollBack(_), OnFailure::RollBack)
+                | (Phase::UndoBeforeJoin, _) => continue,
                 (_, OnFailure::GoOn) => {
                     finding.severity = Severity::Warning;
                     finding.help = format!("Restarts are switched off, so it is left as it is. {SEE_LOG}");
@@ -60,6 +59,9 @@ impl History {
                 (_, OnFailure::CleanUp) => {
                     finding.code = Code::JoinFailed;
                     finding.help = self.after_clean_up().to_owned();
+                }
+                (_, OnFailure::UndoBeforeJoin) => {
+                    finding.help = format!("{} {}", finding.help, self.after_undo())
                 }
                 (_, OnFailure::RollBack) => self.add_rollback(round, &mut finding),
                 (_, OnFailure::Stop) => {}
@@ -77,6 +79,19 @@ impl History {
         }
     }
 
+    fn after_undo(&self) -> String {
+        match self.round(Phase::UndoBeforeJoin).and_then(|round| round.failure.as_ref()) {
+            None => "The machine has not joined, and its files are as they were.".to_owned(),
+            Some(failure) if self.is_rolled_back() => {
+                format!(
+                    "The files were rolled back, but that did not repair the node. {}",
+                    failure.finding().message
+                )
+            }
+            Some(failure) => format!("Rolling back failed too. {}", failure.finding().message),
+        }
+    }
+
     fn add_rollback(&self, failed: &Round, finding: &mut Finding) {
         let last = self.rounds.iter().rfind(|round| matches!(round.plan.phase, Phase::RollBack(_)));
         let result = match last {
@@ -85,7 +100,11 @@ impl History {
                 .to_owned(),
             Some(round) => rollback_result(round),
         };
-        finding.help = if failed.blames_files() { format!("{result} {SEE_LOG}") } else { result };
+        finding.help = match failed.failure {
+            Some(Failure::Runtime(_)) => format!("{} {result}", finding.help),
+            _ if failed.blames_files() => format!("{result} {SEE_LOG}"),
+            _ => result,
+        };
     }
 }
 

@@ -132,12 +132,14 @@ impl Planner<'_> {
         fetch.before = self.healthy_config(&first.worker)?;
         // The record has to exist to hold the fetch.
         first.plan.files.changes_anything |= first.plan.files.found.is_none();
-        let mut steps = Vec::from_iter(drain);
+        let runtime = self.runtime_steps(&whole.plan, false);
+        let mut steps = runtime.first;
+        steps.extend(drain);
         steps.push(Step::WriteFiles(first.plan.files.into()));
         steps.push(Step::PrepareHost(whole.plan.host.clone()));
         steps.push(Step::FetchConfig(fetch));
         if self.task.is_dry_run {
-            steps.extend(self.restart_and_prove(&whole.plan, None));
+            steps.extend(self.restart_and_prove(&whole.plan, runtime.proof, None));
         }
         Ok(Plan { expected: Some(Expected::of(&whole.plan)), ..Plan::new(Phase::Fetch, steps) })
     }

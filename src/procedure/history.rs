@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::phase::OnFailure;
 use super::{Expected, Failure, Phase, Plan, Step, Summary};
-use crate::finding::Code;
+use crate::finding::{Code, Finding};
 use crate::record::Restart;
 
 #[derive(Default)]
@@ -18,8 +18,8 @@ pub struct Round {
     /// One for each step that was reached.
     pub statuses: Vec<Status>,
     pub failure: Option<Failure>,
-    /// What kubeadm warned of, although it succeeded.
-    pub warnings: Vec<String>,
+    /// What its steps have to say, although they succeeded.
+    pub findings: Vec<Finding>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -36,7 +36,7 @@ pub enum Status {
 
 impl Round {
     pub fn new(plan: Plan) -> Self {
-        Self { plan, statuses: Vec::new(), failure: None, warnings: Vec::new() }
+        Self { plan, statuses: Vec::new(), failure: None, findings: Vec::new() }
     }
 
     /// A phase that could not be planned.
@@ -57,6 +57,16 @@ impl Round {
         if let Some(Failure::Cluster(_)) = self.failure {
             return Some(OnFailure::Stop);
         }
+        if self.failed_step().is_some_and(Step::is_on_runtime) {
+            let written = self.steps().find_map(|(step, _)| step.file_changes());
+            match (written, self.plan.phase) {
+                (None, _) => return Some(OnFailure::Stop),
+                (Some(files), Phase::Join | Phase::FilesOnly) if !files.changes.is_empty() => {
+                    return Some(OnFailure::UndoBeforeJoin);
+                }
+                _ => {}
+            }
+        }
         let is_verdict =
             matches!(self.failure.as_ref()?, Failure::Step(Code::KubeletUnhealthy | Code::JoinFailed, _));
         Some(self.plan.phase.on_failure(self.failed_step(), is_verdict))
@@ -68,6 +78,7 @@ impl Round {
             (self.failed_step(), &self.failure),
             (Some(Step::AwaitHealth(_)), Some(Failure::Step(Code::KubeletUnhealthy, _)))
                 | (Some(Step::Restart(_)), Some(Failure::Step(..)))
+                | (_, Some(Failure::Runtime(_)))
         )
     }
 

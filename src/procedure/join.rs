@@ -91,18 +91,20 @@ impl Planner<'_> {
     pub(super) fn join(&self, planned: FilePlan, command: Option<Vec<String>>) -> Plan {
         let policy = &self.task.policy;
         let expected = Some(Expected::of(&planned));
-        let mut steps = Vec::new();
+        let runtime = self.runtime_steps(&planned, policy.join);
+        let mut steps = runtime.first;
         if policy.join {
             steps.extend(self.clean_up_step());
         }
         steps.push(Step::WriteFiles(planned.files.into()));
-        steps.push(Step::PrepareHost(planned.host));
         if policy.join && self.observed.service().is_some_and(|service| service.unit.needs_reload) {
             steps.push(Step::ReloadUnits);
         }
         for restart in planned.comparison.restarts {
-            steps.push(Step::Restart(restart).skipped_unless(policy.join || policy.restart));
+            steps.push(Step::Restart(restart).skipped_unless(self.may_start_runtime()));
         }
+        steps.extend(runtime.proof);
+        steps.push(Step::PrepareHost(planned.host));
         if policy.join {
             steps.push(Step::EnableKubelet);
         }

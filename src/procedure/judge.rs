@@ -42,6 +42,7 @@ impl Planner<'_> {
             Some(_) if !judged.worker.is_joined() => {
                 self.check_cluster(&judged.worker, report);
                 self.check_start(&judged, report)?;
+                self.check_runtime(&judged.plan, report)?;
                 self.join(judged.plan, summary.rendered.command.clone())
             }
             Some(_) => match self.fetch_that_is_due(&judged)? {

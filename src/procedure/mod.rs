@@ -19,7 +19,10 @@ mod node_drift;
 mod phase;
 mod restart;
 mod roll_back;
+mod runtime;
+mod sandbox;
 mod step;
+mod undo_before_join;
 
 pub use await_cluster::ClusterWait;
 pub use drain::Drain;
@@ -30,6 +33,8 @@ pub use judge::files_only;
 pub use keep_node::sync_by_administrator;
 pub use live_settings::LiveSetting;
 pub use phase::{Phase, next_phase};
+pub use runtime::RuntimeWait;
+pub use sandbox::{SandboxFailure, SandboxTest};
 pub use step::{Description, HealthWait, NodeWait, Proof, Step};
 
 use crate::cluster::WantedNode;
@@ -47,6 +52,8 @@ pub struct Task<'a> {
     pub policy: Policy,
     pub admin: Option<&'a Connection>,
     pub is_dry_run: bool,
+    /// The request's `allow`.
+    pub allow: Vec<String>,
     /// False if the request could not be read. It may then lack the very hash that should guard its token.
     pub is_readable: bool,
 }
@@ -94,6 +101,7 @@ impl Planner<'_> {
             Phase::Judge => self.judge(report),
             Phase::ProveJoin => self.prove_join(),
             Phase::CleanUp => self.clean_up(),
+            Phase::UndoBeforeJoin => Ok(self.undo_before_join()),
             Phase::JudgeFetched => self.judge_fetched(report),
             Phase::ChooseRollBack => self.roll_back(report),
             Phase::AwaitNode => Ok(self.await_node()),

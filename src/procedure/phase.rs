@@ -22,6 +22,8 @@ pub enum Phase {
     Change,
     ProveJoin,
     CleanUp,
+    /// Takes back the files of a node that has not joined, since its runtime does not work with them.
+    UndoBeforeJoin,
     /// Lays the request over what kubeadm wrote, as a `Change`.
     JudgeFetched,
     /// Chooses a `RollBack`, if there is one left to try.
@@ -39,6 +41,7 @@ pub enum OnFailure {
     GoOn,
     Stop,
     CleanUp,
+    UndoBeforeJoin,
     RollBack,
 }
 
@@ -48,6 +51,7 @@ pub fn next_phase(history: &History) -> Option<Phase> {
     match last.on_failure() {
         Some(OnFailure::Stop) => return None,
         Some(OnFailure::CleanUp) => return Some(Phase::CleanUp),
+        Some(OnFailure::UndoBeforeJoin) => return Some(Phase::UndoBeforeJoin),
         Some(OnFailure::RollBack) => return Some(Phase::ChooseRollBack),
         Some(OnFailure::GoOn) | None => {}
     }
@@ -63,6 +67,7 @@ pub fn next_phase(history: &History) -> Option<Phase> {
         | Phase::Refused
         | Phase::FilesOnly
         | Phase::CleanUp
+        | Phase::UndoBeforeJoin
         | Phase::KeepNode
         | Phase::Leave => None,
     }

@@ -4,15 +4,21 @@ use std::time::Duration;
 
 use super::{HealthWait, NodeWait, Planner, Proof, Step};
 use crate::cluster::Readiness;
+use crate::node::KUBELET;
 use crate::plan::{Comparison, FilePlan};
-use crate::record::FailedChange;
+use crate::record::{FailedChange, Restart};
 
 /// The kubelet looks at its thresholds every 10 seconds, and reports its status as often.
 const TIME_TO_REPORT_PRESSURE: Duration = Duration::from_secs(25);
 
 impl Planner<'_> {
     /// `failed` is remembered only if the kubelet turns out healthy, since otherwise the cause lies elsewhere.
-    pub(super) fn restart_and_prove(&self, planned: &FilePlan, failed: Option<FailedChange>) -> Vec<Step> {
+    pub(super) fn restart_and_prove(
+        &self,
+        planned: &FilePlan,
+        runtime_proof: Vec<Step>,
+        failed: Option<FailedChange>,
+    ) -> Vec<Step> {
         let comparison = &planned.comparison;
         let service = self.observed.service();
         let is_due = !comparison.restarts.is_empty();
@@ -23,9 +29,11 @@ impl Planner<'_> {
         if restarts && service.is_some_and(|service| service.unit.needs_reload) {
             steps.push(Step::ReloadUnits);
         }
-        for restart in &comparison.restarts {
-            steps.push(Step::Restart(restart.clone()).skipped_unless(self.may_restart()));
-        }
+        let step = |restart: &Restart| Step::Restart(restart.clone()).skipped_unless(self.may_restart());
+        steps.extend(comparison.restarts.iter().filter(|restart| restart.service != KUBELET).map(step));
+        // A kubelet that starts without its runtime dies.
+        steps.extend(runtime_proof);
+        steps.extend(comparison.restarts.iter().filter(|restart| restart.service == KUBELET).map(step));
 
         let node = self.node_as_before(comparison);
         if restarts || !comparison.running.is_steady || node.is_some() && self.is_unheard_since_change() {

@@ -102,7 +102,11 @@ impl Planner<'_> {
 
     fn restore(&self, fallback: Fallback, planned: FilePlan, failed: Option<FailedChange>) -> Plan {
         let expected = Some(Expected::of(&planned));
-        let mut steps = self.restart_and_prove(&planned, failed);
+        let mut steps = self.restart_and_prove(
+            &planned,
+            self.runtime_steps_of_rollback(&planned.comparison.restarts),
+            failed,
+        );
         steps.insert(0, Step::RestoreFiles(planned.files.into()));
         Plan { expected, ..Plan::new(Phase::RollBack(fallback), steps) }
     }

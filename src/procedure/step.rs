@@ -3,12 +3,12 @@
 use std::time::Duration;
 
 use super::leave::LeaveStep;
-use super::{ClusterWait, Drain, FetchConfig};
+use super::{ClusterWait, Drain, FetchConfig, RuntimeWait, SandboxTest};
 use crate::cluster::{NodeAccess, Readiness, WantedNode};
 use crate::node::KUBELET;
 use crate::plan::{Action, FileChanges, HostChanges};
 use crate::record::{FailedChange, Restart, StartSettings};
-use crate::types::shell_line;
+use crate::types::{Socket, shell_line};
 
 pub enum Step {
     /// Starts the kubelet of a join that was cut short, to see whether that join had worked.
@@ -31,6 +31,15 @@ pub enum Step {
     ReloadUnits,
     EnableKubelet,
     Restart(Restart),
+    StartRuntime(&'static str),
+    EnableRuntime(&'static str),
+    AwaitRuntime(RuntimeWait),
+    /// Has the runtime start one sandbox, and removes it.
+    TestSandbox(Box<SandboxTest>),
+    /// Those that a run which was cut short has left.
+    RemoveTestSandboxes(Socket),
+    /// That of a first run which has been undone.
+    RemoveRecord,
     Join {
         command: Vec<String>,
         time_limit: Duration,
@@ -138,6 +147,17 @@ impl Step {
                 let name = if service == KUBELET { "restart-kubelet" } else { "restart-runtime" };
                 (name, format!("restart {service}{}", removed.collect::<String>()))
             }
+            Self::StartRuntime(unit) => ("start-runtime", format!("start {unit}")),
+            Self::EnableRuntime(unit) => ("enable-runtime", format!("enable {unit}")),
+            Self::AwaitRuntime(wait) => {
+                ("await-runtime", format!("see the runtime answer at {}", wait.socket))
+            }
+            Self::TestSandbox(_) => {
+                ("test-sandbox", "see the runtime start a pod's sandbox, and remove it".into())
+            }
+            Self::RemoveTestSandboxes(_) => {
+                ("remove-sandbox", "remove the test sandbox of an earlier run".into())
+            }
             Self::Join { command, .. } => ("join", shell_line(command)),
             Self::AwaitHealth(wait) | Self::CheckHealth(wait) => {
                 ("await-health", format!("see the kubelet stay healthy for {} s", wait.period.as_secs()))
@@ -153,7 +173,7 @@ impl Step {
             }
             Self::Leave(step) => return step.description(),
             Self::DeleteNode(access) => ("delete-node", format!("delete the Node {}", access.name)),
-            Self::RecordHealth(_) | Self::ReloadUnits => return None,
+            Self::RecordHealth(_) | Self::ReloadUnits | Self::RemoveRecord => return None,
             Self::Skipped(step) => return step.description(),
         };
         Some(Description { name, detail })
@@ -162,13 +182,30 @@ impl Step {
     pub fn is_change(&self) -> bool {
         let only_waits = matches!(
             self,
-            Self::AwaitHealth(_) | Self::CheckHealth(_) | Self::AwaitCluster { .. } | Self::AwaitNode(_)
+            Self::AwaitHealth(_)
+                | Self::CheckHealth(_)
+                | Self::AwaitCluster { .. }
+                | Self::AwaitNode(_)
+                | Self::AwaitRuntime(_)
+                | Self::TestSandbox(_)
         );
         !only_waits && !matches!(self, Self::Skipped(_)) && self.description().is_some()
     }
 
     pub fn restarts_kubelet(&self) -> bool {
         matches!(self, Self::Restart(restart) if restart.service == KUBELET)
+    }
+
+    pub fn is_on_runtime(&self) -> bool {
+        match self {
+            Self::Restart(restart) => restart.service != KUBELET,
+            Self::StartRuntime(_)
+            | Self::EnableRuntime(_)
+            | Self::AwaitRuntime(_)
+            | Self::TestSandbox(_)
+            | Self::RemoveTestSandboxes(_) => true,
+            _ => false,
+        }
     }
 
     pub fn file_changes(&self) -> Option<&FileChanges> {

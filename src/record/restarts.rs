@@ -16,6 +16,12 @@ pub struct Restart {
     pub remove_while_stopped: Vec<String>,
 }
 
+impl Restart {
+    pub fn restarts_runtime(&self) -> bool {
+        self.service != KUBELET && !self.only_reload
+    }
+}
+
 /// Makes a service due from now on, and keeps the list in the order of restarting.
 pub fn require(restarts: &mut Vec<Restart>, service: &str, daemon_reload: bool, state_files: &[String]) {
     let earlier = restarts.extract_if(.., |restart| restart.service == service).last();

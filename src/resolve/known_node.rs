@@ -1,11 +1,13 @@
 //! What is known of a node: what was seen, with the request's `host_facts` laid over it.
 
+use super::RunningRuntime;
 use crate::catalog::Release;
 use crate::files::{FileError, Files, Seen};
 use crate::node::{Membership, cgroup_version, hardware};
 use crate::observe::Observed;
 use crate::request::Request;
 use crate::runtime::{RuntimeFiles, RuntimeVersions};
+use crate::system::RuntimeAnswer;
 use crate::types::{HostFacts, Runtime};
 
 pub struct KnownNode<'a> {
@@ -13,6 +15,8 @@ pub struct KnownNode<'a> {
     pub facts: HostFacts,
     /// Why some facts are missing.
     pub unread: Vec<FileError>,
+    /// `None` unless the runtime was asked.
+    pub runtime: Option<RunningRuntime>,
     runtime_versions: RuntimeVersions,
 }
 
@@ -45,6 +49,7 @@ impl<'a> KnownNode<'a> {
             observed,
             facts: HostFacts { joined, ..given.clone() },
             unread: Vec::new(),
+            runtime: None,
             runtime_versions: RuntimeVersions { containerd },
         };
         known.add_machine();
@@ -59,6 +64,10 @@ impl<'a> KnownNode<'a> {
     /// The kubelet's release, or where that is unknown the newest.
     pub fn release(&self) -> Release {
         self.facts.kubelet_version.map_or(Release::NEWEST, |version| version.release)
+    }
+
+    pub fn runtime_answer(&self) -> Option<&RuntimeAnswer> {
+        self.runtime.as_ref()?.answer()
     }
 
     pub fn runtimes(&self) -> RuntimeFiles<'_> {
@@ -92,12 +101,15 @@ impl<'a> KnownNode<'a> {
     fn add_runtime(&mut self, request: &Request) {
         let found = self.find_runtime(request);
         fill(&mut self.facts.container_runtime, found, &mut self.unread);
-        let Some(runtime) = self.facts.container_runtime else { return };
+        let Some(runtime) = self.facts.container_runtime else {
+            return self.add_running_runtime(request, None);
+        };
         let config = self.runtimes().config(runtime);
         let Self { observed, facts, unread, .. } = self;
         fill(&mut facts.runtime_cgroup_driver, Ok(config.cgroup_driver), unread);
-        fill(&mut facts.runtime_pause_image, Ok(config.pause_image), unread);
+        fill(&mut facts.runtime_pause_image, Ok(config.pause_image.clone()), unread);
         fill(&mut facts.runtime_version, observed.runtime_version(runtime).known(), unread);
+        self.add_running_runtime(request, Some(&config));
     }
 
     /// The one that the request names, else the one that a joined node's kubelet uses, else the only one installed.

@@ -7,6 +7,7 @@ mod known_node;
 mod node;
 mod registration;
 mod routing;
+mod running_runtime;
 mod runtime;
 mod sizing;
 mod target;
@@ -17,6 +18,7 @@ pub use join::{Join, ignored_checks};
 pub use known_node::KnownNode;
 pub use node::{ConfigSource, KubeadmFlags, KubeletConfig, OnNode, SharedFiles, is_kubeadms_flag};
 pub use registration::Registration;
+pub use running_runtime::{RunningRuntime, Unapplied};
 pub use target::Target;
 
 use crate::catalog::{field, flag};
@@ -48,6 +50,8 @@ pub struct Worker {
     pub node: Option<OnNode>,
     /// Whether this run talks to the cluster, as `converge` does before it joins.
     pub asks_cluster: bool,
+    /// Whether the runtime has answered at the kubelet's socket, so that the facts are sure to be its own.
+    pub has_runtime_answer: bool,
     pub wanted_node: WantedNode,
     pub request_digest: Option<String>,
     pub request_for_record: Option<serde_json::Value>,
@@ -80,7 +84,11 @@ impl Worker {
         else {
             return Ok(None);
         };
-        let worker = Self { asks_cluster: observed.cluster.is_some(), ..worker };
+        let worker = Self {
+            asks_cluster: observed.cluster.is_some(),
+            has_runtime_answer: known.runtime_answer().is_some(),
+            ..worker
+        };
         Ok(Some(worker.on_node(observed, source, report)?.finished(request, rest, report)))
     }
 
@@ -125,6 +133,7 @@ impl Worker {
             join: None,
             node: None,
             asks_cluster: false,
+            has_runtime_answer: false,
             wanted_node,
             request_digest: request.digest.clone(),
             request_for_record: request.for_record.clone(),

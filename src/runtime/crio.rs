@@ -29,6 +29,7 @@ const DAEMON: Daemon = Daemon {
     unit: "crio",
     program: "crio",
     socket: "/var/run/crio/crio.sock",
+    config_check: &["config"],
     has_config: |node| Ok(node.exists(MAIN_FILE)? || !node.list(DROP_INS)?.is_empty()),
 };
 

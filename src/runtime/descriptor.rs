@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::registries::RegistryRefusal;
 use super::{DormantSetting, Reading, RuntimeEdit, RuntimeFiles, Wanted, containerd, crio, docker};
-use crate::catalog::{Behaviour, Release};
+use crate::catalog::{Behaviour, BuiltInPauseImage, Release};
 use crate::files::{FileError, Files, paths};
 use crate::systemd::Service;
-use crate::types::{Invalid, Registries, Runtime, Socket};
+use crate::types::{Invalid, Registries, Runtime, RuntimeVersion, Socket};
 
 pub struct Descriptor {
     /// The daemon that the kubelet talks to.
@@ -40,6 +40,8 @@ pub struct Daemon {
     pub program: &'static str,
     /// Where it listens unless it is told otherwise.
     pub socket: &'static str,
+    /// After its own arguments, these make it read its config and end. None if it cannot do that.
+    pub(super) config_check: &'static [&'static str],
     /// Whether the node's files show that it is installed.
     pub(super) has_config: fn(&dyn Files) -> Result<bool, FileError>,
 }
@@ -73,6 +75,13 @@ impl Runtime {
         self.descriptor().cri.program
     }
 
+    /// The pause image of a runtime whose files name none, if that is known.
+    pub fn built_in_pause_image(self, version: RuntimeVersion) -> Option<&'static str> {
+        let has_reached = |text: &str| text.parse::<RuntimeVersion>().is_ok_and(|limit| version >= limit);
+        let mut rows = BuiltInPauseImage::of(self.program());
+        rows.find(|row| has_reached(row.first) && !has_reached(row.end)).map(|row| row.image)
+    }
+
     /// The socket that a kubelet of this release usually finds the runtime at.
     pub fn socket(self, release: Release) -> Socket {
         if self == Self::Docker && release.has(Behaviour::Dockershim) {
@@ -97,10 +106,30 @@ pub(super) fn of_unit(unit: &str) -> Option<&'static Descriptor> {
     descriptors.find(|descriptor| descriptor.daemons().any(|daemon| daemon.unit == unit))
 }
 
+fn daemon_of(unit: &str) -> Option<&'static Daemon> {
+    of_unit(unit)?.daemons().find(|daemon| daemon.unit == unit)
+}
+
+/// A command that fails if the unit's daemon rejects its config. It starts nothing.
+pub fn config_check(node: &dyn Files, unit: &str) -> Result<Option<Vec<String>>, FileError> {
+    let Some(daemon) = daemon_of(unit).filter(|daemon| !daemon.config_check.is_empty()) else {
+        return Ok(None);
+    };
+    let mut command = match Service::read(node, daemon.unit).known()? {
+        Some(service) => service.words().into_iter().map(|word| word.value).collect(),
+        None => vec![daemon.program.to_owned()],
+    };
+    // A wrapper could take it as an order to start.
+    if command.first().is_none_or(|program| paths::file_name(program) != daemon.program) {
+        return Ok(None);
+    }
+    command.extend(daemon.config_check.iter().map(|word| (*word).to_owned()));
+    Ok(Some(command))
+}
+
 /// The name of a service's process. Outside the runtimes, that is the service's own name.
 pub fn process_name(unit: &str) -> &str {
-    let daemon = of_unit(unit).and_then(|descriptor| descriptor.daemons().find(|daemon| daemon.unit == unit));
-    daemon.map_or(unit, |daemon| daemon.program)
+    daemon_of(unit).map_or(unit, |daemon| daemon.program)
 }
 
 /// How many of its runtime's daemons restart before this service.

@@ -29,6 +29,7 @@ pub const ENGINE: Daemon = Daemon {
     unit: "docker",
     program: "dockerd",
     socket: "/var/run/docker.sock",
+    config_check: &["--validate"],
     has_config: |node| node.exists(DAEMON_JSON),
 };
 
@@ -36,6 +37,7 @@ const SHIM: Daemon = Daemon {
     unit: "cri-docker",
     program: "cri-dockerd",
     socket: "/var/run/cri-dockerd.sock",
+    config_check: &[],
     has_config: has_shim_unit,
 };
 

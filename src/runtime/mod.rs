@@ -16,7 +16,7 @@ mod toml_file;
 pub use changed_keys::changed_keys;
 pub use config_fault::{Harm, RuntimeFault};
 pub use containerd::has_own_password;
-pub use descriptor::{dependent_service, process_name, restart_rank};
+pub use descriptor::{config_check, dependent_service, process_name, restart_rank};
 pub use registries::docker::{
     has_live_restore, has_mirrors as has_docker_mirrors, wanted_mirrors as docker_mirrors,
 };
@@ -30,7 +30,7 @@ use serde_json::Value as Json;
 use crate::files::{FileError, Files, Seen};
 use crate::finding::Source;
 use crate::node::KUBELET;
-use crate::types::{CgroupDriver, Invalid, Registries, Runtime, RuntimeVersion};
+use crate::types::{CgroupDriver, Invalid, Registries, Runtime, RuntimeVersion, Socket};
 
 /// What the runtimes of a node are judged from.
 pub struct RuntimeFiles<'a> {
@@ -55,6 +55,10 @@ pub struct RuntimeConfig {
     pub sources: Vec<String>,
     pub other_handlers: Vec<OtherHandler>,
     pub faults: Vec<RuntimeFault>,
+    /// Where containerd listens, if that is not the usual place.
+    pub socket: Option<Socket>,
+    /// Where containerd is given a snapshotter that only a build of its own could have.
+    pub unknown_snapshotter: Option<Source>,
     /// Why its files could not be read, or not for certain.
     pub problem: Option<String>,
 }
@@ -133,6 +137,8 @@ struct Reading {
     pause_image: Setting<String>,
     other_handlers: Vec<OtherHandler>,
     faults: Vec<RuntimeFault>,
+    socket: Option<Socket>,
+    unknown_snapshotter: Option<Source>,
     /// Why something is left out.
     doubt: Option<String>,
 }
@@ -168,6 +174,8 @@ impl RuntimeFiles<'_> {
             sources: reading.driver.path.into_iter().chain(reading.pause_image.path).collect(),
             other_handlers: reading.other_handlers,
             faults: reading.faults,
+            socket: reading.socket,
+            unknown_snapshotter: reading.unknown_snapshotter,
             problem: reading.doubt,
         }
     }

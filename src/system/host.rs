@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::time::{Duration, SystemTime};
 
-use super::{Answer, ApiError, Call, MountUser, Sandbox};
+use super::{Answer, ApiError, Call, MountUser, RuntimeAnswer, Sandbox};
 use crate::files::{FileError, Seen};
 use crate::node::{Moment, UNIT_PROPERTIES, UnitState};
 
@@ -86,6 +86,14 @@ pub trait Host {
 
     /// A process that would keep one of these from being unmounted.
     fn mount_user(&self, mounts: &[String]) -> Option<MountUser>;
+
+    /// The error is `Unsupported` if what listens at `endpoint` does not serve the CRI.
+    fn ask_runtime(&self, endpoint: &str) -> io::Result<RuntimeAnswer>;
+
+    /// Starts a sandbox on the host's network, which then shows in the runtime's answer.
+    fn run_test_sandbox(&self, endpoint: &str, cgroup_parent: &str) -> io::Result<()>;
+
+    fn pull_image(&self, endpoint: &str, image: &str) -> io::Result<()>;
 
     /// The kubelet's pods in the container runtime at `endpoint`.
     fn sandboxes(&self, endpoint: &str) -> io::Result<Vec<Sandbox>>;

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use super::{Answer, ApiError, Call, Child, DiskUsage, Host, Usage, https, processes, programs};
-use super::{MountUser, Sandbox, cri, mounts};
+use super::{MountUser, RuntimeAnswer, Sandbox, cri, mounts};
 use crate::files::{FileError, Seen};
 use crate::node::Moment;
 
@@ -81,6 +81,18 @@ impl Host for Machine {
 
     fn mount_user(&self, mounts: &[String]) -> Option<MountUser> {
         mounts::user(mounts)
+    }
+
+    fn ask_runtime(&self, endpoint: &str) -> io::Result<RuntimeAnswer> {
+        cri::ask(endpoint)
+    }
+
+    fn run_test_sandbox(&self, endpoint: &str, cgroup_parent: &str) -> io::Result<()> {
+        cri::run_test_sandbox(endpoint, cgroup_parent)
+    }
+
+    fn pull_image(&self, endpoint: &str, image: &str) -> io::Result<()> {
+        cri::pull_image(endpoint, image)
     }
 
     fn sandboxes(&self, endpoint: &str) -> io::Result<Vec<Sandbox>> {

@@ -3,10 +3,12 @@
 mod call;
 mod connection;
 mod cri;
+mod cri_messages;
 mod disk;
 mod host;
 mod https;
 mod lock;
+pub mod logs;
 mod machine;
 mod mounts;
 mod pod_runtime;
@@ -21,7 +23,7 @@ use std::rc::Rc;
 
 pub use call::{Answer, ApiError, Call};
 pub use connection::{Authority, Connection, Identity};
-pub use cri::Sandbox;
+pub use cri::{RuntimeAnswer, Sandbox};
 pub use disk::{Disk, Lock, Prepared};
 pub use host::{Child, DiskUsage, Host, Output, Usage};
 pub use mounts::MountUser;

@@ -1,6 +1,7 @@
 //! A service's command line, worked out from its files as systemd does.
 
 mod arguments;
+mod boot;
 pub mod conf_files;
 mod environment_file;
 mod service;
@@ -8,6 +9,7 @@ mod unit_file;
 mod words;
 
 pub use arguments::Argument;
+pub use boot::starts_at_boot;
 pub use environment_file::{Assignment, environment_file, is_in_name, variable_names};
 pub use service::{Service, Variable};
 pub use words::Word;

@@ -147,6 +147,11 @@ impl Transition<'_> {
 }
 
 impl DrainReason {
+    pub fn of_docker_restart() -> Self {
+        let message = "Docker has to restart, which stops all its containers, since live-restore is off.";
+        Self::new("configure_runtime", message.to_owned(), "restart Docker")
+    }
+
     pub(super) fn new(setting: &'static str, message: String, steps: &str) -> Self {
         Self { setting, message, steps: steps.to_owned(), names: vec![setting.to_owned()], state_file: None }
     }

@@ -38,7 +38,9 @@ mod relative_paths;
 mod reservations;
 mod resource_managers;
 pub mod rollback;
+pub mod running_runtime;
 mod runtime;
+pub mod runtime_restart;
 mod runtime_version;
 pub mod secrets;
 mod servers;
@@ -84,8 +86,12 @@ pub fn worker(worker: &Worker, runtime: Option<&RuntimeConfig>, report: &mut Rep
 /// Every rule of `worker`, and those that need the node's own files.
 pub fn on_node(worker: &Worker, known: &KnownNode<'_>, report: &mut Report) -> Result<(), FileError> {
     let observed = known.observed;
-    let config = worker.registration.runtime.map(|runtime| known.runtimes().config(runtime));
+    let mut config = worker.registration.runtime.map(|runtime| known.runtimes().config(runtime));
+    if known.runtime.as_ref().is_some_and(|running| !running.has_known_files && running.answer().is_some()) {
+        config = None;
+    }
     self::worker(worker, config.as_ref(), report);
+    running_runtime::check(worker, known, report)?;
     let unread = config.and_then(|config| config.problem).filter(|_| worker.configure_runtime.is_none());
     for problem in known.unread.iter().map(FileError::to_string).chain(unread) {
         let help = "The checks that need it are left out. Fix it, or give the fact in host_facts.";

@@ -5,7 +5,6 @@ use crate::catalog::{BuiltInPauseImage, flag};
 use crate::finding::{Code, Report, Stops};
 use crate::resolve::Worker;
 use crate::runtime::RuntimeConfig;
-use crate::types::RuntimeVersion;
 
 pub fn check(worker: &Worker, config: Option<&RuntimeConfig>, report: &mut Report) {
     let Some(image) = worker.runtime_pause_image() else { return };
@@ -53,12 +52,10 @@ pub fn check(worker: &Worker, config: Option<&RuntimeConfig>, report: &mut Repor
 
 /// The image of a runtime whose files name none. `None` if it is not known, and may be the requested one.
 fn built_in(worker: &Worker, requested: &str) -> Option<&'static str> {
-    if let Some((runtime, version)) = worker.cri_server() {
-        let has_reached = |text: &str| text.parse::<RuntimeVersion>().is_ok_and(|limit| version >= limit);
-        let mut rows = BuiltInPauseImage::of(runtime.program());
-        if let Some(row) = rows.find(|row| has_reached(row.first) && !has_reached(row.end)) {
-            return Some(row.image);
-        }
+    if let Some(image) =
+        worker.cri_server().and_then(|(runtime, version)| runtime.built_in_pause_image(version))
+    {
+        return Some(image);
     }
     if BuiltInPauseImage::could_be(requested) { None } else { Some("its built-in one") }
 }

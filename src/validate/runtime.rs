@@ -37,7 +37,11 @@ pub fn check(worker: &Worker, config: Option<&RuntimeConfig>, report: &mut Repor
             report.add(Finding::new(severity, Code::RuntimeChange, at, message, help.into()));
         } else {
             let at = asked.map_or_else(|| Place::option("cgroup_driver"), |asked| asked.at.clone());
-            let severity = if asked.is_some() { Severity::Error } else { Severity::Warning };
+            let severity = if asked.is_some() && !may_be_second_containerd(worker) {
+                Severity::Error
+            } else {
+                Severity::Warning
+            };
             let message = format!("The kubelet's cgroup driver is {wanted}, and that of {name} is {found}.");
             let is_assumed = worker.effective().is_assumed(field::CGROUP_DRIVER);
             let assumed = if is_assumed {
@@ -78,7 +82,8 @@ pub(super) fn runtime_name(worker: &Worker) -> String {
 /// Another socket may be that of a second containerd, with files of its own.
 pub(super) fn may_be_second_containerd(worker: &Worker) -> bool {
     let usual = Runtime::Containerd.socket(worker.target.kubelet);
-    worker.registration.runtime == Some(Runtime::Containerd)
+    !worker.has_runtime_answer
+        && worker.registration.runtime == Some(Runtime::Containerd)
         && worker.registration.socket.as_ref().is_some_and(|socket| !socket.value.is_same(&usual))
 }
 

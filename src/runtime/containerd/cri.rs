@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use toml_edit::{Item, Value};
 
 use super::config::{Config, HANDLERS, Location};
-use super::plugin_names::{IMAGES_PLUGIN, RUNTIME_PLUGIN};
+use super::plugin_names::{IMAGES_PLUGIN, RUNTIME_PLUGIN, long_name};
 use crate::catalog::RuntimeTrait;
+use crate::finding::Source;
 use crate::runtime::Setting;
 use crate::types::CgroupDriver;
 
@@ -124,6 +125,19 @@ impl Config<'_> {
         let tables = self.image_tables(OLD_IMAGE_KEY);
         let written = tables.iter().map(in_table).rfind(|at| self.is_set(at));
         written.unwrap_or_else(|| in_table(&self.home(&tables, IMAGES_PLUGIN)))
+    }
+
+    /// The CRI plugin does not load without its snapshotter, and `config dump` does not look for it.
+    pub fn unknown_snapshotter(self) -> Option<Source> {
+        let tables = self.image_tables("snapshotter");
+        let at = self
+            .find(&tables, &["containerd", "snapshotter"])
+            .or_else(|| self.find(&tables, &["snapshotter"]))?;
+        let name = self.text(&at)?;
+        let is_known = long_name(name).contains(".snapshotter.")
+            || self.files.iter().any(|file| file.get(&["proxy_plugins", name]).is_some());
+        let file = &self.files[at.file];
+        (!is_known).then(|| Source::new(&file.path, file.line(&at.path())))
     }
 
     pub fn pause_image(self) -> Setting<String> {

@@ -46,13 +46,15 @@ const DAEMON: Daemon = Daemon {
     unit: "containerd",
     program: "containerd",
     socket: "/run/containerd/containerd.sock",
+    config_check: &["config", "dump"],
     has_config: |node| node.exists(&files::main_path(node)?),
 };
 
 fn read(node: &RuntimeFiles<'_>) -> Result<Reading, Invalid> {
     let (files, versions) = load(node)?;
     let readings = versions.into_iter().map(|containerd| reading(Config { files: &files, containerd }));
-    Ok(readings.reduce(|first, second| agreed(first, second, &files[0].path)).unwrap_or_default())
+    let reading = readings.reduce(|first, second| agreed(first, second, &files[0].path)).unwrap_or_default();
+    Ok(Reading { socket: files::socket(node.files, &files).map_err(unreadable)?, ..reading })
 }
 
 fn edits(node: &RuntimeFiles<'_>, wanted: Wanted<'_>) -> Result<Vec<RuntimeEdit>, Invalid> {
@@ -133,6 +135,7 @@ fn reading(config: Config<'_>) -> Reading {
         return Reading { faults, ..Reading::default() };
     }
     let mut reading = Reading { pause_image: config.pause_image(), faults, ..Reading::default() };
+    reading.unknown_snapshotter = config.unknown_snapshotter();
     for handler in config.handlers() {
         let setting = config.driver_of(&handler);
         if handler.is_default {

@@ -13,7 +13,9 @@ pub const LISTS: [&str; 2] = [DISABLED, "required_plugins"];
 pub fn long_name(name: &str) -> String {
     let kind = match name {
         _ if name.contains('.') => return name.to_owned(),
-        "aufs" | "blockfile" | "btrfs" | "devmapper" | "native" | "overlayfs" | "zfs" => "snapshotter.v1",
+        "aufs" | "blockfile" | "btrfs" | "devmapper" | "erofs" | "native" | "overlayfs" | "zfs" => {
+            "snapshotter.v1"
+        }
         "opt" | "restart" | "tracing" => "internal.v1",
         "bolt" => "metadata.v1",
         "cgroups" => "monitor.v1",

@@ -4,10 +4,11 @@ use std::io::{self, ErrorKind};
 use std::time::{Duration, SystemTime};
 
 use kubejoin::simulation::{
-    Answer, ApiError, Call, Child, DiskUsage, FileError, Host, Moment, MountUser, Output, Sandbox, Seen,
-    Usage,
+    Answer, ApiError, Call, Child, DiskUsage, FileError, Host, Moment, MountUser, Output, RuntimeAnswer,
+    Sandbox, Seen, Usage,
 };
 
+use super::containerd::TEST_SANDBOX;
 use super::fault::CallKind;
 use super::kubeadm::Kubeadm;
 use super::systemd::Service;
@@ -71,7 +72,7 @@ fn moment(world: &World, time: Duration) -> Moment {
 }
 
 fn is_question(command: &[&str]) -> bool {
-    matches!(command, [_, "version" | "--version" | "show", ..] | ["journalctl", ..])
+    matches!(command, [_, "version" | "--version" | "show", ..] | ["journalctl", ..] | [.., "config", "dump"])
 }
 
 /// `None` if the program hangs.
@@ -89,6 +90,7 @@ fn run_program(world: &mut World, command: &[&str]) -> Option<Result<String, Str
         ["containerd" | "/usr/bin/containerd", "--version"] => {
             Ok("containerd containerd.io 1.7.24 88bf\n".into())
         }
+        ["containerd" | "/usr/bin/containerd", "config", "dump"] => world.dump_containerd_config(),
         ["systemctl", arguments @ ..] => world.systemctl(arguments),
         ["journalctl", arguments @ ..] => Ok(world.journalctl(arguments)),
         ["umount", path] => world.files.unmount(path),
@@ -171,6 +173,18 @@ impl Host for Machine {
         })
     }
 
+    fn ask_runtime(&self, _: &str) -> io::Result<RuntimeAnswer> {
+        self.call(CallKind::Read, format_args!("ask the runtime"), |world| world.runtime_answer())?
+    }
+
+    fn run_test_sandbox(&self, _: &str, cgroup_parent: &str) -> io::Result<()> {
+        self.call(CallKind::Write, format_args!("run a sandbox"), |world| world.run_sandbox(cgroup_parent))?
+    }
+
+    fn pull_image(&self, _: &str, image: &str) -> io::Result<()> {
+        self.call(CallKind::Write, format_args!("pull {image}"), |world| world.pull(image))?
+    }
+
     /// One stands for all.
     fn sandboxes(&self, _: &str) -> io::Result<Vec<Sandbox>> {
         self.call(CallKind::Read, format_args!("list the sandboxes"), |world| {
@@ -183,6 +197,10 @@ impl Host for Machine {
 
     fn remove_sandbox(&self, _: &str, id: &str) -> io::Result<()> {
         self.call(CallKind::Write, format_args!("remove the sandbox {id}"), |world| {
+            if id == TEST_SANDBOX {
+                world.images.has_test_sandbox = false;
+                return;
+            }
             world.pod_settings = None;
             world.trace.changes.push("remove containers".into());
         })

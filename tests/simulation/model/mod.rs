@@ -21,7 +21,7 @@ mod systemd;
 mod world;
 
 pub use cluster::{Cluster, Pod};
-pub use containerd::FATAL_PAUSE_IMAGE;
+pub use containerd::{FATAL_PAUSE_IMAGE, MISSING_IMAGE, UNTRUSTED_MIRROR};
 pub use documents::{merge, parse_yaml, to_yaml};
 pub use fault::{Fault, Mishap, Point};
 pub use file_system::Mount;

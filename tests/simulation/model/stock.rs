@@ -56,6 +56,7 @@ impl World {
             kubeadm: Quirks::default(),
             kubelet: Unit::default(),
             containerd: Unit::default(),
+            images: Default::default(),
             units_loaded: Duration::ZERO,
             pod_settings: None,
             cluster: Cluster::new(version),

@@ -191,14 +191,18 @@ impl World {
         format!(
             "LoadState={}\nActiveState={state}\nInvocationID={}\nUnitFileState={}\nNeedDaemonReload={}\n",
             if unit.is_masked { "masked" } else { "loaded" },
-            unit.starts,
+            format_args!(
+                "{}-{}",
+                if service == Service::Kubelet { "kubelet" } else { "containerd" },
+                unit.starts
+            ),
             if unit.is_enabled { "enabled" } else { "disabled" },
             if needs_reload { "yes" } else { "no" },
         )
     }
 
     pub(super) fn journalctl(&self, arguments: &[&str]) -> String {
-        if arguments.contains(&"--unit=containerd") {
+        if arguments.iter().any(|word| word.contains("containerd")) {
             return format!("containerd: {}\n", self.containerd.last_words);
         }
         match self.kubelet.last_words.as_str() {

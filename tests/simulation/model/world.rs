@@ -4,6 +4,7 @@ use std::fmt;
 use std::time::{Duration, SystemTime};
 
 use super::Cluster;
+use super::containerd::Images;
 use super::file_system::FileSystem;
 use super::kubeadm::Quirks;
 use super::kubelet::PodSettings;
@@ -43,6 +44,7 @@ pub struct World {
     pub kubeadm: Quirks,
     pub kubelet: Unit,
     pub containerd: Unit,
+    pub images: Images,
     pub units_loaded: Duration,
     /// What the node's containers were made with. `None` if it has none.
     pub pod_settings: Option<PodSettings>,

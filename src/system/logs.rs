@@ -2,8 +2,8 @@
 
 use std::time::{Duration, SystemTime};
 
+use super::Host;
 use crate::files::Seen;
-use crate::system::Host;
 
 const LONGEST_CAUSE: usize = 1500;
 
@@ -12,8 +12,12 @@ pub fn now() -> u64 {
     SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs()
 }
 
-/// From the log of one start of a service. Where systemd gives starts no ID, from its log since `since`.
 pub fn fatal_line(host: &dyn Host, service: &str, invocation: Option<&str>, since: u64) -> Option<String> {
+    cause_in(&of_start(host, service, invocation, since)?)
+}
+
+/// The log of one start of a service. Where systemd gives starts no ID, its log since `since`.
+pub fn of_start(host: &dyn Host, service: &str, invocation: Option<&str>, since: u64) -> Option<String> {
     let chosen = match invocation.filter(|id| !id.is_empty()) {
         Some(id) => vec![format!("_SYSTEMD_INVOCATION_ID={id}")],
         None => vec![format!("--unit={service}"), format!("--since=@{since}")],
@@ -25,7 +29,7 @@ pub fn fatal_line(host: &dyn Host, service: &str, invocation: Option<&str>, sinc
     // The journal takes a moment to catch up with a program that has just died.
     host.sleep(Duration::from_millis(300));
     let Seen::Present(log) = host.ask(&command.collect::<Vec<_>>()) else { return None };
-    cause_in(&log)
+    Some(log)
 }
 
 /// klog begins a line with its severity and the date, and ends that header with `] `.
@@ -34,30 +38,56 @@ fn klog_severity(line: &str) -> Option<char> {
     if has_date { line.chars().next() } else { None }
 }
 
-fn cause_in(log: &str) -> Option<String> {
-    let is_fatal = |line: &&str| {
-        klog_severity(line) == Some('F')
-            || ["panic:", "fatal error:", "Error:", "containerd:"].iter().any(|start| line.starts_with(start))
-            || [
-                "command failed",
-                "Failed to run kubelet",
-                "Failed to start ContainerManager",
-                "Failed to listen and serve",
-                "level=fatal",
-            ]
-            .iter()
-            .any(|words| line.contains(words))
+fn is_fatal(line: &str) -> bool {
+    const STARTS: [&str; 6] = [
+        "panic:",
+        "fatal error:",
+        "Error:",
+        "containerd:",
+        "failed to start daemon:",
+        "unable to configure the Docker daemon",
+    ];
+    const WORDS: [&str; 5] = [
+        "command failed",
+        "Failed to run kubelet",
+        "Failed to start ContainerManager",
+        "Failed to listen and serve",
+        "level=fatal",
+    ];
+    klog_severity(line) == Some('F')
+        || STARTS.iter().any(|start| line.starts_with(start))
+        || WORDS.iter().any(|words| line.contains(words))
+        || line.contains("failed to load plugin") && line.contains(".cri")
+}
+
+/// The last comes first. containerd's line with its whole config can hold passwords.
+fn telling_lines(log: &str) -> impl Iterator<Item = &str> {
+    let is_noise = |line: &str| {
+        line.is_empty()
+            || line.starts_with([' ', '\t'])
+            || line.starts_with("-- ")
+            || line.contains(" cri plugin")
     };
-    let lines = || {
-        log.lines()
-            .rev()
-            .filter(|line| !line.starts_with([' ', '\t']) && !line.is_empty() && !line.starts_with("-- "))
+    log.lines().rev().filter(move |line| !is_noise(line))
+}
+
+fn without_header(line: &str) -> String {
+    let message = match klog_severity(line) {
+        Some(_) => line.split_once("] ").map(|(_, message)| message),
+        None if line.starts_with("time=") => line.split_once(" msg=").map(|(_, message)| message),
+        None => None,
     };
-    let line = lines()
-        .find(is_fatal)
-        .or_else(|| lines().find(|line| klog_severity(line) == Some('E')))
-        .or_else(|| lines().next())?;
-    Some(shortened(klog_severity(line).and(line.split_once("] ")).map_or(line, |(_, message)| message)))
+    shortened(message.unwrap_or(line))
+}
+
+/// Only a line that is known to be fatal, for a service that still runs.
+pub fn fatal_in(log: &str) -> Option<String> {
+    telling_lines(log).find(|line| is_fatal(line)).map(without_header)
+}
+
+pub fn cause_in(log: &str) -> Option<String> {
+    let last_error = || telling_lines(log).find(|line| klog_severity(line) == Some('E'));
+    fatal_in(log).or_else(|| last_error().or_else(|| telling_lines(log).next()).map(without_header))
 }
 
 /// kubeadm's error with its details, or else its last line.
@@ -125,6 +155,14 @@ mod tests {
             ),
             ("Error: bad flag\nUsage:\n  kubelet [flags]\n", "Error: bad flag"),
             ("E0101 1 b.go:2] only this\nI0101 1 a.go:1] up\n", "only this"),
+            (
+                "failed to start daemon: no driver\nFailed to start docker.service.\n",
+                "failed to start daemon: no driver",
+            ),
+            (
+                "time=\"1\" level=warning msg=\"failed to load plugin io.containerd.grpc.v1.cri\" error=x\ntime=\"2\" msg=up\n",
+                "\"failed to load plugin io.containerd.grpc.v1.cri\" error=x",
+            ),
         ];
         for (log, cause) in cases {
             assert_eq!(cause_in(log).as_deref(), Some(cause));

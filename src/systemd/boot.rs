@@ -1,0 +1,50 @@
+//! Whether a service starts at boot, as far as its files tell.
+
+use super::unit_file::UnitFiles;
+use crate::files::{FileError, Files};
+
+const FOLDERS: [&str; 3] = ["/etc/systemd/system", "/usr/lib/systemd/system", "/lib/systemd/system"];
+/// The services that can pull a container runtime in.
+const USERS: [&str; 3] = ["kubelet", "docker", "cri-docker"];
+
+/// False only for a unit that can be enabled, and that nothing wants.
+pub fn starts_at_boot(files: &dyn Files, service: &str) -> Result<bool, FileError> {
+    if !has_line(files, service, |line| line.starts_with("WantedBy="))? {
+        return Ok(true);
+    }
+    let names = [format!("{service}.service"), format!("{service}.socket")];
+    for folder in FOLDERS {
+        let is_of_links =
+            |path: &String| [".wants", ".requires", ".upholds"].iter().any(|end| path.ends_with(end));
+        for links in files.list(folder)?.into_iter().filter(is_of_links) {
+            if files
+                .list(&links)?
+                .iter()
+                .any(|link| names.iter().any(|name| *link == format!("{links}/{name}")))
+            {
+                return Ok(true);
+            }
+        }
+    }
+    let pulls_it_in = |line: &str| {
+        let (key, units) = line.split_once('=').unwrap_or_default();
+        ["Wants", "Requires", "BindsTo", "Upholds"].contains(&key.trim())
+            && units.split_whitespace().any(|unit| unit == names[0])
+    };
+    for user in USERS {
+        if has_line(files, user, pulls_it_in)? {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
+
+fn has_line(files: &dyn Files, service: &str, is_it: impl Fn(&str) -> bool) -> Result<bool, FileError> {
+    let UnitFiles { unit, drop_ins } = UnitFiles::find(files, service)?;
+    for path in unit.iter().chain(&drop_ins) {
+        if files.lossy_text(path).known()?.unwrap_or_default().lines().any(|line| is_it(line.trim())) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}
