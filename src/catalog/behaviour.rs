@@ -10,6 +10,8 @@ pub enum Behaviour {
     DropIns,
     /// A zero in a drop-in stays a zero, instead of turning into the default.
     DropInKeepsZeros,
+    /// Without `criSocket`, kubeadm looks for the runtimes' usual sockets, instead of assuming Docker.
+    DetectsRuntime,
     /// kubeadm reads the discovery timeout, and then waits its default time.
     DiscoveryTimeoutIgnored,
     /// The kubelet talks to Docker itself.

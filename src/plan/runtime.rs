@@ -4,6 +4,7 @@ use super::change::Change;
 use super::pause_image::{self, PauseImage};
 use super::running::newer_than;
 use super::{private_files, registries};
+use crate::catalog::Behaviour;
 use crate::files::{FileError, Files, PlannedFiles};
 use crate::finding::{Code, Place, Report, listed};
 use crate::node::KUBELET;
@@ -23,7 +24,7 @@ pub fn changes(
     const HELP: &str = "Name it as container_runtime.";
     let registration = &worker.registration;
     if !worker.is_joined() && registration.socket.is_none() {
-        let installed = known.runtimes().installed()?;
+        let installed = known.runtimes().installed(worker.target.kubelet)?;
         if installed.len() > 1 {
             let message = format!(
                 "The node has several container runtimes, {}, and kubeadm will not choose.",
@@ -31,6 +32,17 @@ pub fn changes(
             );
             report.error(Code::UnknownRuntime, &Place::option("container_runtime"), message, HELP);
             return Ok(Vec::new());
+        }
+        if let Some(runtime) = registration.runtime.filter(|runtime| *runtime != Runtime::Docker)
+            && worker.target.kubelet.has(Behaviour::Dockershim)
+            && known.runtimes().runs_docker()?
+        {
+            let message = format!(
+                "The node runs Docker beside {runtime}, and kubeadm {} would not choose {runtime} by itself. The join names the socket of {runtime}.",
+                worker.target.kubeadm
+            );
+            let help = format!("Set container_runtime to {runtime} or to docker, whichever is meant.");
+            report.warn(Code::UnknownRuntime, &Place::option("container_runtime"), message, help);
         }
     }
     let at = &worker.configure_runtime.clone().unwrap_or_else(|| Place::option("pause_image"));

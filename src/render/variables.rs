@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::resolve::{Join, Worker};
-use crate::types::{CaHash, Taint, Token, Version};
+use crate::types::{CaHash, Socket, Taint, Token, Version};
 
 /// Anything that was not given is none or empty.
 #[derive(Serialize)]
@@ -55,7 +55,7 @@ pub fn of<'a>(worker: &'a Worker, join: &'a Join) -> Variables<'a> {
         skip_ca_verification: trust.skip_ca_verification,
         ca_cert_path: join.ca_cert_path.as_deref(),
         node_name: registration.name.as_ref().map(|name| &*name.value),
-        cri_socket: registration.socket.as_ref().map(|socket| socket.value.address()),
+        cri_socket: registration.join_socket().map(Socket::address),
         node_extra_taints: registration.taints.iter().map(|taint| &taint.value).collect(),
         kubelet_extra_arguments: worker
             .flags()

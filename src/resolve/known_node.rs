@@ -126,7 +126,10 @@ impl<'a> KnownNode<'a> {
         {
             return Ok(endpoint.parse().ok().as_ref().and_then(Runtime::behind));
         }
-        Ok(match self.runtimes().installed()?[..] {
+        let asked = request.kubernetes_version.as_ref().map(|version| version.value);
+        let version = self.facts.kubelet_version.or(asked).or(self.facts.kubernetes_version);
+        let kubelet = version.map_or(Release::NEWEST, |version| version.release);
+        Ok(match self.runtimes().installed(kubelet)?[..] {
             [only] => Some(only),
             _ => None,
         })

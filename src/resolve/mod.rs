@@ -84,11 +84,12 @@ impl Worker {
         else {
             return Ok(None);
         };
-        let worker = Self {
+        let mut worker = Self {
             asks_cluster: observed.cluster.is_some(),
             has_runtime_answer: known.runtime_answer().is_some(),
             ..worker
         };
+        worker.registration.detect_socket(known, &worker.target)?;
         Ok(Some(worker.on_node(observed, source, report)?.finished(request, rest, report)))
     }
 

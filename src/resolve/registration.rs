@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::Target;
+use super::{KnownNode, Target};
 use crate::catalog::{Behaviour, field, flag};
+use crate::files::FileError;
 use crate::finding::{Code, Given, Place, Report};
 use crate::request::Request;
 use crate::settings::{Setting, Settings, require_same, text_of};
@@ -16,6 +17,9 @@ pub struct Registration {
     pub name: Option<Given<NodeName>>,
     pub runtime: Option<Runtime>,
     pub socket: Option<Given<Socket>>,
+    /// The socket of the runtime that was detected, if the join has to name it. It is no setting of the
+    /// request, so what kubeadm makes of it stays kubeadm's.
+    pub detected_socket: Option<Socket>,
     /// Those that kubeadm passes on. Taints given only as `registerWithTaints` stay a setting.
     pub taints: Vec<Given<Taint>>,
 }
@@ -35,8 +39,28 @@ impl Registration {
             name: name(request, settings, report),
             runtime: asked.or(behind_socket.unwrap_or(facts.container_runtime)),
             socket,
+            detected_socket: None,
             taints: taints(request, target, settings, report),
         }
+    }
+
+    /// Names the detected runtime's socket wherever kubeadm could choose another, or none.
+    pub(super) fn detect_socket(&mut self, known: &KnownNode<'_>, target: &Target) -> Result<(), FileError> {
+        let Some(runtime) = self.runtime else { return Ok(()) };
+        if self.socket.is_some() || known.is_joined() {
+            return Ok(());
+        }
+        let runtimes = known.runtimes();
+        let socket = runtimes.socket(runtime, target.kubelet);
+        if !runtimes.is_kubeadms_choice(runtime, &socket, target.kubeadm)? {
+            self.detected_socket = Some(socket);
+        }
+        Ok(())
+    }
+
+    /// The join's `criSocket`.
+    pub fn join_socket(&self) -> Option<&Socket> {
+        self.socket.as_ref().map(|socket| &socket.value).or(self.detected_socket.as_ref())
     }
 
     /// The flags that kubeadm makes of these.

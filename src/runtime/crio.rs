@@ -70,6 +70,12 @@ pub(super) fn drop_in_folder(node: &dyn Files) -> Result<String, Invalid> {
         )),
         folder => Ok(folder),
     }
+
+const LISTEN: CrioOption = option(["crio", "api", "listen"], "CONTAINER_LISTEN", "--listen");
+
+/// The socket that the unit or the config gives.
+pub fn configured_socket(node: &dyn Files) -> Option<String> {
+    Config::load(node).ok()?.get(&LISTEN).value
 }
 
 fn read(node: &RuntimeFiles<'_>) -> Result<Reading, Invalid> {

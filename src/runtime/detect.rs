@@ -1,23 +1,30 @@
 //! Which runtimes a node has.
 
 use super::descriptor::Daemon;
-use super::{RuntimeFiles, docker};
+use super::{RuntimeFiles, containerd, docker};
+use crate::catalog::{Behaviour, Release};
 use crate::files::{FileError, FileKind};
 use crate::types::Runtime;
 
 impl RuntimeFiles<'_> {
-    /// The runtimes that a kubelet could use: those with a socket, or if none has one, those with a config.
-    pub fn installed(&self) -> Result<Vec<Runtime>, FileError> {
-        let has_dockershim = self.has_dockershim()?;
-        let mut found = units_where(|daemon| self.has_socket(daemon.socket))?;
+    /// The runtimes that this kubelet could use: those with a socket, or if none has one, those with a config.
+    pub fn installed(&self, kubelet: Release) -> Result<Vec<Runtime>, FileError> {
+        let talks_to_docker = kubelet.has(Behaviour::Dockershim);
+        let has_dockershim = talks_to_docker && self.has_dockershim()?;
+        let can_use_docker = talks_to_docker || self.has_daemon(&docker::DESCRIPTOR.cri)?;
+        let counts = |daemon: &Daemon| can_use_docker || daemon.unit != docker::ENGINE.unit;
+        let mut found = units_where(|daemon| Ok(counts(daemon) && self.has_socket(daemon.socket)?))?;
         if found.is_empty() && !has_dockershim {
-            found = units_where(|daemon| (daemon.has_config)(self.files))?;
+            found = units_where(|daemon| Ok(counts(daemon) && (daemon.has_config)(self.files)?))?;
         }
+        // Docker brings a containerd of its own, which some packages give no config.
+        let is_docker_alone = talks_to_docker
+            && found.contains(&docker::ENGINE.unit)
+            && !(containerd::DESCRIPTOR.cri.has_config)(self.files)?;
         let mut usable = Runtime::ALL.to_vec();
         usable.retain(|runtime| match runtime {
             Runtime::Docker if has_dockershim => true,
-            // Docker brings a containerd of its own.
-            Runtime::Containerd if has_dockershim => false,
+            Runtime::Containerd if has_dockershim || is_docker_alone => false,
             _ => {
                 let descriptor = runtime.descriptor();
                 found.contains(&descriptor.cri.unit) && !(descriptor.is_cri_disabled)(self.files)
@@ -32,6 +39,16 @@ impl RuntimeFiles<'_> {
         Ok(usable)
     }
 
+    /// Whether Docker itself is listening.
+    pub fn runs_docker(&self) -> Result<bool, FileError> {
+        self.has_socket(docker::ENGINE.socket)
+    }
+
+    /// Whether it is running, or installed and may be running by the time of the join.
+    pub(super) fn has_daemon(&self, daemon: &Daemon) -> Result<bool, FileError> {
+        Ok(self.has_socket(daemon.socket)? || (daemon.has_config)(self.files)?)
+    }
+
     /// Whether anything shows that the node has this runtime. Without that, its defaults would be a guess.
     pub(super) fn has(&self, runtime: Runtime) -> Result<bool, FileError> {
         for daemon in runtime.descriptor().daemons() {
@@ -44,8 +61,7 @@ impl RuntimeFiles<'_> {
 
     /// The kubelet leaves this socket behind when a node moves off Docker, so Docker must be there too.
     fn has_dockershim(&self) -> Result<bool, FileError> {
-        Ok(self.has_socket(docker::DOCKERSHIM_SOCKET)?
-            && (!self.is_live || self.has_socket(docker::ENGINE.socket)?))
+        Ok(self.has_socket(docker::DOCKERSHIM_SOCKET)? && (!self.is_live || self.runs_docker()?))
     }
 
     /// /var/run is usually a link to /run, but a tree under `--root` may have only one of them.

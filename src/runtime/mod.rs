@@ -8,6 +8,7 @@ mod daemon_json;
 mod descriptor;
 mod detect;
 mod docker;
+mod join_socket;
 mod read_only;
 mod registries;
 mod service_flag;

@@ -26,6 +26,7 @@ use crate::catalog::RuntimeTrait;
 use crate::files::{Files, Seen};
 use crate::finding::Source;
 use crate::types::{Invalid, Registries, Runtime, RuntimeVersion};
+use crate::systemd::Service;
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
     cri: DAEMON,
@@ -121,6 +122,20 @@ fn woken(before: &RuntimeFiles<'_>, after: &RuntimeFiles<'_>) -> Vec<DormantSett
         woken.push(DormantSetting { name, source: Source::new(&path, 1), pause_image: None });
     }
     woken
+}
+
+/// The socket that the unit or the config gives.
+pub fn configured_socket(node: &RuntimeFiles<'_>) -> Option<String> {
+    const KEYS: [&[&str]; 2] =
+        [&["plugins", "io.containerd.server.v1.grpc", "address"], &["grpc", "address"]];
+    let service = Service::read(node.files, DAEMON.unit).known().ok()?;
+    if let Some(address) = service.and_then(|service| service.flag("--address").or(service.flag("-a"))) {
+        return Some(address);
+    }
+    let (files, _) = load(node).ok()?;
+    let address_in =
+        |file: &TomlFile| KEYS.iter().find_map(|keys| Some(file.get(keys)?.as_str()?.to_owned()));
+    files.iter().rev().find_map(address_in)
 }
 
 /// Whether the config switches the CRI plugin off, as the one in Docker's package does.

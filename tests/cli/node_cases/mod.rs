@@ -16,6 +16,7 @@ mod named_files;
 mod others_settings;
 mod record;
 mod removed_settings;
+mod runtime_choice;
 mod runtime_config;
 mod runtime_services;
 mod sizing;
@@ -60,6 +61,7 @@ tables!(
     others_settings,
     record,
     removed_settings,
+    runtime_choice,
     runtime_config,
     runtime_services,
     sizing,
