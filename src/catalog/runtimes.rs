@@ -27,6 +27,10 @@ pub enum RuntimeTrait {
     ConfigVersion4,
     /// Each file is moved to the newest layout before the merge, so one with no `version` is too.
     MigratesEachFile,
+    /// `registry.config_path` has a value unless the config empties it, so any mirror clashes with it.
+    DefaultConfigPath,
+    /// It refuses all that is not TOML. Other parsers forgive a few slips.
+    StrictToml,
     /// The default of `conmon_cgroup` suits cgroupfs as well.
     ConmonFollowsDriver,
     /// The version is that of Docker itself, which says nothing of cri-dockerd.

@@ -4,7 +4,7 @@ use crate::catalog::RuntimeTrait;
 use crate::files::{FileError, Files, Seen, paths};
 use crate::node::KUBELET;
 use crate::runtime::RuntimeVersions;
-use crate::system::Host;
+use crate::system::{Child, Host, Output};
 use crate::systemd::Service;
 use crate::types::{Runtime, RuntimeVersion, Version};
 
@@ -54,11 +54,32 @@ pub fn of_runtime(
         Runtime::Crio => program_of(files, runtime.program()),
         Runtime::Docker => runtime.program().to_owned(),
     };
-    let text = host.map_or_else(
-        || packaged(files, runtime.descriptor().packages),
-        |host| host.ask(&[&program, "--version"]),
-    );
+    let text = host
+        .map_or_else(|| packaged(files, runtime.descriptor().packages), |host| ask_version(host, &program));
     text.parsed(|text| text.parse().map_err(|_| no_version(&program)))
+}
+
+fn ask_version(host: &dyn Host, program: &str) -> Seen<String> {
+    let command = [program, "--version"];
+    let child = host.spawn(&command).map(|child| Box::new(EitherStream(child)) as Box<dyn Child>);
+    host.answer(&command, child)
+}
+
+/// A program whose answer may come on standard error, as the version of early cri-dockerd does.
+struct EitherStream<'a>(Box<dyn Child + 'a>);
+
+impl Child for EitherStream<'_> {
+    fn poll(&mut self) -> std::io::Result<Option<bool>> {
+        self.0.poll()
+    }
+
+    fn output(&self) -> Output {
+        let output = self.0.output();
+        if output.stdout.trim().is_empty() {
+            return Output { stdout: output.stderr, stderr: String::new() };
+        }
+        output
+    }
 }
 
 /// After an upgrade to 2.x, a daemon of 1.x may still run, and it does not tell the kubelet its driver.
@@ -110,4 +131,19 @@ fn packaged(files: &dyn Files, names: &[&str]) -> Seen<String> {
         });
         Ok(version).into()
     })
+}
+
+#[test]
+fn a_version_may_come_on_either_stream() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let host = crate::system::System::open(None).unwrap().host.unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let program = folder.path().join("cri-dockerd");
+    for script in ["echo cri-dockerd 0.2.6 >&2", "echo cri-dockerd 0.2.6; echo 9.9 is due >&2"] {
+        std::fs::write(&program, format!("#!/bin/sh\n{script}\n")).unwrap();
+        std::fs::set_permissions(&program, PermissionsExt::from_mode(0o755)).unwrap();
+        let answer = ask_version(&*host, program.to_str().unwrap()).known().unwrap();
+        assert_eq!(answer.as_deref(), Some("cri-dockerd 0.2.6\n"));
+    }
 }

@@ -52,6 +52,10 @@ pub fn changes(
         Some(runtime) => match config_edits(known, worker, runtime, &registries, before, after)? {
             Ok(found) => edits = found,
             Err(invalid) => {
+                // One finding is enough for one mistake, and this one cannot be allowed.
+                if invalid.syntax_error.is_some() {
+                    report.remove(Code::BrokenRuntimeConfig);
+                }
                 report.error(Code::UnreadableNodeFile, at, invalid.problem, invalid.remedy);
                 return Ok(Vec::new());
             }

@@ -22,7 +22,22 @@ pub enum Harm {
     NoCri,
     NoPods,
     SomePods,
+    /// The daemon refuses most such files, but not all.
+    LikelyNoDaemon,
     Ignored,
+}
+
+impl RuntimeFault {
+    /// `key` is where the name stands.
+    pub(super) fn unknown_driver(key: &str, source: Source) -> Self {
+        Self {
+            source,
+            problem: format!("{key} is neither systemd nor cgroupfs"),
+            harm: Harm::NoDaemon,
+            remedy: "Write one of those, in lower case".to_owned(),
+            is_repairable: true,
+        }
+    }
 }
 
 impl Harm {
@@ -38,7 +53,8 @@ impl Harm {
 impl fmt::Display for Harm {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(match self {
-            Self::NoDaemon => "containerd does not start",
+            Self::NoDaemon => "the runtime does not start",
+            Self::LikelyNoDaemon => "the runtime is unlikely to start",
             Self::NoCri => "containerd runs without its CRI plugin, which the kubelet needs",
             Self::NoPods => "no pod starts",
             Self::SomePods => "no pod of that RuntimeClass starts",

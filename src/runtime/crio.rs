@@ -4,9 +4,12 @@ use super::changed_keys::toml_values;
 use super::descriptor::{Daemon, Descriptor};
 use super::service_flag::{ServiceFlag, service_edit};
 use super::toml_file::TomlFile;
-use super::{Reading, RuntimeEdit, RuntimeFiles, Setting, Wanted, read_toml, registries, unreadable};
+use super::{
+    Reading, RuntimeEdit, RuntimeFault, RuntimeFiles, Setting, Wanted, read_toml, registries, unreadable,
+};
 use crate::catalog::RuntimeTrait;
-use crate::files::Files;
+use crate::files::{FileError, Files};
+use crate::finding::Source;
 use crate::systemd::Service;
 use crate::types::{CgroupDriver, Invalid, Runtime};
 
@@ -30,11 +33,12 @@ const DAEMON: Daemon = Daemon {
     program: "crio",
     socket: "/var/run/crio/crio.sock",
     config_check: &["config"],
-    has_config: |node| Ok(node.exists(MAIN_FILE)? || !node.list(DROP_INS)?.is_empty()),
+    has_config,
 };
 
 const MAIN_FILE: &str = "/etc/crio/crio.conf";
 const DROP_INS: &str = "/etc/crio/crio.conf.d";
+const HANDLERS: [&str; 3] = ["crio", "runtime", "runtimes"];
 
 /// One option, in the three places that can set it.
 struct CrioOption {
@@ -53,6 +57,7 @@ const CONMON_CGROUP: CrioOption =
     option(["crio", "runtime", "conmon_cgroup"], "CONTAINER_CONMON_CGROUP", "--conmon-cgroup");
 const PAUSE_IMAGE: CrioOption =
     option(["crio", "image", "pause_image"], "CONTAINER_PAUSE_IMAGE", "--pause-image");
+const LISTEN: CrioOption = option(["crio", "api", "listen"], "CONTAINER_LISTEN", "--listen");
 const AUTH_FILE: CrioOption =
     option(["crio", "image", "global_auth_file"], "CONTAINER_GLOBAL_AUTH_FILE", "--global-auth-file");
 
@@ -70,8 +75,7 @@ pub(super) fn drop_in_folder(node: &dyn Files) -> Result<String, Invalid> {
         )),
         folder => Ok(folder),
     }
-
-const LISTEN: CrioOption = option(["crio", "api", "listen"], "CONTAINER_LISTEN", "--listen");
+}
 
 /// The socket that the unit or the config gives.
 pub fn configured_socket(node: &dyn Files) -> Option<String> {
@@ -80,11 +84,12 @@ pub fn configured_socket(node: &dyn Files) -> Option<String> {
 
 fn read(node: &RuntimeFiles<'_>) -> Result<Reading, Invalid> {
     let config = Config::load(node.files)?;
-    Ok(Reading {
-        driver: config.cgroup_driver(),
-        pause_image: config.get(&PAUSE_IMAGE),
-        ..Reading::default()
-    })
+    let driver = config.cgroup_driver();
+    let mut faults = Vec::new();
+    if driver.value.is_none() {
+        faults.push(RuntimeFault::unknown_driver(DRIVER.keys[2], config.source(&DRIVER)));
+    }
+    Ok(Reading { driver, pause_image: config.get(&PAUSE_IMAGE), faults, ..Reading::default() })
 }
 
 fn edits(node: &RuntimeFiles<'_>, wanted: Wanted<'_>) -> Result<Vec<RuntimeEdit>, Invalid> {
@@ -97,7 +102,9 @@ fn edits(node: &RuntimeFiles<'_>, wanted: Wanted<'_>) -> Result<Vec<RuntimeEdit>
         // With cgroupfs CRI-O refuses to start while conmon is in a systemd slice, which was the default.
         let follows =
             version.is_some_and(|version| Runtime::Crio.has(RuntimeTrait::ConmonFollowsDriver, version));
-        if driver == CgroupDriver::Cgroupfs && (!follows || config.get(&CONMON_CGROUP).value.is_some()) {
+        let names_slice = config.get(&CONMON_CGROUP).value.is_some() || config.has_handler_in_own_slice();
+        if driver == CgroupDriver::Cgroupfs && (!follows || names_slice) {
+            // This beats the `monitor_cgroup` of every handler.
             config.set(&CONMON_CGROUP, "pod")?;
         }
         config.set(&DRIVER, &driver.to_string())?;
@@ -117,6 +124,32 @@ fn edits(node: &RuntimeFiles<'_>, wanted: Wanted<'_>) -> Result<Vec<RuntimeEdit>
     Ok(edits)
 }
 
+/// Where CRI-O looks for its config. An empty path turns that part off.
+struct ConfigPaths {
+    main: String,
+    folder: String,
+}
+
+impl ConfigPaths {
+    fn of(service: Option<&Service>) -> Self {
+        let given = |flags: [&str; 2], variable: &str| {
+            let service = service?;
+            let from_environment = service.variable(variable).map(|found| found.value.clone());
+            flags.iter().find_map(|flag| service.flag(flag)).or(from_environment)
+        };
+        Self {
+            main: given(["--config", "-c"], "CONTAINER_CONFIG").unwrap_or(MAIN_FILE.to_owned()),
+            folder: given(["--config-dir", "-d"], "CONTAINER_CONFIG_DIR").unwrap_or(DROP_INS.to_owned()),
+        }
+    }
+}
+
+fn has_config(node: &dyn Files) -> Result<bool, FileError> {
+    let ConfigPaths { main, folder } = ConfigPaths::of(Service::read(node, DAEMON.unit).known()?.as_ref());
+    let has_main = !main.is_empty() && node.exists(&main)?;
+    Ok(has_main || !folder.is_empty() && !node.list(&folder)?.is_empty())
+}
+
 struct Config {
     /// Later files win.
     files: Vec<TomlFile>,
@@ -130,14 +163,16 @@ struct Config {
 impl Config {
     fn load(node: &dyn Files) -> Result<Self, Invalid> {
         let service = Service::read(node, DAEMON.unit).known().map_err(unreadable)?;
-        let given = |flags: [&str; 2]| flags.iter().find_map(|flag| service.as_ref()?.flag(flag));
-        let main = given(["--config", "-c"]).unwrap_or_else(|| MAIN_FILE.to_owned());
-        let folder = given(["--config-dir", "-d"]).unwrap_or_else(|| DROP_INS.to_owned());
+        let ConfigPaths { main, folder } = ConfigPaths::of(service.as_ref());
         // CRI-O reads every file in the folder, whatever its name ends in.
         let mut paths =
             if folder.is_empty() { Vec::new() } else { node.walk(&folder).map_err(unreadable)? };
-        let home =
-            if node.exists(&main).map_err(unreadable)? { main } else { format!("{folder}/10-kubejoin.conf") };
+        let has_main = !main.is_empty() && node.exists(&main).map_err(unreadable)?;
+        let home = if has_main || folder.is_empty() && !main.is_empty() {
+            main
+        } else {
+            format!("{folder}/10-kubejoin.conf")
+        };
         if !paths.contains(&home) {
             paths.insert(0, home.clone());
         }
@@ -155,7 +190,7 @@ impl Config {
         let service = self.service.as_ref()?;
         let (value, name) = match option.flag.get(service) {
             Some(value) => (value, option.flag.flag),
-            None => (service.environment.get(option.variable)?.value.clone(), option.variable),
+            None => (service.variable(option.variable)?.value.clone(), option.variable),
         };
         Some(Setting::at(Some(value), name, &service.path))
     }
@@ -170,7 +205,32 @@ impl Config {
 
     fn cgroup_driver(&self) -> Setting<CgroupDriver> {
         let Setting { value, key, path } = self.get(&DRIVER);
-        Setting { value: value.map_or(Some(CgroupDriver::Systemd), |name| name.parse().ok()), key, path }
+        let value = value.map_or(Some(CgroupDriver::Systemd), |name| CgroupDriver::named_exactly(&name));
+        Setting { value, key, path }
+    }
+
+    /// The line that decides an option.
+    fn source(&self, option: &CrioOption) -> Source {
+        if let Some(service) = &self.service {
+            if option.flag.get(service).is_some() {
+                return service.source();
+            }
+            if let Some(variable) = service.variable(option.variable) {
+                return variable.source.clone();
+            }
+        }
+        let file = &self.files[self.deciding(option)];
+        Source::new(&file.path, file.line(&option.keys))
+    }
+
+    /// Whether a handler's `monitor_cgroup` is one that CRI-O refuses with cgroupfs.
+    fn has_handler_in_own_slice(&self) -> bool {
+        const FORGIVEN: [&str; 3] = ["", "pod", "system.slice"];
+        let tables = self.files.iter().filter_map(|file| file.get(&HANDLERS)?.as_table_like());
+        tables
+            .flat_map(|handlers| handlers.iter())
+            .filter_map(|(_, handler)| handler.get("monitor_cgroup")?.as_str())
+            .any(|cgroup| !FORGIVEN.contains(&cgroup))
     }
 
     fn remove(&mut self, option: &CrioOption, value: &str) -> Result<(), Invalid> {

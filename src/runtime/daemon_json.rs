@@ -6,7 +6,8 @@ use jsonc_parser::ast::Value;
 use jsonc_parser::common::Ranged;
 use serde_json::{Map, Value as Json};
 
-use super::{fault, indent_at, line_at, line_ending};
+use super::unparsed::syntax_error;
+use super::{indent_at, line_at, line_ending};
 use crate::document::decode;
 use crate::types::{CgroupDriver, Invalid};
 
@@ -25,8 +26,7 @@ impl<'a> DaemonJson<'a> {
     pub fn parse(path: &str, text: &'a str) -> Result<Self, Invalid> {
         // Docker takes an empty file as an empty object.
         let text = if text.trim().is_empty() { "{}\n" } else { text };
-        let invalid =
-            |line: usize| fault(path, line.max(1), "this is not a valid JSON object", "Fix the file");
+        let invalid = |line: usize| syntax_error(path, line.max(1), "this is not a valid JSON object");
         // jsonc-parser takes comments and much else that Docker refuses.
         serde_json::from_str::<Map<String, Json>>(&decode(text.as_bytes()))
             .map_err(|error| invalid(error.line()))?;
@@ -34,7 +34,7 @@ impl<'a> DaemonJson<'a> {
         let Ok(Some(Value::Object(object))) = tree.map(|tree| tree.value) else { return Err(invalid(1)) };
         let list = object.properties.into_iter().rfind(|key| key.name.as_str() == KEY).map(|key| key.value);
         let not_strings = |value: &Value<'_>| {
-            fault(path, line_at(text, value.start()), "exec-opts is not a list of strings", "Fix the file")
+            syntax_error(path, line_at(text, value.start()), "exec-opts is not a list of strings")
         };
         let entries = match &list {
             None | Some(Value::NullKeyword(_)) => &[][..],
@@ -55,6 +55,10 @@ impl<'a> DaemonJson<'a> {
 
     pub fn driver(&self) -> Option<&str> {
         self.driver.as_ref().map(|(_, name)| name.as_str())
+    }
+
+    pub fn driver_line(&self) -> usize {
+        self.driver.as_ref().map_or(1, |(span, _)| line_at(self.text, span.start))
     }
 
     pub fn with_driver(&self, driver: CgroupDriver) -> String {

@@ -4,8 +4,9 @@ use super::changed_keys::json_values;
 use super::daemon_json::{DaemonJson, OPTION};
 use super::descriptor::{Daemon, Descriptor};
 use super::service_flag::{ServiceFlag, service_edit};
-use super::{Reading, RuntimeEdit, RuntimeFiles, Setting, Wanted, registries, unreadable};
+use super::{Reading, RuntimeEdit, RuntimeFault, RuntimeFiles, Setting, Wanted, registries, unreadable};
 use crate::files::{FileError, Files, PlannedFiles};
+use crate::finding;
 use crate::node::cgroup_version;
 use crate::systemd::Service;
 use crate::types::{CgroupDriver, Invalid};
@@ -62,8 +63,15 @@ fn read(node: &RuntimeFiles<'_>) -> Result<Reading, Invalid> {
     let node = node.files;
     let shim = Service::read(node, SHIM.unit).known().map_err(unreadable)?;
     let image = shim.map(|shim| Setting::at(PAUSE_IMAGE.get(&shim), PAUSE_IMAGE.flag, &shim.path));
-    let driver = Source::find(node)?.driver(node)?;
-    Ok(Reading { driver, pause_image: image.unwrap_or_default(), ..Reading::default() })
+    let source = Source::find(node)?;
+    let driver = source.driver(node)?;
+    let mut faults = Vec::new();
+    if let Some(written) = source.written_driver()?
+        && CgroupDriver::named_exactly(&written.name).is_none()
+    {
+        faults.push(RuntimeFault::unknown_driver(OPTION, written.at));
+    }
+    Ok(Reading { driver, pause_image: image.unwrap_or_default(), faults, ..Reading::default() })
 }
 
 fn edits(node: &RuntimeFiles<'_>, wanted: Wanted<'_>) -> Result<Vec<RuntimeEdit>, Invalid> {
@@ -112,6 +120,11 @@ enum Source {
     File { path: String, text: String },
 }
 
+struct WrittenDriver {
+    name: String,
+    at: finding::Source,
+}
+
 impl Source {
     fn find(node: &dyn Files) -> Result<Self, Invalid> {
         let path = match Service::read(node, ENGINE.unit).known().map_err(unreadable)? {
@@ -121,15 +134,27 @@ impl Source {
         Ok(Self::File { text: node.text(&path).known().map_err(unreadable)?.unwrap_or_default(), path })
     }
 
-    fn driver(&self, node: &dyn Files) -> Result<Setting<CgroupDriver>, Invalid> {
-        let (name, place, path) = match self {
-            Self::Flags(service) => (DRIVER.get(service), DRIVER.flag, &service.path),
+    /// dockerd takes an empty name for none.
+    fn written_driver(&self) -> Result<Option<WrittenDriver>, Invalid> {
+        let (name, at) = match self {
+            Self::Flags(service) => (DRIVER.get(service), service.source()),
             Self::File { path, text } => {
-                (DaemonJson::parse(path, text)?.driver().map(str::to_owned), "exec-opts", path)
+                let file = DaemonJson::parse(path, text)?;
+                (file.driver().map(str::to_owned), finding::Source::new(path, file.driver_line()))
             }
         };
-        let default = default_driver(node).map_err(unreadable)?;
-        let driver = name.map_or(default, |name| name.parse().ok());
+        Ok(name.filter(|name| !name.is_empty()).map(|name| WrittenDriver { name, at }))
+    }
+
+    fn driver(&self, node: &dyn Files) -> Result<Setting<CgroupDriver>, Invalid> {
+        let (place, path) = match self {
+            Self::Flags(service) => (DRIVER.flag, &service.path),
+            Self::File { path, .. } => ("exec-opts", path),
+        };
+        let driver = match self.written_driver()? {
+            Some(written) => CgroupDriver::named_exactly(&written.name),
+            None => default_driver(node).map_err(unreadable)?,
+        };
         Ok(Setting::at(driver, &format!("{OPTION} under {place}"), path))
     }
 

@@ -13,6 +13,7 @@ mod read_only;
 mod registries;
 mod service_flag;
 mod toml_file;
+mod unparsed;
 
 pub use changed_keys::changed_keys;
 pub use config_fault::{Harm, RuntimeFault};
@@ -165,8 +166,7 @@ impl RuntimeFiles<'_> {
             Ok(false) => Ok(Reading::default()),
             Err(failure) => Err(unreadable(failure)),
         };
-        let reading =
-            reading.unwrap_or_else(|invalid| Reading { doubt: Some(invalid.problem), ..Reading::default() });
+        let reading = reading.unwrap_or_else(|invalid| self.failed_reading(runtime, invalid));
         RuntimeConfig {
             cgroup_driver: reading.driver.value,
             cgroup_driver_key: reading.driver.key.unwrap_or_else(|| descriptor.cgroup_driver_key.to_owned()),

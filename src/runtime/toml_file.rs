@@ -2,6 +2,7 @@
 
 use toml_edit::{Array, Decor, Document, DocumentMut, Item, Key, RawString, Table, Value};
 
+use super::unparsed::syntax_error;
 use super::{RuntimeEdit, fault, line_at, line_ending};
 use crate::types::Invalid;
 
@@ -20,7 +21,7 @@ impl TomlFile {
     pub fn parse(path: &str, text: &str) -> Result<Self, Invalid> {
         let original = Document::parse(text.to_owned()).map_err(|error| {
             let line = line_at(text, error.span().map_or(0, |span| span.start));
-            fault(path, line, "this is not valid TOML", "Fix the file")
+            syntax_error(path, line, "this is not valid TOML")
         })?;
         Ok(Self { path: path.to_owned(), edited: original.clone().into_mut(), original, edits: 0 })
     }

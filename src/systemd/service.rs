@@ -154,7 +154,7 @@ impl Service {
         Source::new(&self.path, self.text[..self.command.start].matches('\n').count() + 1)
     }
 
-    fn variable(&self, name: &str) -> Option<&Variable> {
+    pub fn variable(&self, name: &str) -> Option<&Variable> {
         self.environment.get(name).filter(|_| !self.unset.contains(name))
     }
 

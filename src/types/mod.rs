@@ -49,11 +49,20 @@ pub use version::Version;
 pub struct Invalid {
     pub problem: String,
     pub remedy: String,
+    /// Given where the value is a whole file that cannot be parsed.
+    pub syntax_error: Option<Box<SyntaxError>>,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct SyntaxError {
+    pub path: String,
+    pub line: usize,
+    pub problem: &'static str,
 }
 
 impl Invalid {
     pub fn new(problem: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { problem: problem.into(), remedy: remedy.into() }
+        Self { problem: problem.into(), remedy: remedy.into(), syntax_error: None }
     }
 }
 

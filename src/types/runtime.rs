@@ -48,6 +48,13 @@ pub enum CgroupDriver {
     Cgroupfs,
 }
 
+impl CgroupDriver {
+    /// A runtime takes the name only in lower case.
+    pub fn named_exactly(name: &str) -> Option<Self> {
+        name.parse().ok().filter(|driver: &Self| driver.to_string() == name)
+    }
+}
+
 impl FromStr for CgroupDriver {
     type Err = Invalid;
 

@@ -17,7 +17,7 @@ pub fn check(worker: &Worker, report: &mut Report) {
         } else if Token::is_shape_in(name) || Token::is_shape_within(&setting.value) {
             possible_token(&setting.at, report).about(name);
         }
-        if let Err(Invalid { problem, remedy }) = as_flag(name, setting, worker)
+        if let Err(Invalid { problem, remedy, .. }) = as_flag(name, setting, worker)
             && !report.refuses_within(&setting.at.path)
         {
             let instead = if is_field_possible(name, worker) {

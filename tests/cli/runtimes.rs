@@ -113,6 +113,8 @@ fn host_facts_decide_whether_the_kubelet_and_the_runtime_fit() {
         ("1.26", "containerd 1.5.9", "", &[REFUSED, MISMATCH]),
         ("1.26", "docker 0.2.6", "", &[REFUSED, MISMATCH]),
         ("1.22", "containerd 2.0.0", "", &[REFUSED, MISMATCH]),
+        ("1.22", "crio 1.25.4", "", &[MISMATCH]),
+        ("1.22", "crio 1.26.0", "", &[REFUSED, MISMATCH]),
         ("1.38", "containerd 1.7.27", "", &[MISMATCH, EXPECTED]),
         ("1.38", "containerd 1.7.27", "DisableCgroupDriverFallback: false", &[MISMATCH]),
         ("1.38", "containerd 2.0.0", "", &[]),
@@ -122,4 +124,15 @@ fn host_facts_decide_whether_the_kubelet_and_the_runtime_fit() {
     }
     let upgrade = verdict(&["--upgrade-to", "1.38"], "1.36", "containerd 1.7.27", "");
     assert_eq!(upgrade, [MISMATCH, &format!("{EXPECTED} 1.38")]);
+}
+
+#[test]
+fn an_old_kubelet_needs_a_cri_dockerd_with_the_old_api() {
+    for (version, is_refused) in [("0.3.21", false), ("0.3.22", true), ("0.4.1", false), ("0.4.2", true)] {
+        let facts = format!("container_runtime: docker, runtime_version: {version}");
+        let options = format!("cri_socket: /run/cri-dockerd.sock, host_facts: {{{facts}}}");
+        let response = run(&["check", "-o", "json"], request("1.22", &options).to_string()).response();
+        let found = response.findings().any(|found| found["code"] == "unsupported-runtime");
+        assert_eq!(found, is_refused, "{version}");
+    }
 }

@@ -81,7 +81,8 @@ impl<'a> Config<'a> {
     /// The names under which a file's single CRI table of 1.x is obeyed.
     pub fn old_names(self, file: usize) -> &'static [&'static str] {
         match (self.is_1x(), self.takes_short_names(file)) {
-            (false, _) if self.version_for(file) >= 3 => &[],
+            // Any older file is migrated, so those of version 3 are from 2.3.
+            (false, _) if self.version_for(file) >= self.newest_version() => &[],
             (false, true) => &[SHORT_NAME, LONG_NAME],
             (true, true) => &[SHORT_NAME],
             (_, false) => &[LONG_NAME],

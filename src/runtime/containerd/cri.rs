@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use toml_edit::{Item, Value};
 
-use super::config::{Config, HANDLERS, Location};
+use super::config::{Config, HANDLERS, Location, declared_version};
 use super::plugin_names::{IMAGES_PLUGIN, RUNTIME_PLUGIN, long_name};
 use crate::catalog::RuntimeTrait;
 use crate::finding::Source;
@@ -69,7 +69,9 @@ impl Config<'_> {
 
     /// 1.x reads one table only. In 2.x any will do, and the main file is the least likely to be another's.
     pub(super) fn home(self, tables: &[Location], plugin: &str) -> Location {
-        let usable = tables.iter().rfind(|table| self.is_1x() || table.file == 0);
+        // Under version 3, only some versions of 2.x read the old table.
+        let is_lasting = |table: &Location| table.keys[1] == plugin || declared_version(&self.files[0]) < 3;
+        let usable = tables.iter().rfind(|table| self.is_1x() || table.file == 0 && is_lasting(table));
         usable.cloned().unwrap_or_else(|| self.new_table(plugin))
     }
 

@@ -202,9 +202,13 @@ impl<'a> Faults<'a> {
     fn check_registry(&mut self) {
         let config = self.config;
         let tables = config.image_tables("registry");
-        if config.find(&tables, &["registry", "config_path"]).is_none_or(|at| config.text(&at).is_none()) {
-            return;
-        }
+        let (clash, other_remedy) = match config.find(&tables, &["registry", "config_path"]) {
+            Some(at) if config.text(&at).is_some() => ("config_path", "remove config_path"),
+            None if config.has(RuntimeTrait::DefaultConfigPath) => {
+                ("this containerd's default config_path", "set config_path = \"\"")
+            }
+            _ => return,
+        };
         let entries = |key| {
             let maps = tables.iter().map(move |table| table.join(&["registry", key]));
             maps.flat_map(|map| config.keys(&map).into_iter().map(move |host| map.join(&[host])))
@@ -213,9 +217,8 @@ impl<'a> Faults<'a> {
             entries("configs").map(|host| host.join(&["tls"])).find(|at| config.is_1x() && config.is_set(at));
         for (key, at) in [("mirrors", entries("mirrors").next()), ("configs.tls", tls)] {
             if let Some(at) = at {
-                let remedy =
-                    format!("Move {key} into hosts.toml files under config_path, or remove config_path");
-                self.add(&at, Harm::NoCri, format!("registry has both {key} and config_path"), &remedy);
+                let remedy = format!("Move {key} into hosts.toml files under config_path, or {other_remedy}");
+                self.add(&at, Harm::NoCri, format!("registry has both {key} and {clash}"), &remedy);
             }
         }
     }

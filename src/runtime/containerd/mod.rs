@@ -25,8 +25,8 @@ use super::{
 use crate::catalog::RuntimeTrait;
 use crate::files::{Files, Seen};
 use crate::finding::Source;
-use crate::types::{Invalid, Registries, Runtime, RuntimeVersion};
 use crate::systemd::Service;
+use crate::types::{Invalid, Registries, Runtime, RuntimeVersion};
 
 pub static DESCRIPTOR: Descriptor = Descriptor {
     cri: DAEMON,

@@ -20,7 +20,7 @@ pub fn cases() -> Vec<Case> {
         bare("the node already allows swap").version("1.22.4").file("/proc/swaps", "Filename Type\n/swap file\n")
             .file(DEFAULTS, "KUBELET_EXTRA_ARGS=--fail-swap-on=false\n").apply("").has(JOIN_FILE, "Swap"),
         bare("swap cannot be read").delete("/proc/swaps").file("/proc/swaps/a", "").apply("").finds("note not-checked", &["/proc/swaps"]),
-        bare("the runtime's config cannot be read").file("/etc/containerd/config.toml", "[broken").apply("").finds("note not-checked", &["config.toml, line 1"]),
+        bare("the runtime's config cannot be read").file(CONTAINERD, b"# r\xe9glages\n").apply("").finds("note not-checked", &["config.toml, line 1"]),
         cgroup_v1("cgroup v1").apply("").finds("error cgroup-v1", &["failCgroupV1"]),
         cgroup_v1("the node already allows cgroup v1").file(DEFAULTS, "KUBELET_EXTRA_ARGS=--fail-cgroupv1=false\n")
             .apply("").has(JOIN_FILE, "SystemVerification"),

@@ -10,6 +10,8 @@ const SITE: &str = "/etc/containerd/site.toml";
 const DISABLED: &str = "# From the package.\ndisabled_plugins = [\"cri\", \"zfs\"]\n";
 const SHORT: &str = "[plugins.cri]\nsandbox_image = 'old:1'\n[plugins.cri.registry.configs.a.auth]\npassword = 'hunter2'\n[plugins.linux]\nshim_debug = true\n";
 const MIRRORS: &str = "[OLD.registry]\nconfig_path = '/etc/certs'\n[OLD.registry.mirrors.a]\nendpoint = ['https://b.example']\n";
+const MIRROR: &str = "[OLD.registry.mirrors.a]\nendpoint = ['https://b.example']\n";
+const NO_TOML: &str = "version = 2\n[plugins\n";
 const GPU: &str = "[OLD.containerd.runtimes.gpu]\nruntime_type = 'io.containerd.runc.v2'\n[OLD.containerd.runtimes.vm]\nruntime_type = 'io.containerd.kata.v2'\n";
 
 impl Case {
@@ -43,6 +45,7 @@ pub fn cases() -> Vec<Case> {
 #[rustfmt::skip]
 fn readings() -> Vec<Case> {
     let with_import = CONTAINERD_CONFIG.replace("version = 2", "version = 2\nimports = ['s*.toml']");
+    let old_under_3 = CONTAINERD_CONFIG.replace("version = 2", "version = 3");
     let pause = "pause_image: 'old:1'";
     vec![
         bare("1.x takes the short name without a version").containerd("1.7.24", SHORT).apply(pause).never_says("pause-image-not-used"),
@@ -55,6 +58,9 @@ fn readings() -> Vec<Case> {
         bare("a relative glob before 1.7.16").containerd("1.7.15", &with_import).toml(SITE, "[OLD]\n").apply("").quiet(),
         bare("and from then on").containerd("1.7.16", &with_import).toml(SITE, "[OLD]\n").apply("").finds("warning cgroup-driver-mismatch", &[SITE]),
         bare("or from 1.6.29").containerd("1.6.29", &with_import).toml(SITE, "[OLD]\n").apply("").finds("warning cgroup-driver-mismatch", &[SITE]),
+        bare("2.2 ignores the old tables under version 3").containerd("2.2.0", &old_under_3).apply("").finds(BROKEN, &["ignores"]),
+        bare("2.3 reads them again").containerd("2.3.0", &old_under_3).apply("cgroup_driver: systemd").quiet(),
+        bare("but not under version 4").containerd("2.3.0", &old_under_3.replace("= 3", "= 4")).apply("").finds(BROKEN, &["ignores"]),
         bare("a second handler has its own driver").containerd("2.1.0", &stock_with(GPU)).apply("").finds("warning cgroup-driver-mismatch", &["\"gpu\""]).never_says("\\\"vm"),
     ]
 }
@@ -81,6 +87,14 @@ fn faults() -> Vec<Case> {
         bare("other handlers displace runc in 1.x").containerd("1.7.24", &format!("version = 2\n{GPU}")).apply("").finds(BROKEN, &["\"runc\""])
             .apply("configure_runtime: true").has(CONTAINERD, "runtimes.runc]").apply("").quiet(),
         bare("mirrors beside config_path").containerd("", &stock_with(MIRRORS)).apply("").finds(BROKEN, &["mirrors", "config_path"]).never_says("b.example"),
+        bare("2.2.1 has a config_path of its own").containerd("2.2.1", &stock_with(MIRROR)).apply("").finds(BROKEN, &["default config_path", "without its CRI"]),
+        bare("unless it is emptied").containerd("2.2.1", &stock_with(&MIRRORS.replace("/etc/certs", ""))).apply("").quiet(),
+        bare("2.2.2 has none beside mirrors").containerd("2.2.2", &stock_with(MIRROR)).apply("").quiet(),
+        bare("a version would wake that mirror").containerd("2.2.0", MIRROR).apply(CONFIGURE).finds("error unreadable-node-file", &["after the edit", "config_path"]),
+        bare("a config that is no TOML").containerd("2.1.9", NO_TOML).apply("").finds_at(BROKEN, "not valid TOML", CONTAINERD, 2)
+            .converge(&[], "").finds(REFUSED, &["does not start"])
+            .apply(CONFIGURE).finds("error unreadable-node-file", &["not valid TOML"]).never_says("broken-runtime-config"),
+        bare("1.x forgives some slips").containerd("1.7.24", NO_TOML).converge(&[], "").finds(BROKEN, &["unlikely to start", CONTAINERD]),
         bare("version 3 stops late 1.x").containerd("1.7.17", "version = 3\n").apply(CONFIGURE).finds(REFUSED, &["does not start"]),
         bare("early 1.x reads it as 2").containerd("1.6.31", "version = 3\n").apply("").finds(BROKEN, &["ignores"]),
         bare("version 4 before 2.3").containerd("2.2.1", "version = 4\n").apply("").finds(BROKEN, &["version 4"]),
@@ -111,6 +125,10 @@ fn edits() -> Vec<Case> {
             .apply("configure_runtime: true, allow: needs-drain").finds("warning runtime-change", &["running pods"]),
         bare("each runc handler gets the driver").containerd("1.7.24", &stock_with(GPU)).apply("configure_runtime: true")
             .has(CONTAINERD, "gpu.options]\n  SystemdCgroup = true").lacks(CONTAINERD, "vm.options"),
+        bare("2.3 gets its values in the old tables that it reads").containerd("2.3.0", &format!("version = 3\n[OLD]\nsandbox_image = 'old:1'\n{GPU}"))
+            .apply(CONFIGURE).lacks(CONTAINERD, "old:1").lacks(CONTAINERD, "cri.v1.runtime").has(CONTAINERD, "gpu.options]\n  SystemdCgroup = true"),
+        bare("and otherwise in the new ones").containerd("2.3.0", "version = 3\n[OLD]\nstream_server_port = '0'\n")
+            .apply(CONFIGURE).has(CONTAINERD, "pinned_images").has(CONTAINERD, "cri.v1.runtime").lacks(CONTAINERD, "sandbox_image"),
         bare("the new layout wins under 2.x").containerd("2.1.9", &stock_with("[NEW.containerd.runtimes.runc.options]\nSystemdCgroup = false\n"))
             .apply("configure_runtime: true").lacks(CONTAINERD, "false"),
     ];

@@ -6,6 +6,8 @@ use crate::node::FLAGS;
 use crate::stock::CONTAINERD;
 
 const MISMATCH: &str = "error cgroup-driver-mismatch";
+const BROKEN: &str = "warning broken-runtime-config";
+const CRIO_UNIT: &str = "/usr/lib/systemd/system/crio.service";
 const SYSTEMD: &str = "cgroup_driver: systemd";
 const CRIO: &str = "/etc/crio/crio.conf";
 const TO_CGROUPFS: &str = "container_runtime: crio, configure_runtime: true, cgroup_driver: cgroupfs";
@@ -17,6 +19,10 @@ fn on_docker(name: &str) -> Case {
         .file(FLAGS, "KUBELET_KUBEADM_ARGS=--container-runtime-endpoint=unix:///var/run/cri-dockerd.sock\n")
         .file(DAEMON_JSON, r#"{"exec-opts": ["native.cgroupdriver=cgroupfs"]}"#)
         .file("/usr/lib/systemd/system/cri-docker.service", "[Service]\nExecStart=/usr/bin/cri-dockerd\n")
+}
+
+fn crio_unit(variable: &str) -> String {
+    format!("[Service]\nEnvironment={variable}\nExecStart=/usr/bin/crio\n")
 }
 
 #[rustfmt::skip]
@@ -38,6 +44,21 @@ pub fn cases() -> Vec<Case> {
         bare("CRI-O 1.32 must move conmon").runtime("cri-o", "1.32.4").file(CRIO, "").apply(TO_CGROUPFS).has(CRIO, "conmon_cgroup = \"pod\""),
         bare("1.33 need not").runtime("cri-o", "1.33.0").file(CRIO, "").apply(TO_CGROUPFS).has(CRIO, "cgroupfs").lacks(CRIO, "conmon"),
         bare("unless a slice is named").runtime("cri-o", "1.33.0").file(CRIO, "[crio.runtime]\nconmon_cgroup = 'a.slice'\n").apply(TO_CGROUPFS).lacks(CRIO, "a.slice"),
+        bare("or a handler names one").runtime("cri-o", "1.33.0").file(CRIO, "[crio.runtime.runtimes.crun]\nmonitor_cgroup = 'a.slice'\n")
+            .apply(TO_CGROUPFS).has(CRIO, "conmon_cgroup = \"pod\""),
+        bare("other than the default").runtime("cri-o", "1.33.0").file(CRIO, "[crio.runtime.runtimes.crun]\nmonitor_cgroup = 'system.slice'\n")
+            .apply(TO_CGROUPFS).lacks(CRIO, "conmon"),
+        bare("a variable moves CRI-O's config").file(CRIO_UNIT, crio_unit("CONTAINER_CONFIG=/srv/crio.conf")).file(CRIO, "").file("/srv/crio.conf", "")
+            .apply(TO_CGROUPFS).has("/srv/crio.conf", "cgroupfs").has_original_bytes(CRIO),
+        bare("or its drop-ins").file(CRIO_UNIT, crio_unit("CONTAINER_CONFIG_DIR=/srv/crio.d")).file("/srv/crio.d/a", "[crio.runtime]\ncgroup_manager = 'cgroupfs'\n")
+            .apply("container_runtime: crio, cgroup_driver: systemd").finds(MISMATCH, &["/srv/crio.d/a"]),
+
+        bare("Docker refuses a capital").file(DAEMON_JSON, "{\n\"exec-opts\": [\"native.cgroupdriver=Systemd\"]}")
+            .apply("container_runtime: docker").finds_at(BROKEN, "does not start", DAEMON_JSON, 2)
+            .apply("container_runtime: docker, configure_runtime: true").has(DAEMON_JSON, "=systemd"),
+        bare("so does CRI-O").file(CRIO, "[crio.runtime]\ncgroup_manager = 'Systemd'\n").apply("container_runtime: crio").finds_at(BROKEN, "cgroup_manager", CRIO, 2)
+            .apply("container_runtime: crio, configure_runtime: true").lacks(CRIO, "Systemd"),
+        bare("a daemon.json that is no JSON").file(DAEMON_JSON, "{,}").converge(&[], "container_runtime: docker").finds("error broken-runtime-config", &["JSON"]),
 
         bare("a config under /usr").file(SHARED, "version = 2\n")
             .file("/usr/lib/systemd/system/containerd.service", format!("[Service]\nEnvironment=FILE={SHARED}\nExecStart=/usr/bin/containerd --config ${{FILE}}\n"))
