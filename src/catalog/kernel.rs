@@ -23,8 +23,10 @@ pub const KUBELET_SYSCTLS: [(&str, &str); 6] = [
 pub const SYSCTLS_TO_SAVE: [&str; 3] = ["vm.overcommit_memory", "kernel.panic", "kernel.panic_on_oops"];
 
 pub const IPV4_FORWARDING: [&str; 2] = ["net.ipv4.ip_forward", "net.bridge.bridge-nf-call-iptables"];
+/// What kubeadm checks. The first is only what later interfaces start with.
 pub const IPV6_FORWARDING: [&str; 2] =
     ["net.ipv6.conf.default.forwarding", "net.bridge.bridge-nf-call-ip6tables"];
+pub const IPV6_FORWARDING_EVERYWHERE: &str = "net.ipv6.conf.all.forwarding";
 /// The module without which the `net.bridge` sysctls do not exist.
 pub const BRIDGE_MODULE: &str = "br_netfilter";
 

@@ -165,6 +165,14 @@ impl Finding {
         self
     }
 
+    /// For a fault that may be gone by the time it matters, so that no run is refused for it.
+    pub fn make_note(&mut self) {
+        self.severity = Severity::Note;
+        self.stops = None;
+        self.causes.clear();
+        self.is_new = false;
+    }
+
     /// A run that changes one of these settings brings the fault in.
     pub fn caused_by(&mut self, settings: &[&'static str]) -> &mut Self {
         self.causes.extend(settings);

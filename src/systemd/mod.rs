@@ -5,11 +5,12 @@ mod boot;
 pub mod conf_files;
 mod environment_file;
 mod service;
+mod specifiers;
 mod unit_file;
 mod words;
 
 pub use arguments::Argument;
 pub use boot::starts_at_boot;
 pub use environment_file::{Assignment, environment_file, is_in_name, variable_names};
-pub use service::{Service, Variable};
+pub use service::{PreStart, Service, Variable};
 pub use words::Word;

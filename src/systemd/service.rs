@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::environment_file::is_valid_name;
+use super::specifiers::Specifiers;
 use super::unit_file::{UnitFiles, service_settings, unfolded};
 use super::{Argument, Assignment, Word, environment_file, variable_names};
 use crate::files::{FileError, Files, Seen, paths};
@@ -13,6 +14,8 @@ use crate::finding::Source;
 const LONGEST_COMMAND: usize = 256 << 10;
 /// Bytes in a unit's environment files, counting a file each time that the unit names it.
 const MOST_ENVIRONMENT: usize = 4 << 20;
+/// The signs before a program's path that say how to run it.
+const COMMAND_PREFIXES: [char; 5] = ['-', '+', '!', '@', ':'];
 
 #[derive(Clone, Default)]
 pub struct Service {
@@ -31,6 +34,9 @@ pub struct Service {
     pub missing_files: Vec<String>,
     /// Environment files that systemd ignores whole.
     pub void_files: Vec<FileError>,
+    /// What runs before each start.
+    pub pre_starts: Vec<PreStart>,
+    specifiers: Specifiers,
     environment_size: usize,
     unset: BTreeSet<String>,
 }
@@ -38,6 +44,14 @@ pub struct Service {
 #[derive(Clone)]
 pub struct Variable {
     pub value: String,
+    pub source: Source,
+}
+
+/// One `ExecStartPre`.
+#[derive(Clone)]
+pub struct PreStart {
+    /// The program and its arguments, with variables as they are written.
+    pub words: Vec<String>,
     pub source: Source,
 }
 
@@ -64,7 +78,11 @@ impl Service {
             service.commands = 0;
         }
         for path in unit.iter().chain(&drop_ins) {
-            service.add_unit_file(path, &files.lossy_text(path).known()?.unwrap_or_default(), &mut patterns);
+            let text = files.lossy_text(path).known()?.unwrap_or_default();
+            if text.contains('%') {
+                service.specifiers = Specifiers::read(files, name)?;
+            }
+            service.add_unit_file(path, &text, &mut patterns);
         }
         service.commands = service.commands.max(usize::from(!service.command.is_empty()));
         patterns.iter().try_for_each(|pattern| service.add_environment_files(files, pattern))?;
@@ -79,12 +97,18 @@ impl Service {
         for (key, span) in service_settings(text) {
             source.line += text[counted..span.start].matches('\n').count();
             counted = span.start;
-            let value = unfolded(&text[span.clone()]);
+            let value = self.specifiers.filled_in(&unfolded(&text[span.clone()]));
             let words = Word::split(&value, None).into_iter().map(|word| word.value);
             match (key, value.is_empty()) {
                 ("ExecStart", is_reset) => {
                     self.commands = if is_reset { 0 } else { self.commands + 1 };
                     command = Some(span);
+                }
+                ("ExecStartPre", true) => self.pre_starts.clear(),
+                ("ExecStartPre", false) => {
+                    let words = Word::split(value.trim_start_matches(COMMAND_PREFIXES), None);
+                    let words = words.into_iter().map(|word| word.value).collect();
+                    self.pre_starts.push(PreStart { words, source: source.clone() });
                 }
                 ("Environment", true) => self.environment.clear(),
                 ("Environment", false) => self.environment.extend(words.filter_map(|word| {
@@ -177,8 +201,8 @@ impl Service {
     }
 
     fn command_as_written(&self) -> WrittenCommand {
-        let line = unfolded(&self.text[self.command.clone()]);
-        let command = line.trim_start_matches(['-', '+', '!', '@', ':']);
+        let line = self.specifiers.filled_in(&unfolded(&self.text[self.command.clone()]));
+        let command = line.trim_start_matches(COMMAND_PREFIXES);
         let has_prefix = |prefix| line[..line.len() - command.len()].contains(prefix);
         let mut words = Word::split(command, Some(&self.source()));
         // With `@`, the second word only names the process.

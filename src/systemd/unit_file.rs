@@ -1,10 +1,10 @@
 //! Finds a unit's files, and the settings in each.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use crate::document::decode;
-use crate::files::{FileError, FileKind, Files, paths};
+use crate::files::{FileError, FileKind, Files, Seen, paths};
 
 /// In systemd's order: a file hides its namesakes in later folders.
 const FOLDERS: [&str; 13] = [
@@ -32,23 +32,24 @@ pub struct UnitFiles {
 
 impl UnitFiles {
     pub fn find(files: &dyn Files, service: &str) -> Result<Self, FileError> {
-        let prefixes = service.rmatch_indices('-').map(|(dash, _)| &service[..=dash]);
-        let names: Vec<String> =
-            [service].into_iter().chain(prefixes).map(|name| format!("{name}.service.d")).collect();
-        let mut unit = None;
-        let mut own = Vec::new();
-        let mut shared = Vec::new();
+        let mut folders = Vec::new();
+        let mut units = Vec::new();
         for folder in FOLDERS {
             if !files.is_folder(folder)? {
                 continue;
             }
+            folders.push(folder);
             let path = format!("{folder}/{service}.service");
-            if unit.is_none() && files.kind(&path)?.is_some_and(|kind| kind != FileKind::Masked) {
-                unit = Some(path);
+            if files.kind(&path)?.is_some_and(|kind| kind != FileKind::Masked) {
+                units.push(path);
             }
-            for name in &names {
-                own.extend(files.list(&format!("{folder}/{name}"))?);
-            }
+        }
+        let mut own = drop_ins_of(files, &folders, service)?;
+        for alias in aliases(files, &folders, service, &units)? {
+            own.extend(drop_ins_of(files, &folders, &alias)?);
+        }
+        let mut shared = Vec::new();
+        for folder in &folders {
             shared.extend(files.list(&format!("{folder}/service.d"))?);
         }
         let mut by_name = BTreeMap::new();
@@ -61,8 +62,52 @@ impl UnitFiles {
                 drop_ins.push(path);
             }
         }
-        Ok(Self { unit, drop_ins })
+        Ok(Self { unit: units.into_iter().next(), drop_ins })
     }
+}
+
+/// What is in the drop-in folders of this name, and in those of its beginnings up to a dash.
+fn drop_ins_of(files: &dyn Files, folders: &[&str], name: &str) -> Result<Vec<String>, FileError> {
+    let mut found = Vec::new();
+    for folder in folders {
+        let prefixes = name.rmatch_indices('-').map(|(dash, _)| &name[..=dash]);
+        for name in [name].into_iter().chain(prefixes) {
+            found.extend(files.list(&format!("{folder}/{name}.service.d"))?);
+        }
+    }
+    Ok(found)
+}
+
+/// The service's other names that have drop-ins. Each is a link that leads to the text of one of its `units`.
+fn aliases(
+    files: &dyn Files,
+    folders: &[&str],
+    service: &str,
+    units: &[String],
+) -> Result<BTreeSet<String>, FileError> {
+    if units.is_empty() {
+        return Ok(BTreeSet::new());
+    }
+    let mut names = BTreeSet::new();
+    for folder in folders {
+        for path in files.list(folder)? {
+            names.extend(paths::file_name(&path).strip_suffix(".service.d").map(str::to_owned));
+        }
+    }
+    names.remove(service);
+    // Another service's file that cannot be read is no concern of this one.
+    let bytes = |path: &str| files.bytes(path).known().ok().flatten().filter(|bytes| !bytes.is_empty());
+    names.retain(|name| {
+        for folder in folders {
+            let path = format!("{folder}/{name}.service");
+            if let Seen::Present(file) = files.metadata(&path) {
+                return file.is_link
+                    && units.iter().any(|unit| bytes(unit).is_some() && bytes(unit) == bytes(&path));
+            }
+        }
+        false
+    });
+    Ok(names)
 }
 
 fn is_comment(line: &str) -> bool {
@@ -105,5 +150,5 @@ pub fn service_settings(text: &str) -> Vec<(&str, Range<usize>)> {
 pub fn unfolded(value: &str) -> String {
     let lines = value.lines().filter(|line| !is_comment(line));
     let lines: Vec<&str> = lines.map(|line| line.trim_end().trim_end_matches('\\')).collect();
-    lines.join(" ").replace("%%", "%")
+    lines.join(" ")
 }

@@ -1,6 +1,7 @@
 //! Settings that the kubelet accepts, but that leave no working node.
 
-use crate::catalog::{Behaviour, Flag, field, flag};
+use super::alpha_drop_ins;
+use crate::catalog::{Behaviour, field, flag};
 use crate::files::paths::{BOOTSTRAP_KUBECONFIG, CONFIG_FILE, KUBECONFIG};
 use crate::finding::{Code, Place, Report};
 use crate::resolve::Worker;
@@ -58,15 +59,10 @@ pub fn check(worker: &Worker, report: &mut Report) {
             {
                 ("leaves the kubelet too few files to start", "Give far more; the default is 1000000.")
             }
-            flag::CONFIG_DIR
-                if !target.kubelet.has(Behaviour::DropIns)
-                    && Flag::find(flag::bare(flag::CONFIG_DIR), target.kubelet).is_some() =>
-            {
-                (
-                    "stops this kubelet unless KUBELET_CONFIG_DROPIN_DIR_ALPHA is set in its environment",
-                    "Remove it, or set that variable and add join-would-fail:config-dir to allow.",
-                )
-            }
+            flag::CONFIG_DIR if alpha_drop_ins::are_locked(worker) => (
+                "stops this kubelet unless KUBELET_CONFIG_DROPIN_DIR_ALPHA is set in its environment",
+                "Remove it, or set that variable and add join-would-fail:config-dir to allow.",
+            ),
             field::HEALTHZ_PORT | field::HEALTHZ_BIND_ADDRESS
                 if is_joining && effective.get(name) != effective.without_request().get(name) =>
             {

@@ -2,6 +2,7 @@
 
 pub mod admission;
 mod advice;
+mod alpha_drop_ins;
 mod cloud_provider;
 pub mod cluster;
 mod delivery;
@@ -31,6 +32,7 @@ pub mod other_settings;
 mod overrides;
 mod paired_settings;
 mod pause_image;
+mod pre_start;
 pub mod pressure;
 pub mod programs;
 mod registries;
@@ -103,6 +105,7 @@ pub fn on_node(worker: &Worker, known: &KnownNode<'_>, report: &mut Report) -> R
         kubelet_unit::check(&node.others, worker.is_joined(), report);
         other_settings::check(worker, node, observed, report)?;
         dormant::check(worker, node, observed, report)?;
+        alpha_drop_ins::check(worker, node, report);
         overrides::check(worker, node, report);
     }
     Ok(())

@@ -1,6 +1,7 @@
 //! Flags, config and drop-ins that the request does not give, and that would still stop the kubelet.
 
 use super::formats::go_boolean;
+use super::pre_start::{Need, excuse};
 use super::{gates, go_types, labels, values};
 use crate::catalog::{Flag, FlagSyntax, KUBEADM_FLAGS, Presence, Release, flag, rows};
 use crate::document::Value;
@@ -52,7 +53,10 @@ pub fn check(
         let at = place_of(node.others.flag(flag::CONFIG_DIR));
         let message =
             format!("The kubelet has --config-dir={folder}, and does not start without that folder.");
-        report.warn(Code::MissingFile, &at, message, "Create it, or remove the flag.").stops(Stops::Kubelet);
+        let finding = report
+            .warn(Code::MissingFile, &at, message, "Create it, or remove the flag.")
+            .stops(Stops::Kubelet);
+        excuse(finding, worker, Need::Path(&folder));
     }
     Ok(())
 }

@@ -1,9 +1,10 @@
 //! Judges the state that a rollback would bring back. The node may have been upgraded since.
 
+use super::pre_start::{Need, excuse_for};
 use super::{other_settings, start_up};
 use crate::catalog::Release;
 use crate::files::FileError;
-use crate::finding::{Finding, Report, Severity};
+use crate::finding::{Code, Finding, Report, Severity};
 use crate::node::Kubelet;
 use crate::settings::{Base, Settings};
 use crate::types::HostFacts;
@@ -30,6 +31,9 @@ pub fn check(
         finding.message = format!("After a rollback: {}", finding.message);
         if finding.severity == Severity::Error {
             finding.help = "Apply a request that suits the node as it is now instead.".to_owned();
+        }
+        if finding.code == Code::SwapEnabled {
+            excuse_for(&mut finding, restored, Need::NoSwap);
         }
         report.add(finding);
     }

@@ -6,6 +6,7 @@ use crate::finding::{Code, Report, Stops, listed};
 use crate::node::cgroups::{Cgroup, MOUNT};
 use crate::observe::Observed;
 use crate::resolve::{NeededCgroup, Worker};
+use crate::validate::pre_start::{Need, excuse};
 
 pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
     misread_units(worker, report);
@@ -36,10 +37,11 @@ pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
                 "Give it a name of letters, digits, dots, dashes and underscores, which configure_host can create."
             }
         };
-        report
+        let finding = report
             .warn(Code::MissingCgroup, &worker.effective().place(setting), message, help)
             .about(setting)
             .stops(Stops::Kubelet);
+        excuse(finding, worker, Need::Cgroup(folder));
     }
     Ok(())
 }

@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 use crate::catalog::{Behaviour, Gate, flag, gate};
 use crate::document::{Content, Value};
 use crate::files::{FileError, FileKind, Files, Seen};
-use crate::finding::{Code, Report, Source, Stops};
+use crate::finding::{Code, Finding, Report, Source, Stops};
 use crate::node::ConfigFile;
 use crate::node::credential_providers::{config_files, names, program, providers};
 use crate::observe::Observed;
 use crate::resolve::Worker;
 use crate::settings::Effective;
 use crate::types::Duration;
+use crate::validate::pre_start::{Need, excuse};
 
 const KEYS: [&str; 7] =
     ["name", "matchImages", "defaultCacheDuration", "apiVersion", "args", "env", "tokenAttributes"];
@@ -26,6 +27,7 @@ pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
     }
     let configs = config_files(files, &path)?;
     let mut faults = Vec::new();
+    let mut missing_programs = Vec::new();
     let mut seen = BTreeSet::new();
     if files.is_folder(&path)? && !effective.release.has(Behaviour::ProviderConfigMayBeFolder) {
         faults.push(FileError::content(
@@ -73,26 +75,26 @@ pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
                     .known()?
                     .is_some_and(|file| file.kind == FileKind::Regular && file.mode & 0o111 != 0)
             {
-                faults.push(fault(
-                    provider,
-                    format!("the provider's program {program} is missing or not executable"),
-                ));
+                let problem = format!("the provider's program {program} is missing or not executable");
+                missing_programs.push((fault(provider, problem), program));
             }
         }
     }
     for fault in faults {
-        let mut at = effective.place(flag::IMAGE_CREDENTIAL_PROVIDER_CONFIG);
-        at.source = fault.place().source.or(Some(Source::new(&path, 1)));
-        report
-            .warn(
-                Code::InvalidNodeFile,
-                &at,
-                fault.to_string(),
-                "Correct that: the kubelet does not start with such a credential provider.",
-            )
-            .stops(Stops::Kubelet);
+        warn(&fault, effective, report);
+    }
+    for (fault, program) in missing_programs {
+        excuse(warn(&fault, effective, report), worker, Need::Path(&program));
     }
     Ok(())
+}
+
+fn warn<'a>(fault: &FileError, effective: Effective<'_>, report: &'a mut Report) -> &'a mut Finding {
+    const NAME: &str = flag::IMAGE_CREDENTIAL_PROVIDER_CONFIG;
+    let mut at = effective.place(NAME);
+    at.source = fault.place().source.or(Some(Source::new(&effective.text(NAME), 1)));
+    let help = "Correct that: the kubelet does not start with such a credential provider.";
+    report.warn(Code::InvalidNodeFile, &at, fault.to_string(), help).stops(Stops::Kubelet)
 }
 
 fn has_header(fields: &Value) -> bool {

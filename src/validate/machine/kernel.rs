@@ -10,6 +10,7 @@ use crate::node::{cgroups, hardware};
 use crate::observe::Observed;
 use crate::resolve::Worker;
 use crate::types::RuntimeVersion;
+use crate::validate::pre_start::{Need, excuse};
 
 const CHECK: &str = "SystemVerification";
 
@@ -66,7 +67,10 @@ pub fn controllers(worker: &Worker, observed: &Observed, report: &mut Report) ->
                 "Take any cgroup_disable off the kernel's command line, or add {}, and reboot.",
                 options.join(" ")
             );
-            report.warn(Code::UnsupportedKernel, &Place::default(), message, help).stops(stops);
+            let finding = report.warn(Code::UnsupportedKernel, &Place::default(), message, help).stops(stops);
+            if stops == Stops::Kubelet {
+                excuse(finding, worker, Need::Cgroup("/"));
+            }
         }
     }
     Ok(())

@@ -23,12 +23,13 @@ type Rule = fn(&Worker, &Observed, &mut Report) -> Result<(), FileError>;
 
 pub fn check(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
     let anywhere: [Rule; 3] = [sysctls::beaten, swap::remedy, named_files::exist];
-    let running: [Rule; 12] = [
+    let running: [Rule; 13] = [
         allocatable::check,
         kernel::version,
         kernel::controllers,
         user_namespaces::on_machine,
         sysctls::forwarding,
+        sysctls::ipv6_forwarding,
         sysctls::protected,
         swap::at_boot,
         cgroups::check,

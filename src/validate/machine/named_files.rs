@@ -7,6 +7,7 @@ use crate::finding::{Code, Place, Report, Stops};
 use crate::node::hardware;
 use crate::observe::Observed;
 use crate::resolve::Worker;
+use crate::validate::pre_start::{Need, excuse};
 use crate::validate::relative_paths::resolved;
 
 const NEEDED: [&str; 6] = [
@@ -53,6 +54,9 @@ pub fn exist(worker: &Worker, observed: &Observed, report: &mut Report) -> Resul
             if let Some(stops) = stops {
                 finding.stops(stops);
             }
+            if stops != Some(Stops::Join) {
+                excuse(finding, worker, Need::Path(&path));
+            }
         }
     }
     Ok(())
@@ -73,7 +77,7 @@ pub fn resolver(worker: &Worker, observed: &Observed, report: &mut Report) -> Re
         let message = format!(
             "{NAME} is {path}, which the node does not have. The kubelet runs, but no pod can start."
         );
-        report
+        let finding = report
             .warn(
                 Code::MissingFile,
                 &at,
@@ -83,6 +87,7 @@ pub fn resolver(worker: &Worker, observed: &Observed, report: &mut Report) -> Re
             .about(NAME)
             .stops(Stops::Pods)
             .caused_by(&[NAME]);
+        excuse(finding, worker, Need::Path(&path));
         return Ok(());
     };
     if kubeadm_chooses {

@@ -1,11 +1,13 @@
 //! What brings swap back at boot.
 
-use crate::catalog::field;
+use super::preflight_runs;
+use crate::catalog::{Behaviour, field};
 use crate::files::FileError;
 use crate::finding::{Code, Place, Report, Stops, listed};
 use crate::node::swap;
 use crate::observe::Observed;
 use crate::resolve::Worker;
+use crate::validate::pre_start::{Need, excuse};
 
 /// The rule itself needs only the fact. The machine can tell what to do about it.
 pub fn remedy(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
@@ -28,6 +30,11 @@ pub fn remedy(worker: &Worker, observed: &Observed, report: &mut Report) -> Resu
             "Set fail_swap_on to false. Or run `swapoff -a`, which ends the swap on {in_use}, and {to_keep_off}."
         );
     }
+    let fails_preflight =
+        worker.target.kubeadm.has(Behaviour::SwapFailsPreflight) && preflight_runs(worker, "Swap");
+    if !fails_preflight && let Some(finding) = report.find(Code::SwapEnabled) {
+        excuse(finding, worker, Need::NoSwap);
+    }
     Ok(())
 }
 
@@ -37,7 +44,7 @@ pub fn at_boot(worker: &Worker, observed: &Observed, report: &mut Report) -> Res
         if !steps.is_empty() {
             let message =
                 "Swap is off now but comes back at the next reboot, and then the kubelet does not start.";
-            report
+            let finding = report
                 .warn(
                     Code::SwapEnabled,
                     &Place::option("host_facts.swap"),
@@ -47,6 +54,7 @@ pub fn at_boot(worker: &Worker, observed: &Observed, report: &mut Report) -> Res
                 .about(field::FAIL_SWAP_ON)
                 .stops(Stops::NextBoot)
                 .caused_by(&[field::FAIL_SWAP_ON]);
+            excuse(finding, worker, Need::NoSwap);
         }
     }
     Ok(())

@@ -2,7 +2,10 @@
 
 use super::preflight_runs;
 use crate::catalog::field;
-use crate::catalog::kernel::{BRIDGE_MODULE, IPV4_FORWARDING, KUBELET_SYSCTLS, SYSCTLS_TO_SAVE};
+use crate::catalog::kernel::{
+    BRIDGE_MODULE, IPV4_FORWARDING, IPV6_FORWARDING, IPV6_FORWARDING_EVERYWHERE, KUBELET_SYSCTLS,
+    SYSCTLS_TO_SAVE,
+};
 use crate::files::paths::SYSCTL_FILE;
 use crate::files::{FileError, PlannedFiles};
 use crate::finding::{Code, Place, Report, Stops, listed};
@@ -11,6 +14,7 @@ use crate::node::sysctl::{self, Saved};
 use crate::observe::Observed;
 use crate::resolve::Worker;
 use crate::systemd::conf_files::lines_of;
+use crate::validate::pre_start::{Need, excuse};
 
 const REMEDY: &str = "Set configure_host to true, or set it yourself, now and in a file under /etc/sysctl.d.";
 
@@ -58,6 +62,21 @@ pub fn forwarding(worker: &Worker, observed: &Observed, report: &mut Report) -> 
         format!("{problem}, and without forwarding pods cannot reach the network."),
         REMEDY,
     );
+    Ok(())
+}
+
+/// kubejoin leaves this one alone, since turning it on can cost the machine its default route.
+pub fn ipv6_forwarding(worker: &Worker, observed: &Observed, report: &mut Report) -> Result<(), FileError> {
+    let for_later_interfaces = IPV6_FORWARDING[0];
+    let uses_ipv6 = worker.forwarding_for_join().contains(&for_later_interfaces);
+    if uses_ipv6 && sysctl::live(&observed.files, IPV6_FORWARDING_EVERYWHERE).known()?.as_deref() == Some("0")
+    {
+        let message = format!(
+            "{IPV6_FORWARDING_EVERYWHERE} is 0, so the machine forwards no IPv6. kubeadm checks only {for_later_interfaces}."
+        );
+        let help = "Set it to 1, unless the network plugin does. First give accept_ra = 2 to each interface that learns its route from a router.";
+        report.note(Code::Sysctl, &Place::option("controller_address"), message, help);
+    }
     Ok(())
 }
 
@@ -109,12 +128,18 @@ pub fn protected(worker: &Worker, observed: &Observed, report: &mut Report) -> R
     }
     if !now.is_empty() {
         let message = format!("With {NAME} the kubelet does not start here: {}.", now.join("; "));
-        report.warn(Code::Sysctl, &at, message, HELP).about(NAME).stops(Stops::Kubelet);
+        let finding = report.warn(Code::Sysctl, &at, message, HELP).about(NAME).stops(Stops::Kubelet);
+        excuse(finding, worker, Need::Sysctl);
     }
     if !at_boot.is_empty() {
         let message =
             format!("With {NAME} the kubelet would not start after a reboot: {}.", listed(at_boot, "and"));
-        report.warn(Code::Sysctl, &at, message, HELP).about(NAME).stops(Stops::NextBoot).caused_by(&[NAME]);
+        let finding = report
+            .warn(Code::Sysctl, &at, message, HELP)
+            .about(NAME)
+            .stops(Stops::NextBoot)
+            .caused_by(&[NAME]);
+        excuse(finding, worker, Need::Sysctl);
     }
     Ok(())
 }
@@ -142,6 +167,7 @@ pub fn beaten(worker: &Worker, observed: &Observed, report: &mut Report) -> Resu
             if written.iter().all(|line| line.key != key) {
                 finding.brought_in();
             }
+            excuse(finding, worker, Need::Sysctl);
         }
     }
     Ok(())

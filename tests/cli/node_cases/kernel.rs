@@ -57,6 +57,9 @@ pub fn cases() -> Vec<Case> {
             .version("1.25.16").apply("controller_address: api.example").finds(SYSCTL, &["ip_forward"]),
         bare("an IPv6 endpoint").file("/proc/sys/net/ipv6/conf/default/forwarding", "0\n").apply("").quiet()
             .apply("controller_address: '[2001:db8::1]:6443'").finds(SYSCTL, &["net.ipv6.conf.default.forwarding"]),
+        bare("kubeadm's key forwards no IPv6").file("/proc/sys/net/ipv6/conf/default/forwarding", "1\n").file("/proc/sys/net/ipv6/conf/all/forwarding", "0\n")
+            .apply("").never_says("ipv6")
+            .apply("controller_address: '[2001:db8::1]:6443', configure_host: true").finds("note sysctl", &["all.forwarding is 0", "accept_ra"]),
         bare("bridge filtering").delete(BRIDGE_FILTER).version("1.30.8").apply("").quiet().version("1.29.12").apply("").finds(SYSCTL, &["br_netfilter"]),
         joined("forwarding until the reboot").file("/etc/sysctl.d/60-a.conf", "net.ipv4.ip_forward=0\n").apply(MAX_PODS).quiet().finds("note sysctl", &["60-a.conf", "reboot"]),
 

@@ -1,5 +1,6 @@
 //! Tables of what `apply` and `rollback` do on a node, one for each subject. [`Case`] describes a row.
 
+mod alpha_drop_ins;
 mod case;
 mod changes;
 mod configure_host;
@@ -14,6 +15,7 @@ mod machine;
 mod membership;
 mod named_files;
 mod others_settings;
+mod pre_start;
 mod record;
 mod removed_settings;
 mod runtime_choice;
@@ -46,6 +48,7 @@ macro_rules! tables {
 }
 
 tables!(
+    alpha_drop_ins,
     changes,
     configure_host,
     foreseen_faults,
@@ -59,6 +62,7 @@ tables!(
     membership,
     named_files,
     others_settings,
+    pre_start,
     record,
     removed_settings,
     runtime_choice,

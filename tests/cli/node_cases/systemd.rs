@@ -2,8 +2,10 @@
 
 use super::case::{Case, joined};
 use super::{MAX_PODS, SITE_UNIT};
-use crate::stock::{DEFAULTS, KUBEADM_UNIT};
+use crate::stock::{DEFAULTS, KUBEADM_UNIT, UNIT};
 
+const ALIAS: &str = "/etc/systemd/system/node-agent.service";
+const ALIAS_DROP_IN: &str = "/etc/systemd/system/node-agent.service.d/20-site.conf";
 const ASSIGNMENT: &str = "KUBELET_EXTRA_ARGS=--max-pods=9\n";
 const ENVIRONMENT: &str = "[Service]\nEnvironment=KUBELET_EXTRA_ARGS=--max-pods=9\n";
 const GLOB: &str = "[Service]\nEnvironmentFile=-/etc/kubelet.d/*.env\n";
@@ -20,6 +22,15 @@ fn drop_in_counts(file: &'static str) -> Case {
     arrives_from(file, joined(file).delete(DEFAULTS).file(file, ENVIRONMENT))
 }
 
+fn with_alias_drop_in(name: &str) -> Case {
+    joined(name).delete(DEFAULTS).file(ALIAS_DROP_IN, ENVIRONMENT)
+}
+
+fn named_by_unit(name: &str, node_name: &str) -> Case {
+    let unit = format!("[Service]\nEnvironment=KUBELET_EXTRA_ARGS=--hostname-override={node_name}\n");
+    joined(name).delete(DEFAULTS).file(SITE_UNIT, unit)
+}
+
 #[rustfmt::skip]
 pub fn cases() -> Vec<Case> {
     vec![
@@ -32,6 +43,17 @@ pub fn cases() -> Vec<Case> {
         never_arrives(joined("of equal names the earlier folder wins").delete(DEFAULTS)
             .file("/usr/lib/systemd/system/kubelet.service.d/20-site.conf", ENVIRONMENT).file(SITE_UNIT, "[Service]\n")),
         never_arrives(joined("a file beats a later Environment").file(SITE_UNIT, ENVIRONMENT)),
+
+        arrives_from(ALIAS_DROP_IN, with_alias_drop_in("a drop-in under an alias").link(ALIAS, UNIT)),
+        never_arrives(with_alias_drop_in("no such alias")),
+        never_arrives(with_alias_drop_in("a copy is another service").file(ALIAS, "[Service]\nExecStart=/usr/bin/kubelet\nRestart=always\nRestartSec=10\n")),
+        never_arrives(with_alias_drop_in("the unit's own name wins").link(ALIAS, UNIT).file(SITE_UNIT, "[Service]\n")),
+
+        named_by_unit("the host name", "%H").apply(MAX_PODS).quiet(),
+        named_by_unit("its first part", "%l").file("/proc/sys/kernel/hostname", "worker.example\n").apply(MAX_PODS).quiet(),
+        named_by_unit("a percent sign", "%%H").apply(MAX_PODS).finds("warning node-identity", &["%H"]),
+        joined("a specifier in the command").edit(KUBEADM_UNIT, "$KUBELET_EXTRA_ARGS", "--hostname-override=%H").apply(MAX_PODS).quiet(),
+        arrives_from("/run/kubelet.env", joined("and in a file's path").file(SITE_UNIT, "[Service]\nEnvironmentFile=-%t/%N.env\n").file("/run/kubelet.env", ASSIGNMENT)),
 
         arrives_from("/etc/kubelet.d/b.env", joined("a glob").file(SITE_UNIT, GLOB).file("/etc/kubelet.d/b.env", ASSIGNMENT)),
         never_arrives(joined("a glob's last match wins").file(SITE_UNIT, GLOB)
