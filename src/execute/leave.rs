@@ -19,7 +19,7 @@ impl Executor<'_> {
     pub(super) fn leave(&mut self, step: &LeaveStep) -> Result<(), Failure> {
         match step {
             LeaveStep::MarkLeaving(name) => Ok(self.write_marker(LEAVE_MARKER, name)?),
-            LeaveStep::Reset(reset) => self.reset(reset),
+            LeaveStep::Reset(reset) => self.while_stopped(KUBELET, |executor| executor.reset(reset)),
             LeaveStep::EditRuntimeConfig(edits) => {
                 for edit in edits {
                     self.system.disk.prepare(&edit.path, Some(&edit.content), None)?.commit()?;
@@ -40,7 +40,6 @@ impl Executor<'_> {
 
     /// No file is deleted until every volume is unmounted.
     fn reset(&mut self, reset: &Reset) -> Result<(), Failure> {
-        self.command(&["systemctl", "stop", KUBELET])?;
         if let Some(runtime) = &reset.runtime {
             self.remove_pods(runtime)?;
         }

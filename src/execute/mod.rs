@@ -10,6 +10,7 @@ mod node_health;
 mod programs;
 mod progress;
 mod runtime;
+mod stopped;
 
 pub use progress::{Progress, Silent};
 
@@ -105,10 +106,9 @@ impl<'a> Executor<'a> {
         match step {
             Step::StartKubelet => self.start("start", KUBELET),
             Step::KeepJoin => self.remove([BOOTSTRAP_KUBECONFIG, JOIN_MARKER]),
-            Step::CleanUp(files) => {
-                self.command(&["systemctl", "stop", KUBELET])?;
-                self.remove(files.iter().map(String::as_str).chain([JOIN_MARKER]))
-            }
+            Step::CleanUp(files) => self.while_stopped(KUBELET, |executor| {
+                executor.remove(files.iter().map(String::as_str).chain([JOIN_MARKER]))
+            }),
             Step::AwaitCluster { wait, .. } => self.await_cluster(wait),
             Step::Drain(drain) => self.drain(drain),
             Step::WriteFiles(changes) | Step::RestoreFiles(changes) => Ok(self.write_files(changes)?),
@@ -173,10 +173,9 @@ impl<'a> Executor<'a> {
         if restart.remove_while_stopped.is_empty() {
             return self.start("restart", service);
         }
-        let stop = ["systemctl", "stop", service];
-        self.command(&stop).or_else(|_| self.command(&stop))?;
+        let files = restart.remove_while_stopped.iter().map(String::as_str);
         // systemd leaves a stopped service down, so it is started whatever became of the files.
-        let removed = self.remove(restart.remove_while_stopped.iter().map(String::as_str));
+        let removed = self.while_stopped(service, |executor| executor.remove(files));
         let started = self.start("start", service);
         removed.and(started)
     }

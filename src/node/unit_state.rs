@@ -1,7 +1,8 @@
 //! What systemd says of a service.
 
 /// The properties that `UnitState::parse` reads.
-pub const UNIT_PROPERTIES: &str = "LoadState,ActiveState,InvocationID,UnitFileState,NeedDaemonReload";
+pub const UNIT_PROPERTIES: &str =
+    "LoadState,ActiveState,InvocationID,UnitFileState,NeedDaemonReload,UpheldBy";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct UnitState {
@@ -9,6 +10,8 @@ pub struct UnitState {
     pub is_missing: bool,
     pub is_disabled: bool,
     pub needs_reload: bool,
+    /// Whether another unit has `Upholds=` for it, so that systemd starts it again after any stop.
+    pub is_upheld: bool,
     /// Such as `active`. A service that systemd is about to start again is `activating`.
     pub state: String,
     /// New at each start. Empty before systemd 232.
@@ -26,6 +29,7 @@ impl UnitState {
             is_missing: property("LoadState") == "not-found",
             is_disabled: property("UnitFileState") == "disabled",
             needs_reload: property("NeedDaemonReload") == "yes",
+            is_upheld: !property("UpheldBy").is_empty(),
             state: property("ActiveState").to_owned(),
             invocation: property("InvocationID").to_owned(),
         }

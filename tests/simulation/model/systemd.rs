@@ -7,6 +7,7 @@ use serde_json::Value as Json;
 use super::paths::UNIT_DROP_INS;
 use super::{Version, World};
 
+const RUNTIME_DROP_INS: &str = "/run/systemd/system/kubelet.service.d";
 const RESTART_DELAY: Duration = Duration::from_secs(10);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,6 +33,10 @@ impl Service {
 pub struct Unit {
     pub is_enabled: bool,
     pub is_masked: bool,
+    /// Another unit has `Upholds=` for it.
+    pub is_upheld: bool,
+    /// A loaded drop-in has a condition that fails.
+    is_forbidden: bool,
     /// Every process dies soon after it starts, whatever its files say.
     pub is_broken: bool,
     pub process: Option<Process>,
@@ -151,9 +156,22 @@ impl World {
         }
     }
 
+    fn uphold(&mut self, service: Service) {
+        let unit = self.unit(service);
+        if unit.is_upheld && !unit.is_forbidden && unit.process.is_none() && unit.restarts_at.is_none() {
+            self.trace.changes.push("systemd upholds the service".into());
+            self.start(service);
+        }
+    }
+
     pub fn systemctl(&mut self, arguments: &[&str]) -> Result<String, String> {
         if arguments == ["daemon-reload"] {
             self.units_loaded = self.now();
+            let has_condition = |path: &String| {
+                self.files.text(path).is_some_and(|text| text.contains("ConditionPathExists=!/proc/"))
+            };
+            self.kubelet.is_forbidden = self.files.below(RUNTIME_DROP_INS).iter().any(has_condition);
+            self.uphold(Service::Kubelet);
             return Ok(String::new());
         }
         let name = arguments[arguments.len() - 1];
@@ -162,7 +180,11 @@ impl World {
         };
         match arguments[0] {
             "show" => return Ok(self.show(service)),
-            "stop" => self.stop(service),
+            "stop" => {
+                self.stop(service);
+                self.uphold(service);
+            }
+            "start" | "restart" if self.unit(service).is_forbidden => {}
             _ if self.unit(service).is_masked => return Err(format!("Unit {name}.service is masked.")),
             "enable" => self.unit_mut(service).is_enabled = true,
             "start" if self.unit(service).process.is_some() => {}
@@ -189,7 +211,7 @@ impl World {
         let drop_ins = self.files.entry(UNIT_DROP_INS).filter(|_| service == Service::Kubelet);
         let needs_reload = drop_ins.is_some_and(|folder| folder.modified > self.units_loaded);
         format!(
-            "LoadState={}\nActiveState={state}\nInvocationID={}\nUnitFileState={}\nNeedDaemonReload={}\n",
+            "LoadState={}\nActiveState={state}\nInvocationID={}\nUnitFileState={}\nNeedDaemonReload={}\nUpheldBy={}\n",
             if unit.is_masked { "masked" } else { "loaded" },
             format_args!(
                 "{}-{}",
@@ -198,6 +220,7 @@ impl World {
             ),
             if unit.is_enabled { "enabled" } else { "disabled" },
             if needs_reload { "yes" } else { "no" },
+            if unit.is_upheld { "multi-user.target" } else { "" },
         )
     }
 

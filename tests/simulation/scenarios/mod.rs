@@ -16,5 +16,6 @@ mod node_health;
 mod node_object;
 mod prepare_host;
 mod status;
+mod upheld;
 mod vendor_settings;
 mod wrappers;
