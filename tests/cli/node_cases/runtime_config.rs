@@ -125,6 +125,10 @@ fn edits() -> Vec<Case> {
             .apply("configure_runtime: true, allow: needs-drain").finds("warning runtime-change", &["running pods"]),
         bare("each runc handler gets the driver").containerd("1.7.24", &stock_with(GPU)).apply("configure_runtime: true")
             .has(CONTAINERD, "gpu.options]\n  SystemdCgroup = true").lacks(CONTAINERD, "vm.options"),
+        bare("also one that names the other driver").containerd("1.7.24", &stock_with(&format!("{GPU}[OLD.containerd.runtimes.gpu.options]\nSystemdCgroup = false\n")))
+            .apply("configure_runtime: true").lacks(CONTAINERD, "false").has(CONTAINERD, "gpu.options]\nSystemdCgroup = true"),
+        bare("2.x and a file of comments only").containerd("2.1.9", "#disabled_plugins = [\"cri\"]\n").apply(CONFIGURE)
+            .has(CONTAINERD, "version = 2").has(CONTAINERD, "grpc.v1.cri").has(CONTAINERD, "SystemdCgroup = true").lacks(CONTAINERD, "plugins.cri"),
         bare("2.3 gets its values in the old tables that it reads").containerd("2.3.0", &format!("version = 3\n[OLD]\nsandbox_image = 'old:1'\n{GPU}"))
             .apply(CONFIGURE).lacks(CONTAINERD, "old:1").lacks(CONTAINERD, "cri.v1.runtime").has(CONTAINERD, "gpu.options]\n  SystemdCgroup = true"),
         bare("and otherwise in the new ones").containerd("2.3.0", "version = 3\n[OLD]\nstream_server_port = '0'\n")
