@@ -32,7 +32,7 @@ pub fn discover(host: &dyn Host, files: &dyn Files, trust: &Trust) -> Result<Con
     };
     let Some(token) = &trust.tls_bootstrap_token else { return Ok(found) };
     let connection = with_token(found, token);
-    if is_accepted(host, &connection)? {
+    if is_accepted(host, &connection, trust)? {
         return Ok(connection);
     }
     Err(match trust.discovery_token.as_ref() == Some(token) {
@@ -55,7 +55,7 @@ fn by_file(host: &dyn Host, files: &dyn Files, file: &str) -> Result<Connection,
     let answer = Client::new(host, &connection).call("GET", "", None).map_err(|error| Obstacle {
         message: format!("The discovery file cannot be fetched from {}: {error}.", connection.host()),
         option: "discovery_file",
-        help: "Check the URL, and that this machine trusts its certificate.",
+        help: "Check the URL, and that this machine trusts its certificate.".into(),
         ..Obstacle::of_call(&connection, &error)
     })?;
     from_text(&answer.body, files, "the discovery file")
@@ -80,7 +80,7 @@ fn by_token(
             let obstacle = Obstacle { option: "controller_address", ..Obstacle::of_call(&connection, &error) };
             // `kubeadm init` publishes cluster-info last.
             let help = "Check that the control plane is up, and lets anyone read cluster-info. Else use discovery_file.";
-            if let Some(401 | 403 | 404) = error.status() { Obstacle { help, ..obstacle.may_pass() } } else { obstacle }
+            if let Some(401 | 403 | 404) = error.status() { Obstacle { help: help.into(), ..obstacle.may_pass() } } else { obstacle }
         })
     };
     let (info, date) = fetch(Authority::Anyone)?;
@@ -90,15 +90,17 @@ fn by_token(
     if signature.is_some_and(|found| found != signature_of(text, id, secret)) {
         let message = "The cluster knows the token's ID, but the secret after the dot is wrong.";
         let help = "Copy the token again from `kubeadm token list`, or create a new one.";
-        return Err(Obstacle { help, ..rejected("token", message) });
+        return Err(Obstacle { help: help.into(), ..rejected("token", message) });
     }
     let found = from_text(text.as_bytes(), files, "cluster-info")?;
     let Authority::Pem(authority) = &found.authority else {
         return Err(Obstacle::unknown("The cluster's cluster-info holds no CA certificate.".into()));
     };
-    let unsigned = |message: &str| Obstacle {
-        help: "Check that `kubeadm token list` shows the token with the usage signing, and that the controller manager runs.",
+    let unsigned = |message: &str| {
+        Obstacle {
+        help: "Check that `kubeadm token list` shows the token with the usage signing, and that the controller manager runs.".into(),
         ..rejected("token", message).may_pass()
+    }
     };
     let authority = match (signature, trust.hashes.as_slice()) {
         (None, []) => {
@@ -120,7 +122,7 @@ fn by_token(
     }
     match signature {
         Some(_) => Ok(found),
-        None if is_accepted(host, &with_token(found, token))? => {
+        None if is_accepted(host, &with_token(found, token), trust)? => {
             Err(unsigned("The token is valid, but the cluster has not signed cluster-info with it yet."))
         }
         None => Err(rejected(
@@ -138,16 +140,31 @@ fn with_token(connection: Connection, token: &Token) -> Connection {
     Connection { identity: Identity::Token(token.reveal().to_owned()), ..connection }
 }
 
-fn is_accepted(host: &dyn Host, connection: &Connection) -> Result<bool, Obstacle> {
+fn is_accepted(host: &dyn Host, connection: &Connection, trust: &Trust) -> Result<bool, Obstacle> {
     for attempt in 0..TOKEN_ATTEMPTS {
         host.sleep(if attempt == 0 { Duration::ZERO } else { TOKEN_PAUSE });
         match Client::new(host, connection).get("/version") {
             Err(ApiError::Refused(401, _)) => {}
             Ok(_) | Err(ApiError::Refused(403, _)) => return Ok(true),
-            Err(error) => return Err(Obstacle::of_call(connection, &error)),
+            Err(error) => return Err(at_found_server(connection, &error, trust)),
         }
     }
     Ok(false)
+}
+
+/// Once it has found the cluster, kubeadm drops the requested address for the one in cluster-info.
+fn at_found_server(found: &Connection, error: &ApiError, trust: &Trust) -> Obstacle {
+    let obstacle = Obstacle::of_call(found, error);
+    let Some(requested) = trust.address.as_ref().filter(|address| address.to_string() != found.host()) else {
+        return obstacle;
+    };
+    let origin = format!(
+        "The cluster answers at {requested}, but its ConfigMap cluster-info names {}, and kubeadm and the kubelet use that address instead.",
+        found.host()
+    );
+    let remedy = "If that address is wrong, change `server` with `kubectl -n kube-public edit configmap cluster-info`. \
+        If it is wrong only for this machine, give a discovery_file with another.";
+    obstacle.at_other_address(&origin, remedy)
 }
 
 /// A detached JSON Web Signature, as the cluster's bootstrap signer makes it.

@@ -79,7 +79,7 @@ impl NodeHealth {
 }
 
 /// The API server gives every time in UTC, with or without a fraction of a second.
-fn time(text: &Json) -> Option<SystemTime> {
+pub(super) fn time(text: &Json) -> Option<SystemTime> {
     let text = text.as_str()?.strip_suffix('Z')?;
     let (whole, fraction) = text.split_once('.').unwrap_or((text, "0"));
     let whole = format!("{whole}Z").parse::<DateTime>().ok()?.to_system_time();

@@ -1,5 +1,6 @@
 //! The API server: how to reach it, and the few objects that a worker reads or changes there.
 
+mod certificate_request;
 mod client;
 pub mod discovery;
 mod health;
@@ -10,6 +11,7 @@ mod pod;
 pub mod pods;
 mod trust;
 
+pub use certificate_request::CertificateRequest;
 pub use client::Client;
 pub use health::{NodeHealth, Readiness};
 pub use labels_and_taints::{NodeChanges, Upkeep, WantedNode};

@@ -10,7 +10,7 @@ pub struct Obstacle {
     /// The option that is at fault, if any.
     pub option: &'static str,
     pub message: String,
-    pub help: &'static str,
+    pub help: String,
     pub outlook: Outlook,
 }
 
@@ -23,8 +23,8 @@ pub enum Outlook {
 }
 
 impl Obstacle {
-    pub fn new(code: Code, option: &'static str, message: String, help: &'static str) -> Self {
-        Self { code, option, message, help, outlook: Outlook::Final }
+    pub fn new(code: Code, option: &'static str, message: String, help: &str) -> Self {
+        Self { code, option, message, help: help.to_owned(), outlook: Outlook::Final }
     }
 
     pub fn may_pass(self) -> Self {
@@ -50,11 +50,28 @@ impl Obstacle {
                     "Check that the kubeconfig's credentials are valid, and have the right to do this.";
                 Self::new(Code::ApiUnreachable, "", message, help)
             }
+            ApiError::Stalled(_) => {
+                let help = "Check that this machine's MTU is no larger than that of the way there, such as a VPN's. \
+                    Else a firewall drops the traffic, a load balancer has no healthy backend, or the API server is overloaded.";
+                Self::new(Code::ApiUnreachable, "", message, help).may_pass()
+            }
             ApiError::Unreachable(_) | ApiError::Refused(..) => {
                 let help =
                     "Check the address, the firewall and HTTPS_PROXY, and that the control plane is up.";
                 Self::new(Code::ApiUnreachable, "", message, help).may_pass()
             }
+        }
+    }
+
+    /// For a server that the request does not name: says where its address came from, and where to change it.
+    pub fn at_other_address(self, origin: &str, remedy: &str) -> Self {
+        if self.outlook != Outlook::MayPass && self.code != Code::CaMismatch {
+            return self;
+        }
+        Self {
+            message: format!("{origin} {}", self.message),
+            help: format!("{} {remedy}", self.help),
+            ..self
         }
     }
 
@@ -64,7 +81,13 @@ impl Obstacle {
     }
 
     pub fn finding(&self, severity: Severity) -> Finding {
-        Finding::new(severity, self.code, &Place::option(self.option), self.message.clone(), self.help.into())
+        Finding::new(
+            severity,
+            self.code,
+            &Place::option(self.option),
+            self.message.clone(),
+            self.help.clone(),
+        )
     }
 }
 

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use super::certificate_watch::CertificateWatch;
 use super::health::{KubeletWatch, POLL};
 use super::programs::{ShownLines, failed};
 use super::{Executor, logs};
+use crate::cluster::Obstacle;
 use crate::document::yaml_edit;
 use crate::files::FileError;
 use crate::files::paths::{CONFIG_FILE, FLAGS_FILE, JOIN_MARKER, LEAVE_MARKER};
@@ -32,6 +34,7 @@ impl Executor<'_> {
         let began = host.now();
         let mut shown = ShownLines::default();
         let mut watch: Option<KubeletWatch<'_>> = None;
+        let mut certificate: Option<CertificateWatch<'_>> = None;
         let reason = loop {
             let ended = kubeadm.poll().map_err(cannot_run)?;
             let output = kubeadm.output();
@@ -50,6 +53,7 @@ impl Executor<'_> {
             if let Some(watch) = &mut watch {
                 // A systemd that does not answer is no reason to stop a join halfway.
                 let _ = watch.look();
+                certificate = certificate.or_else(|| CertificateWatch::begin(host, &*self.system.disk));
             }
             if ended.is_some() {
                 break format!("kubeadm failed: {}.", logs::kubeadms_reason(&printed));
@@ -61,6 +65,10 @@ impl Executor<'_> {
             if watch.as_ref().is_some_and(|watch| watch.keeps_dying(down_limit)) {
                 break "So kubeadm was stopped.".to_owned();
             }
+            if let Some(call) = certificate.as_mut().and_then(CertificateWatch::new_call_for_approval) {
+                self.log(&format!("Waiting for {call}."));
+                self.progress.waiting_for(&self.secrets.hide(&call));
+            }
             host.sleep(POLL / 2);
             self.progress.tick();
         };
@@ -70,12 +78,21 @@ impl Executor<'_> {
             }
             _ => reason,
         };
-        Err(Failure::Step(Code::JoinFailed, cause))
+        match certificate.and_then(|certificate| certificate.obstacle()) {
+            Some(obstacle) => {
+                Err(Failure::Join(Obstacle { message: format!("{} {cause}", obstacle.message), ..obstacle }))
+            }
+            None => Err(Failure::Step(Code::JoinFailed, cause)),
+        }
     }
 
     /// The record has the fetch before kubeadm starts, since a run can be killed once the config is rewritten.
     pub(super) fn fetch_config(&mut self, fetch: &FetchConfig) -> Result<(), Failure> {
         let unfetched = Record::read(&*self.system.disk)?;
+        // kubeadm backs the config up first, and fails if there is none.
+        if self.kubeadms_files()?.config.is_none() {
+            self.system.disk.prepare(CONFIG_FILE, Some(""), None)?.commit()?;
+        }
         let files_before = self.kubeadms_files()?;
         self.update_record(|record| begin_fetch(record, fetch))?;
         let result = self.kubeadm(&fetch.command);

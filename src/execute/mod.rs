@@ -1,5 +1,6 @@
 //! The only writer. It carries out the steps of a plan, and decides nothing.
 
+mod certificate_watch;
 mod cluster;
 mod drain;
 mod files;

@@ -3,8 +3,8 @@
 use crate::procedure::{Status, Step};
 
 pub trait Progress {
-    /// Another run holds the lock.
-    fn waiting_for(&mut self, _holder: &str) {}
+    /// Another run holds the lock, or someone has to act before a step can end.
+    fn waiting_for(&mut self, _what: &str) {}
 
     /// `detail` is the step's own, without secrets.
     fn begin(&mut self, _step: &Step, _name: &str, _detail: &str) {}

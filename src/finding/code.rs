@@ -148,6 +148,7 @@ codes! {
     ClockSkew, "clock-skew", ByCode, "By this machine's clock the cluster's certificates are not valid.";
     ApiUnreachable, "api-unreachable", ByCode, "The API server could not be asked.";
     VersionSkew, "version-skew", ByCode, "kubeadm or the kubelet is too new or too old for the cluster.";
+    CertificatePending, "certificate-pending", Never, "A certificate request of this node waits for approval.";
     NodeExists, "node-exists", ByCode, "A Node of this name is Ready, so kubeadm refuses the join.";
     StaleNode, "stale-node", ByCode, "A Node of this name is left from an earlier machine, and keeps its labels and taints.";
     NodeNotReady, "node-not-ready", ByCode, "The Node is not Ready, or the cluster does not hear from its kubelet.";
@@ -169,6 +170,7 @@ impl Code {
             Self::JoinFailed
                 | Self::KubeletUnhealthy
                 | Self::KubeletOutdated
+                | Self::CertificatePending
                 | Self::StepFailed
                 | Self::RuntimeDown
                 | Self::SandboxFailed

@@ -20,15 +20,16 @@ pub struct Printer {
 }
 
 impl Printer {
-    /// Waiting for the lock is always shown, on standard error.
+    /// Waiting for the lock or for someone is always shown, on standard error.
     pub fn new(shows_steps: bool, is_verbose: bool) -> Self {
         Self { shows_steps, is_verbose, current: None }
     }
 }
 
 impl Progress for Printer {
-    fn waiting_for(&mut self, holder: &str) {
-        show(&mut io::stderr(), &format!("Waiting for {holder}.\n"));
+    fn waiting_for(&mut self, what: &str) {
+        let erase = if self.shows_steps && io::stderr().is_terminal() { "\r\x1b[K" } else { "" };
+        show(&mut io::stderr(), &format!("{erase}Waiting for {}.\n", printable(what)));
     }
 
     fn begin(&mut self, step: &Step, name: &str, detail: &str) {

@@ -56,6 +56,11 @@ impl Kubelet {
         Ok(Self { service, arguments, config, drop_ins })
     }
 
+    /// Whether the node has no unit yet, so that the packages' stands in.
+    pub fn is_unit_assumed(&self) -> bool {
+        self.service.text == STOCK_UNIT
+    }
+
     /// The last time that a flag is given.
     pub fn flag(&self, name: &str) -> Option<&Argument> {
         last(&self.arguments, name)

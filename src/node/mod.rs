@@ -8,6 +8,7 @@ mod kubeconfig;
 mod kubelet;
 mod kubelet_facts;
 mod kubelet_folders;
+pub mod lost_config;
 mod membership;
 mod moment;
 pub mod swap;

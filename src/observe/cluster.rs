@@ -83,7 +83,7 @@ fn as_member(
     };
     let mut cluster = match inquiry.admin {
         Some(admin) => as_administrator(host, observed, admin, name)?,
-        None => read(host, Connection::read(&observed.files, KUBECONFIG)?, name)?,
+        None => as_kubelet(host, observed, request, name)?,
     };
     let access = &cluster.access;
     if let Ok(Some(_)) = cluster.node {
@@ -94,6 +94,29 @@ fn as_member(
         cluster.configz = Some(answer.map(|answer| Value::from(&answer["kubeletconfig"])));
     }
     Ok(cluster)
+}
+
+/// The request's address has no say once the node has joined, which surprises whoever finds another in an error.
+fn as_kubelet(
+    host: &dyn Host,
+    observed: &Observed,
+    request: &Request,
+    name: Option<String>,
+) -> Result<Cluster, Obstacle> {
+    let connection = Connection::read(&observed.files, KUBECONFIG)?;
+    let used = connection.host().to_owned();
+    read(host, connection, name).map_err(|obstacle| match &request.discovery.address {
+        Some(requested) if requested.value.to_string() != used && request.discovery.file.is_none() => {
+            let origin = format!(
+                "The kubelet does not use {}, but the address in {KUBECONFIG}, which a join takes from the ConfigMap cluster-info.",
+                requested.value
+            );
+            let remedy = "If that address is wrong, change `server` in that file and restart the kubelet. \
+                For later joins, change it with `kubectl -n kube-public edit configmap cluster-info`.";
+            obstacle.at_other_address(&origin, remedy)
+        }
+        _ => obstacle,
+    })
 }
 
 fn as_newcomer(

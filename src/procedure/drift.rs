@@ -127,6 +127,7 @@ pub fn assess(
         Some(judged) => assessment.settings(judged, known)?,
         None => assessment.edits(&RunningKubelet::of(known, &policy)?, known.release()),
     }
+    assessment.lost_config(known)?;
     Ok(assessment)
 }
 

@@ -17,13 +17,17 @@ pub enum Failure {
     Cluster(Obstacle),
     /// The container runtime does not answer, or starts no sandbox.
     Runtime(Box<Finding>),
+    /// A join that has failed, and whose cause and remedy are known.
+    Join(Obstacle),
 }
 
 impl Failure {
     pub fn finding(&self) -> Finding {
         match self {
             Self::File(error) => error.finding(),
-            Self::Cluster(obstacle) => obstacle.finding(Severity::Error).never_allow().clone(),
+            Self::Cluster(obstacle) | Self::Join(obstacle) => {
+                obstacle.finding(Severity::Error).never_allow().clone()
+            }
             Self::Runtime(finding) => finding.clone().never_allow().clone(),
             Self::Step(code, cause) => {
                 Finding::new(Severity::Error, *code, &Place::default(), cause.clone(), RUN_AGAIN.to_owned())
@@ -55,6 +59,9 @@ impl History {
                 (_, OnFailure::GoOn) => {
                     finding.severity = Severity::Warning;
                     finding.help = format!("Restarts are switched off, so it is left as it is. {SEE_LOG}");
+                }
+                (_, OnFailure::CleanUp) if matches!(failure, Failure::Join(_)) => {
+                    finding.help = format!("{} {}", finding.help, self.after_clean_up());
                 }
                 (_, OnFailure::CleanUp) => {
                     finding.code = Code::JoinFailed;

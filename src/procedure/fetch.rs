@@ -7,7 +7,7 @@ use crate::document::yaml_edit;
 use crate::files::paths::CONFIG_FILE;
 use crate::files::{FileError, Files};
 use crate::finding::{Code, Place, Report, Severity};
-use crate::node::{KUBELET, Membership};
+use crate::node::{KUBELET, Membership, lost_config};
 use crate::plan::{self, Judged};
 use crate::record::{Record, claims, restarts};
 use crate::resolve::{ConfigSource, KnownNode, Worker, ignored_checks};
@@ -30,7 +30,8 @@ impl FetchConfig {
 }
 
 impl Planner<'_> {
-    /// An upgrade is due once for each version of kubeadm. A refresh is due while a removed setting waits for it.
+    /// An upgrade is due once for each version of kubeadm. A refresh is due while a removed setting waits for it,
+    /// or the node has lost its config.
     pub(super) fn fetch_that_is_due(&self, judged: &Judged) -> Result<Option<FetchConfig>, FileError> {
         let policy = &self.task.policy;
         if policy.upgrade {
@@ -44,6 +45,12 @@ impl Planner<'_> {
                     ..FetchConfig::refresh(command)
                 }));
             }
+        }
+        if policy.refresh && lost_config::is_lost(&self.observed.files)? {
+            let mut command =
+                ["kubeadm", "upgrade", "node", "phase", "kubelet-config"].map(str::to_owned).to_vec();
+            command.extend(self.patches_flag(&judged.worker)?);
+            return Ok(Some(FetchConfig::refresh(command)));
         }
         Ok(match &judged.plan.refresh_command {
             Some(command) if policy.refresh => Some(FetchConfig::refresh(command.clone())),
@@ -72,12 +79,18 @@ impl Planner<'_> {
         Ok(claims::undo(&fields, claims).0)
     }
 
-    fn upgrade_command(&self, worker: &Worker) -> Result<Vec<String>, FileError> {
-        let mut command = ["kubeadm", "upgrade", "node"].map(str::to_owned).to_vec();
+    /// kubeadm fails on a folder that does not exist.
+    fn patches_flag(&self, worker: &Worker) -> Result<Vec<String>, FileError> {
         let patches = &worker.paths.patches;
         if worker.uses_patches() || worker.target.has_patches() && self.observed.files.is_folder(patches)? {
-            command.extend(["--patches".to_owned(), patches.clone()]);
+            return Ok(vec!["--patches".to_owned(), patches.clone()]);
         }
+        Ok(Vec::new())
+    }
+
+    fn upgrade_command(&self, worker: &Worker) -> Result<Vec<String>, FileError> {
+        let mut command = ["kubeadm", "upgrade", "node"].map(str::to_owned).to_vec();
+        command.extend(self.patches_flag(worker)?);
         // The upgrade does not read the join file's list, and judges the kubelet that comes after the installed one.
         let kubelet = worker.target.kubelet.next().min(worker.target.kubeadm);
         let checks = ignored_checks(self.task.request, worker, kubelet, &mut Report::default());

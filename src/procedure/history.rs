@@ -67,8 +67,10 @@ impl Round {
                 _ => {}
             }
         }
-        let is_verdict =
-            matches!(self.failure.as_ref()?, Failure::Step(Code::KubeletUnhealthy | Code::JoinFailed, _));
+        let is_verdict = matches!(
+            self.failure.as_ref()?,
+            Failure::Step(Code::KubeletUnhealthy | Code::JoinFailed, _) | Failure::Join(_)
+        );
         Some(self.plan.phase.on_failure(self.failed_step(), is_verdict))
     }
 

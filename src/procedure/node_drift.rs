@@ -4,11 +4,26 @@ use super::drift::{Assessment, CONVERGE, Difference, drift};
 use crate::cluster::{NodeAccess, NodeHealth, NodeObject, Obstacle, Readiness, Upkeep, WantedNode};
 use crate::files::FileError;
 use crate::finding::{Code, Finding, Place, Severity, listed};
+use crate::node::lost_config;
 use crate::plan::Judged;
 use crate::resolve::KnownNode;
 use crate::validate::cluster::{by_hand, not_asked, not_marked};
 
 impl Assessment {
+    /// It is the cause of a kubelet that is down, so it comes first, and in place of what the request's check says.
+    pub(super) fn lost_config(&mut self, known: &KnownNode<'_>) -> Result<(), FileError> {
+        if !lost_config::is_lost(&known.observed.files)? {
+            return Ok(());
+        }
+        let mut lost = lost_config::finding(Severity::Error);
+        lost.code = Code::Drift;
+        self.remarks.retain(|remark| remark.message != lost.message);
+        self.differences
+            .retain(|found| !matches!(found, Difference::Other(other) if other.message == lost.message));
+        self.differences.insert(0, Difference::Other(lost));
+        Ok(())
+    }
+
     pub(super) fn node_object(
         &mut self,
         known: &KnownNode<'_>,

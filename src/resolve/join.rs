@@ -131,6 +131,14 @@ impl Join {
             .any(|name| ["all", "preflight", check].iter().any(|ignored| ignored.eq_ignore_ascii_case(name)))
     }
 
+    /// Where the API has no field for the skipped phases, they are on the command line.
+    pub fn skips(&self, phase: &str) -> bool {
+        let on_command = self.arguments.iter().filter_map(|flag| flag.strip_prefix("--skip-phases="));
+        let mut skipped =
+            on_command.flat_map(|names| names.split(',')).chain(self.skip_phases.iter().map(String::as_str));
+        skipped.any(|name| name == phase)
+    }
+
     /// The names for the file. Where the API lacks the field, they go on the command line instead.
     fn in_file_or_command(
         &mut self,

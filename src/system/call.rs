@@ -26,8 +26,10 @@ pub struct Answer {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum ApiError {
-    /// No whole answer came, or one that is not an API server's.
+    /// No connection was made, it broke, or the answer is not an API server's.
     Unreachable(String),
+    /// The connection opened, and then the time ran out.
+    Stalled(String),
     /// The server's certificate is not the cluster's, or not for this address.
     Untrusted(String),
     /// The server's certificate is not valid at this machine's time.
@@ -49,6 +51,7 @@ impl fmt::Display for ApiError {
             Self::Refused(status, message) if message.is_empty() => write!(out, "it answers {status}"),
             Self::Refused(status, message) => write!(out, "it answers {status}, {message}"),
             Self::Unreachable(cause)
+            | Self::Stalled(cause)
             | Self::Untrusted(cause)
             | Self::OutOfDate(cause)
             | Self::Unsupported(cause) => out.write_str(cause),

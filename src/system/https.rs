@@ -6,9 +6,12 @@ use std::time::Duration;
 use rustls::CertificateError;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use ureq::ProxyProtocol;
 use ureq::http::Request;
 use ureq::tls::{Certificate, ClientCert, PrivateKey, RootCerts, TlsConfig};
+use ureq::unversioned::resolver::DefaultResolver;
 
+use super::milestones::Milestones;
 use super::{Answer, ApiError, Authority, Call, Connection, Identity, proxy};
 
 /// The list of a full node's pods comes to a few.
@@ -36,6 +39,12 @@ pub fn send(call: &Call<'_>) -> Result<Answer, ApiError> {
         .map(|url| ureq::Proxy::new(&url))
         .transpose()
         .map_err(|_| unsupported("the proxy's URL is not valid"))?;
+    if proxy
+        .as_ref()
+        .is_some_and(|proxy| !matches!(proxy.protocol(), ProxyProtocol::Http | ProxyProtocol::Https))
+    {
+        return Err(unsupported("kubejoin cannot use a SOCKS proxy"));
+    }
     let config = ureq::Agent::config_builder()
         .https_only(true)
         .http_status_as_error(false)
@@ -44,8 +53,13 @@ pub fn send(call: &Call<'_>) -> Result<Answer, ApiError> {
         .user_agent(concat!("kubejoin/", env!("CARGO_PKG_VERSION")))
         .proxy(proxy)
         .tls_config(tls(connection)?);
-    let failed = |error| explained(error, call.time_limit);
-    let mut response = config.build().new_agent().run(request).map_err(failed)?;
+    let milestones = Milestones::on_way_to(request.uri());
+    let failed = |error| match error {
+        ureq::Error::Timeout(_) => timed_out(&milestones, call.time_limit),
+        other => explained(other),
+    };
+    let agent = ureq::Agent::with_parts(config.build(), milestones.connector(), DefaultResolver::default());
+    let mut response = agent.run(request).map_err(failed)?;
     let header = |name| Some(response.headers().get(name)?.to_str().ok()?.to_owned());
     let retry_after = header("Retry-After").and_then(|seconds| seconds.parse().ok()).map(Duration::from_secs);
     let (status, date) = (response.status().as_u16(), header("Date"));
@@ -94,7 +108,20 @@ fn unsupported(cause: &str) -> ApiError {
     ApiError::Unsupported(cause.to_owned())
 }
 
-fn explained(error: ureq::Error, time_limit: Duration) -> ApiError {
+fn timed_out(milestones: &Milestones, time_limit: Duration) -> ApiError {
+    let seconds = time_limit.as_secs();
+    if !milestones.opened.is_passed() {
+        return ApiError::Unreachable(format!("no connection was made in {seconds} seconds"));
+    }
+    let what = if milestones.secured.is_passed() {
+        "no whole answer came"
+    } else {
+        "the TLS handshake did not finish"
+    };
+    ApiError::Stalled(format!("the connection opens and then stalls, and {what} in {seconds} seconds"))
+}
+
+fn explained(error: ureq::Error) -> ApiError {
     use CertificateError::{
         BadSignature, Expired, ExpiredContext, NotValidForName, NotValidForNameContext, NotValidYet,
         NotValidYetContext, UnknownIssuer,
@@ -122,7 +149,6 @@ fn explained(error: ureq::Error, time_limit: Duration) -> ApiError {
         };
     }
     ApiError::Unreachable(match error {
-        ureq::Error::Timeout(_) => format!("no whole answer came in {} seconds", time_limit.as_secs()),
         ureq::Error::BodyExceedsLimit(_) => format!("its answer is larger than {MOST_MEBIBYTES} MiB"),
         ureq::Error::Io(error) if error.kind() == std::io::ErrorKind::UnexpectedEof => {
             "it closed the connection before its answer was whole".into()

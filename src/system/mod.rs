@@ -10,6 +10,7 @@ mod https;
 mod lock;
 pub mod logs;
 mod machine;
+mod milestones;
 mod mounts;
 mod pod_runtime;
 mod processes;

@@ -1,9 +1,12 @@
 //! Whether systemd starts the kubelet with the files that kubeadm and kubejoin write.
 
 use crate::catalog::flag;
-use crate::files::paths::{CONFIG_FILE, FLAGS_FILE};
+use crate::files::paths::{
+    BOOTSTRAP_KUBECONFIG, CONFIG_FILE, FLAGS_FILE, KUBECONFIG, WORKING_FOLDER, absolute,
+};
 use crate::finding::{Code, Place, Report, Source, Stops};
 use crate::node::{FLAGS_VARIABLE, Kubelet};
+use crate::resolve::Worker;
 
 const DROP_IN_HELP: &str =
     "Start the kubelet through kubeadm's drop-in, 10-kubeadm.conf, which its package installs.";
@@ -77,4 +80,41 @@ pub fn check(kubelet: &Kubelet, is_joined: bool, report: &mut Report) {
     for error in &service.void_files {
         report.warn(Code::UnreadableNodeFile, &error.place(), error.to_string(), "Save it as UTF-8.");
     }
+}
+
+/// kubeadm does not pass these two flags itself. A later task may yet mend the unit, so `apply` only warns.
+pub fn credentials(kubelet: &Kubelet, worker: &Worker, report: &mut Report) {
+    // A unit without --config is not kubeadm's at all, which has been said.
+    if kubelet.is_unit_assumed() || kubelet.flag(flag::CONFIG).is_none() {
+        return;
+    }
+    // The request's own values are judged with its other settings.
+    let is_requested = |names: &[&str]| names.iter().any(|name| worker.settings.contains_key(*name));
+    let mut warn = |names: &[&str], path: &str, effect: &str, stops: Stops| {
+        let name = flag::bare(names[0]);
+        let given = names.iter().find_map(|name| kubelet.flag(name)).filter(|given| !given.value.is_empty());
+        let problem = match given {
+            _ if is_requested(names) => return,
+            None => format!("has no --{name}"),
+            // A node that has joined shows that the other file works.
+            Some(given) if worker.is_joined() || absolute(&given.value, WORKING_FOLDER) == path => return,
+            Some(given) => format!("has --{name}={}", given.value),
+        };
+        let source = given.and_then(|given| given.source.clone()).unwrap_or_else(|| kubelet.service.source());
+        let message = format!("{source}: kubelet.service {problem}, so {effect}.");
+        let help = format!("Give it --{name}={path}, as kubeadm's drop-in, 10-kubeadm.conf, does.");
+        report.warn(Code::KubeletUnit, &source.into(), message, help).about(name).stops(stops);
+    };
+    let Some(join) = &worker.join else {
+        return warn(&[flag::KUBECONFIG], KUBECONFIG, "the kubelet never contacts the cluster", Stops::Pods);
+    };
+    // Without that phase, someone else gives the kubelet its credentials.
+    if join.skips("kubelet-start") {
+        return;
+    }
+    let effect = "the kubelet never writes the file that kubeadm waits for, and the join cannot finish";
+    warn(&[flag::KUBECONFIG], KUBECONFIG, effect, Stops::Join);
+    let names = [flag::BOOTSTRAP_KUBECONFIG, flag::EXPERIMENTAL_BOOTSTRAP_KUBECONFIG];
+    let effect = "the kubelet cannot ask for its certificate, and the join cannot finish";
+    warn(&names, BOOTSTRAP_KUBECONFIG, effect, Stops::Join);
 }

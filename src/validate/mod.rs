@@ -103,6 +103,7 @@ pub fn on_node(worker: &Worker, known: &KnownNode<'_>, report: &mut Report) -> R
     join_file::check(worker, &observed.files, report)?;
     if let Some(node) = &worker.node {
         kubelet_unit::check(&node.others, worker.is_joined(), report);
+        kubelet_unit::credentials(&node.others, worker, report);
         other_settings::check(worker, node, observed, report)?;
         dormant::check(worker, node, observed, report)?;
         alpha_drop_ins::check(worker, node, report);

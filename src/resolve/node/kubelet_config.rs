@@ -6,8 +6,8 @@ use crate::catalog::KubeadmDefault;
 use crate::document::{same_value, write_yaml, yaml_edit};
 use crate::files::paths::CONFIG_FILE;
 use crate::files::{FileError, Files, Seen};
-use crate::finding::{Code, Place, Report};
-use crate::node::ConfigFile;
+use crate::finding::{Code, Place, Report, Severity, Stops};
+use crate::node::{ConfigFile, lost_config};
 use crate::record::{Claim, ClusterValue, Fetch, Keys, Owned, Replaced, claims};
 use crate::resolve::Worker;
 use crate::settings::{Settings, is_empty};
@@ -68,7 +68,11 @@ impl KubeletConfig {
             Seen::Unreadable(error @ FileError::Io { .. }) => return Err(error),
             unusable => {
                 let is_needed = !is_empty(&wanted) || !owned.fields.is_empty();
-                report_unusable(unusable.known().err(), is_needed, report);
+                match unusable.known() {
+                    Err(error) if !lost_config::is_lost(files)? => report_broken(&error, is_needed, report),
+                    _ if is_needed => _ = report.add(lost_config::finding(Severity::Error)),
+                    _ => _ = report.add(lost_config::finding(Severity::Warning)).stops(Stops::Kubelet),
+                }
                 return Ok(Self::default());
             }
         };
@@ -158,16 +162,13 @@ fn restore_empty_keys(config: &mut Json, path: &[String], original: &Json) {
     }
 }
 
-fn report_unusable(error: Option<FileError>, is_needed: bool, report: &mut Report) {
+fn report_broken(error: &FileError, is_needed: bool, report: &mut Report) {
     const HELP: &str = "Fix it, or fetch it again with `kubeadm upgrade node phase kubelet-config`.";
-    let at = error.as_ref().map(FileError::place).unwrap_or_default();
-    let message = match &error {
-        Some(error) => format!("The kubelet's config cannot be read. {error}"),
-        None => format!("The kubelet's config {CONFIG_FILE} is missing."),
-    };
+    let at = error.place();
+    let message = format!("The kubelet's config cannot be read. {error}");
     if is_needed {
         report.error(Code::UnreadableNodeFile, &at, message, HELP);
-    } else if error.is_some() {
+    } else {
         report.warn(
             Code::UnreadableNodeFile,
             &at,

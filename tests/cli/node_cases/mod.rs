@@ -11,6 +11,7 @@ mod join_file;
 mod kept_keys;
 mod kernel;
 mod kubelet_unit;
+mod lost_config;
 mod machine;
 mod membership;
 mod named_files;
@@ -58,6 +59,7 @@ tables!(
     kept_keys,
     kernel,
     kubelet_unit,
+    lost_config,
     machine,
     membership,
     named_files,

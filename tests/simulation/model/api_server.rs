@@ -8,7 +8,7 @@ use kubejoin::simulation::{Answer, ApiError, Authority, Call, Identity};
 use serde_json::{Value as Json, json};
 use sha2::Sha256;
 
-use super::cluster::{name_in, timestamp};
+use super::cluster::{ADDRESS, name_in, timestamp};
 use super::documents::to_yaml;
 use super::{Pod, World};
 
@@ -38,10 +38,10 @@ impl World {
     pub(super) fn serve(&mut self, call: &Call<'_>) -> Result<Answer, ApiError> {
         if self.cluster.hangs_on.is_some_and(|end| call.path.ends_with(end)) {
             self.pass(call.time_limit);
-            return Err(ApiError::Unreachable("timed out".into()));
+            return Err(ApiError::Stalled("timed out".into()));
         }
         self.pass(ROUND_TRIP);
-        if self.cluster.is_away(self.now()) {
+        if self.cluster.is_away(self.now()) || call.connection.host() != ADDRESS {
             return Err(ApiError::Unreachable("Connection refused".into()));
         }
         let reply =
@@ -86,6 +86,9 @@ impl World {
             }
             ("GET", [.., "configmaps", "kubelet-config"]) => {
                 Ok(json!({"data": {"kubelet": to_yaml(&self.cluster.kubelet_config)}}))
+            }
+            ("GET", [.., "certificatesigningrequests"]) => {
+                Ok(json!({"items": self.cluster.certificate_requests.as_ref().ok_or(FORBIDDEN)?}))
             }
             ("GET", ["nodes", name]) if user == User::Bootstrapper || user.may_manage(name) => {
                 self.cluster.nodes.get(*name).cloned().ok_or(NOT_FOUND)

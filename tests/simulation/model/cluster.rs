@@ -13,6 +13,8 @@ const CERTIFICATES: [(&str, &str); 2] =
     [("worker", include_str!("../../fixtures/node.crt")), ("worker-2", include_str!("worker-2.crt"))];
 /// How long a Node stays Ready without a word from its kubelet.
 const NODE_GRACE: Duration = Duration::from_secs(40);
+/// The only one at which the API server can be reached.
+pub const ADDRESS: &str = "192.0.2.1:6443";
 const POD_GRACE: Duration = Duration::from_secs(3);
 
 pub fn certificate_of(name: &str) -> &'static str {
@@ -83,6 +85,10 @@ pub struct Cluster {
     pub approves_at: Duration,
     /// Until then it answers too, before `up_at`.
     pub down_at: Duration,
+    /// The server in cluster-info, and so in the node's kubeconfigs.
+    pub published_address: &'static str,
+    /// What the API server lists. `None` if a token may not see them.
+    pub certificate_requests: Option<Vec<Json>>,
     /// A call whose path ends so gets no answer.
     pub hangs_on: Option<&'static str>,
     /// Without one no Node becomes Ready.
@@ -121,6 +127,8 @@ impl Cluster {
             signed_at: Duration::ZERO,
             approves_at: Duration::ZERO,
             down_at: Duration::ZERO,
+            published_address: ADDRESS,
+            certificate_requests: Some(Vec::new()),
             hangs_on: None,
             has_pod_network: true,
             nodes: BTreeMap::new(),
@@ -137,9 +145,10 @@ impl Cluster {
     /// `user` is the inside of a YAML flow map.
     pub fn kubeconfig(&self, user: &str) -> String {
         format!(
-            "clusters: [{{name: c, cluster: {{server: 'https://192.0.2.1:6443', certificate-authority-data: {}}}}}]\n\
+            "clusters: [{{name: c, cluster: {{server: 'https://{}', certificate-authority-data: {}}}}}]\n\
              users: [{{name: u, user: {{{user}}}}}]\n\
              contexts: [{{name: x, context: {{cluster: c, user: u}}}}]\ncurrent-context: x\n",
+            self.published_address,
             BASE64_STANDARD.encode(self.ca)
         )
     }

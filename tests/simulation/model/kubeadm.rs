@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::World;
 use super::documents::{flag, parse_yaml};
-use super::paths::{BOOTSTRAP_KUBECONFIG, CA_CERTIFICATE, CLIENT_CERTIFICATE, KUBECONFIG};
+use super::paths::{BOOTSTRAP_KUBECONFIG, CA_CERTIFICATE, CLIENT_CERTIFICATE, CONFIG_FILE, KUBECONFIG};
 
 const USUAL_TLS_BOOTSTRAP_LIMIT: Duration = Duration::from_secs(300);
 
@@ -135,6 +135,9 @@ impl Kubeadm {
                 if !name.is_some_and(|name| world.cluster.nodes.contains_key(name)) {
                     return Err("failed to get node registration: failed to get corresponding node".into());
                 }
+                if !world.files.exists(CONFIG_FILE) {
+                    return Err("error backing up the kubelet config file: no such file or directory".into());
+                }
             }
             Phase::MigrateFlags => world.migrate_flags()?,
         }
@@ -208,6 +211,7 @@ impl Kubeadm {
             .as_str()
             .map_or(USUAL_TLS_BOOTSTRAP_LIMIT, go_duration);
         if world.now() - self.phase_began > limit {
+            world.files.remove(BOOTSTRAP_KUBECONFIG);
             return Err("timed out waiting for the condition".into());
         }
         self.is_waiting = true;

@@ -11,6 +11,7 @@ mod journal;
 mod leaving;
 mod live_values;
 mod maintenance;
+mod named_causes;
 mod node;
 mod node_health;
 mod node_object;

@@ -52,6 +52,8 @@ class Case:
     host: str = IPV4
     # For each HTTP method, how to answer in turn: a status, a method of `Api`, or None for properly.
     faults: dict = field(default_factory=dict)
+    stalls_handshake: bool = False
+    stalls_tunnel: bool = False
     env: dict = field(default_factory=dict)
     certificate: str = "cluster"
     # The CA that the kubeconfig or cluster-info names, and the token that signs cluster-info.

@@ -69,6 +69,8 @@ class Api(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
 
     def setup(self):
+        if case["stalls_handshake"]:
+            self.stall()
         self.request = self.server.tls.wrap_socket(self.request, server_side=True)
         super().setup()
 
@@ -168,6 +170,8 @@ class Proxy(BaseHTTPRequestHandler):
     def do_CONNECT(self):
         """Every tunnel leads to the server above, whatever it asks for."""
         seen["tunnels"].append({"target": self.path, "headers": dict(self.headers)})
+        if case["stalls_tunnel"]:
+            threading.Event().wait()
         with socket.create_connection(("127.0.0.1", PORT)) as server:
             self.send_response(200)
             self.end_headers()

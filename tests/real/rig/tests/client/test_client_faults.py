@@ -32,6 +32,12 @@ LASTING = {
     "write-redirected": Case(faults={"PATCH": ["redirect"]}),
     **{f"always-{status}": Case(faults={"PATCH": [status]}) for status in (409, 429, 500)},
 }
+# No request arrives in these. They take as long as those above.
+SILENT = {
+    "handshake-stalls": Case(stalls_handshake=True),
+    "handshake-stalls-behind-proxy": Case(stalls_handshake=True, env=PROXY),
+    "tunnel-never-opens": Case(stalls_tunnel=True, env=PROXY),
+}
 PASSING = {
     **{f"write-{status}": Case(faults={"PATCH": [status, None]}) for status in (409, 429, 500, 503)},
     **{f"read-{status}": Case(faults={"GET": [status, None]}) for status in (429, 503)},
@@ -64,7 +70,12 @@ PROXIED = {
     "proxy-other-domain": Case(NAME, env=PROXY | {"NO_PROXY": "ster.test,cluster.test:443"}),
     "proxy-password": Case(env={"HTTPS_PROXY": "http://user:hunter2@127.0.0.1:3128"}),
 }
-CASES = LASTING | PASSING | UNTRUSTED | DIRECT | PROXIED | {"race": Case(faults={"PATCH": ["race", None]})}
+OTHERS = {
+    "race": Case(faults={"PATCH": ["race", None]}),
+    "refused": Case(env={"HTTPS_PROXY": "http://127.0.0.1:1"}),
+    "socks": Case(env={"HTTPS_PROXY": "socks5://127.0.0.1:3128"}),
+}
+CASES = LASTING | SILENT | PASSING | UNTRUSTED | DIRECT | PROXIED | OTHERS
 
 
 @pytest.fixture(scope="module")
@@ -89,7 +100,7 @@ def outcome(binary, offline, tmp_path_factory):
             offline([*private, sys.executable, FAKE_API, ".", *command], cwd=scratch / name).stdout
         )
 
-    with ThreadPoolExecutor(len(LASTING) + 2) as pool:
+    with ThreadPoolExecutor(len(LASTING) + len(SILENT) + 2) as pool:
         played = {name: pool.submit(play, name) for name in CASES}
     return lambda name: played[name].result()
 
@@ -106,6 +117,29 @@ def test_a_lasting_fault_ends_in_an_error_and_no_change(outcome, name):
     assert messages(failed, "error")
     assert outcome(name).node["metadata"]["resourceVersion"] == "1"
     assert 0 < len(outcome(name).requests) < 100
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "is_stall"),
+    [
+        ("handshake-stalls", "the TLS handshake did not finish", True),
+        ("handshake-stalls-behind-proxy", "the TLS handshake did not finish", True),
+        ("stall", "no whole answer came", True),
+        ("trickle", "no whole answer came", True),
+        ("tunnel-never-opens", "no connection was made", False),
+        ("refused", "Connection refused", False),
+    ],
+)
+def test_a_connection_that_stalls_is_told_from_one_that_never_opens(outcome, name, words, is_stall):
+    (finding,) = outcome(name).response(STEP_FAILED)["findings"]
+    assert words in finding["message"]
+    assert ("opens and then stalls" in finding["message"]) == is_stall
+    assert ("MTU" in finding["help"]) == is_stall
+
+
+def test_a_socks_proxy_is_not_bypassed(outcome):
+    assert "SOCKS" in messages(outcome("socks").response(STEP_FAILED), "error")
+    assert outcome("socks").requests == []
 
 
 def test_the_servers_reason_is_shown(outcome):
