@@ -108,3 +108,6 @@ containerd_from() {
 
 # Debian 12 has containerd 1.6. No stable release has 2.x, and a version pinned in sid would soon be gone.
 other_containerds() { containerd_from containerd-1.7 trixie && containerd_from containerd-2 sid testing; }
+
+# Installing Docker would change this machine's runtime and firewall.
+unpacked_docker() { [[ -d $CACHE/docker ]] || unpack_debian trixie docker.io "$CACHE/docker"; }
