@@ -88,6 +88,13 @@ def write_config(root, files):
         path.write_text(text)
 
 
+def record_as_installed(root, name):
+    """Under `--root`, kubejoin learns the version from the package."""
+    (root / "var/lib/dpkg").mkdir(parents=True)
+    package = f"Package: containerd\nStatus: install ok installed\nVersion: {version(name)}\n"
+    (root / "var/lib/dpkg/status").write_text(package)
+
+
 def run(name, files):
     return _run(name, tuple(sorted(files.items())))
 

@@ -8,6 +8,7 @@ import pytest
 
 from harness import containerd
 from harness.containerd import PROGRAMS, RUNC_SHIM
+from harness.root import apply
 
 IMAGE = "registry.example/pause:3.10"
 SHORT = "plugins.cri"
@@ -82,13 +83,6 @@ def config_files(form, program):
     return dict(zip(["config.toml", "site.toml"], [texts] if isinstance(texts, str) else texts, strict=False))
 
 
-def apply(binary, root, *flags, **options):
-    request = {"kubernetes_version": "1.34", "discovery_file": "https://cluster.example/config"} | options
-    command = [binary, "apply", "--root", root, "--output", "json", *flags]
-    done = subprocess.run(command, input=json.dumps(request), text=True, capture_output=True, check=False)
-    return json.loads(done.stdout)
-
-
 def assert_agrees(binary, root, program, files):
     """Gives whether the daemon can start a pod."""
     run = containerd.run(program, files)
@@ -124,9 +118,7 @@ def assert_configured(program, files):
 def test_containerd_agrees(binary, tmp_path, program, form):
     before = config_files(form, program)
     containerd.write_config(tmp_path, before)
-    (tmp_path / "var/lib/dpkg").mkdir(parents=True)
-    package = f"Package: containerd\nStatus: install ok installed\nVersion: {containerd.version(program)}\n"
-    (tmp_path / "var/lib/dpkg/status").write_text(package)
+    containerd.record_as_installed(tmp_path, program)
     worked = assert_agrees(binary, tmp_path, program, before)
 
     wanted = {"configure_runtime": True, "cgroup_driver": "systemd", "pause_image": IMAGE}
