@@ -101,8 +101,8 @@ class Node:
         """What `systemctl show` says of a unit."""
         return dict(line.split("=", 1) for line in self.run(f"systemctl show {name}").stdout.splitlines())
 
-    def start_pod(self, name):
-        self.beside("node-pod", name)
+    def start_pod(self, name, image=""):
+        self.beside("node-pod", name, image)
 
     def pod_processes(self):
         """The same for as long as no container has been started or stopped."""
