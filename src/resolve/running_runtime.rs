@@ -47,14 +47,14 @@ impl KnownNode<'_> {
         let runtime = self.facts.container_runtime.or(Runtime::behind(&socket));
         let has_known_files = match runtime {
             Some(Runtime::Containerd) => {
-                let own = config.and_then(|config| config.socket.clone());
+                let own = self.runtimes().listens_at(Runtime::Containerd, self.release());
                 let is_link = self
                     .observed
                     .files
                     .metadata(&socket)
                     .known()
                     .is_ok_and(|file| file.is_some_and(|file| file.is_link));
-                is_link || socket.is_same(&own.unwrap_or_else(|| Runtime::Containerd.socket(self.release())))
+                is_link || socket.is_same(&own)
             }
             Some(_) => request.container_runtime.is_some() || Runtime::behind(&socket) == runtime,
             None => false,
@@ -96,9 +96,9 @@ impl KnownNode<'_> {
         }
         let socket = match (socket, self.facts.container_runtime) {
             (Some(socket), _) => socket,
-            (None, Some(runtime)) => runtime.socket(release),
+            (None, Some(runtime)) => self.runtimes().socket(runtime, release),
             (None, None) if release.has(Behaviour::Dockershim) => return None,
-            (None, None) if self.runtimes().installed().ok()?.is_empty() => {
+            (None, None) if self.runtimes().installed(release).ok()?.is_empty() => {
                 Runtime::Containerd.socket(release)
             }
             (None, None) => return None,

@@ -8,15 +8,19 @@ use crate::types::{Runtime, Socket};
 
 impl RuntimeFiles<'_> {
     /// The socket that its files give, or else its usual one.
-    pub fn socket(&self, runtime: Runtime, kubelet: Release) -> Socket {
+    pub fn listens_at(&self, runtime: Runtime, kubelet: Release) -> Socket {
         let configured = match runtime {
             Runtime::Containerd => containerd::configured_socket(self),
             Runtime::Crio => crio::configured_socket(self.files),
             Runtime::Docker => None,
         };
-        // Once the node has joined, only the socket's name tells which runtime it uses.
-        let socket = configured.and_then(|path| path.parse::<Socket>().ok());
-        socket.filter(|socket| Runtime::behind(socket) == Some(runtime)).unwrap_or(runtime.socket(kubelet))
+        configured.and_then(|path| path.parse().ok()).unwrap_or(runtime.socket(kubelet))
+    }
+
+    /// The socket to join with. Once the node has joined, only its name tells which runtime is in use.
+    pub fn socket(&self, runtime: Runtime, kubelet: Release) -> Socket {
+        let socket = self.listens_at(runtime, kubelet);
+        if Runtime::behind(&socket) == Some(runtime) { socket } else { runtime.socket(kubelet) }
     }
 
     /// Whether a join without `criSocket` is sure to come to this socket of this runtime.

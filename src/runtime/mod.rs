@@ -32,7 +32,7 @@ use serde_json::Value as Json;
 use crate::files::{FileError, Files, Seen};
 use crate::finding::Source;
 use crate::node::KUBELET;
-use crate::types::{CgroupDriver, Invalid, Registries, Runtime, RuntimeVersion, Socket};
+use crate::types::{CgroupDriver, Invalid, Registries, Runtime, RuntimeVersion};
 
 /// What the runtimes of a node are judged from.
 pub struct RuntimeFiles<'a> {
@@ -57,8 +57,6 @@ pub struct RuntimeConfig {
     pub sources: Vec<String>,
     pub other_handlers: Vec<OtherHandler>,
     pub faults: Vec<RuntimeFault>,
-    /// Where containerd listens, if that is not the usual place.
-    pub socket: Option<Socket>,
     /// Where containerd is given a snapshotter that only a build of its own could have.
     pub unknown_snapshotter: Option<Source>,
     /// Why its files could not be read, or not for certain.
@@ -139,7 +137,6 @@ struct Reading {
     pause_image: Setting<String>,
     other_handlers: Vec<OtherHandler>,
     faults: Vec<RuntimeFault>,
-    socket: Option<Socket>,
     unknown_snapshotter: Option<Source>,
     /// Why something is left out.
     doubt: Option<String>,
@@ -175,7 +172,6 @@ impl RuntimeFiles<'_> {
             sources: reading.driver.path.into_iter().chain(reading.pause_image.path).collect(),
             other_handlers: reading.other_handlers,
             faults: reading.faults,
-            socket: reading.socket,
             unknown_snapshotter: reading.unknown_snapshotter,
             problem: reading.doubt,
         }

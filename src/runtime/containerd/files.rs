@@ -6,7 +6,7 @@ use crate::files::{FileError, Files, paths};
 use crate::runtime::toml_file::TomlFile;
 use crate::runtime::{read_toml, unreadable};
 use crate::systemd::Service;
-use crate::types::{Invalid, Socket};
+use crate::types::Invalid;
 
 const USUAL_PATH: &str = "/etc/containerd/config.toml";
 /// Every containerd from 1.3 reads version 2.
@@ -16,16 +16,6 @@ pub fn main_path(node: &dyn Files) -> Result<String, FileError> {
     let service = Service::read(node, super::DAEMON.unit).known()?;
     let given = service.and_then(|service| service.flag("--config").or_else(|| service.flag("-c")));
     Ok(given.unwrap_or_else(|| USUAL_PATH.to_owned()))
-}
-
-/// The socket that its unit or its files give it, if they do.
-pub fn socket(node: &dyn Files, files: &[TomlFile]) -> Result<Option<Socket>, FileError> {
-    const KEYS: [&[&str]; 2] =
-        [&["grpc", "address"], &["plugins", "io.containerd.server.v1.grpc", "address"]];
-    let service = Service::read(node, super::DAEMON.unit).known()?;
-    let flag = service.and_then(|service| service.flag("--address").or_else(|| service.flag("-a")));
-    let in_files = files.iter().rev().find_map(|file| KEYS.iter().find_map(|keys| file.get(keys)?.as_str()));
-    Ok(flag.as_deref().or(in_files).and_then(|address| address.parse().ok()))
 }
 
 /// The files in the order that containerd merges them: the main one, then its imports, breadth first.

@@ -54,8 +54,7 @@ const DAEMON: Daemon = Daemon {
 fn read(node: &RuntimeFiles<'_>) -> Result<Reading, Invalid> {
     let (files, versions) = load(node)?;
     let readings = versions.into_iter().map(|containerd| reading(Config { files: &files, containerd }));
-    let reading = readings.reduce(|first, second| agreed(first, second, &files[0].path)).unwrap_or_default();
-    Ok(Reading { socket: files::socket(node.files, &files).map_err(unreadable)?, ..reading })
+    Ok(readings.reduce(|first, second| agreed(first, second, &files[0].path)).unwrap_or_default())
 }
 
 fn edits(node: &RuntimeFiles<'_>, wanted: Wanted<'_>) -> Result<Vec<RuntimeEdit>, Invalid> {

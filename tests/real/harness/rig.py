@@ -103,7 +103,7 @@ KUBELET_RACE = "fatal error: concurrent map"
 class Rig:
     def __init__(self, scratch):
         need_namespaces()
-        need_programs("etcd", "containerd", "ctr", "runc", "ip", "curl", "jq", "openssl")
+        need_programs("etcd", "containerd", "ctr", "ip", "curl", "jq", "openssl")
         self._scratch = scratch
         self._environment = {"RIG_CA_DIR": CACHE / "rig-ca", "RIG_SHARE": f"{REPO}:{CACHE}:{scratch}"}
         ca_hash = subprocess.check_output(

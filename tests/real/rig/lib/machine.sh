@@ -91,6 +91,7 @@ install_programs() {
   for tool in conntrack crictl ebtables ethtool iptables socat; do ln -s /bin/true "/rig/bin/$tool"; done
   # Ansible and Puppet may bring their own PATH, and ask PID 1 for its name.
   ln -sf /rig/bin/* /usr/bin
+  ln -sf /rig/bin/runc /usr/local/sbin
   printf systemd >/proc/1/comm
   export PATH=/rig/bin:$PATH
   rig-install "$1" kubeadm kubelet

@@ -82,11 +82,12 @@ def run(rig, binary):
         stock_node; converge swap swap; observe swap
         turn_swap_off
 
-        stock_node; join_with_kubeadm plain; start_sandbox plain
-        for name in feature-gates systemd-cgroup {ROOK} air-gapped; do
+        for name in feature-gates systemd-cgroup {ROOK}; do
           stock_node; converge $name $name; observe $name
         done
-        start_sandbox air-gapped
+
+        stock_node; rig-pause-images remove; join_with_kubeadm plain; start_sandbox plain
+        stock_node; converge air-gapped air-gapped; observe air-gapped; start_sandbox air-gapped
     """
     return run_examples(rig, binary, "1.34.3", script, swap=True)
 
