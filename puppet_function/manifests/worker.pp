@@ -75,7 +75,12 @@
 # @param kubelet_config_dir The folder of kubelet drop-ins. By default `/etc/kubernetes/kubelet.conf.d`.
 # @param cluster_kubelet_config The cluster's shared KubeletConfiguration. It is only read, to judge rules that span fields.
 # @param host_facts Facts that override those which the binary gathers on the node.
-# @param configure_runtime True also sets the runtime's cgroup driver and pause image.
+# @param configure_runtime True also sets the runtime's cgroup driver, pause image, mirrors and proxy.
+# @param registry_mirrors For each registry, or for `*`, the URLs of the mirrors to ask first.
+# @param registry_fallback False never asks a registry that has mirrors.
+# @param registry_ca_certs For the host of a mirror or registry, the certificate of its CA as PEM text.
+# @param registry_auth For the host of a mirror or registry, a hash with `username` and `password`.
+# @param runtime_proxy The runtime's proxy, as a hash with `http`, `https` and `no_proxy`.
 # @param configure_host True also provides the sysctls, kernel modules and slices that the settings need.
 # @param reserve The rule that sizes `kubeReserved` to the machine.
 # @param configure_node True also puts back labels and taints that others change. False leaves the Node alone after the join.
@@ -139,6 +144,11 @@ class kubejoin::worker (
   Optional[Kubejoin::Map] $cluster_kubelet_config = undef,
   Optional[Kubejoin::Map] $host_facts = undef,
   Optional[Kubejoin::Boolean] $configure_runtime = undef,
+  Optional[Kubejoin::Map] $registry_mirrors = undef,
+  Optional[Kubejoin::Boolean] $registry_fallback = undef,
+  Optional[Kubejoin::Map] $registry_ca_certs = undef,
+  Optional[Kubejoin::Map] $registry_auth = undef,
+  Optional[Kubejoin::Map] $runtime_proxy = undef,
   Optional[Kubejoin::Boolean] $configure_host = undef,
   Optional[Enum['tiered', 'per_pod', '']] $reserve = undef,
   Optional[Kubejoin::Boolean] $configure_node = undef,
@@ -203,6 +213,11 @@ class kubejoin::worker (
     'cluster_kubelet_config'          => $cluster_kubelet_config,
     'host_facts'                      => $host_facts,
     'configure_runtime'               => $configure_runtime,
+    'registry_mirrors'                => $registry_mirrors,
+    'registry_fallback'               => $registry_fallback,
+    'registry_ca_certs'               => $registry_ca_certs,
+    'registry_auth'                   => $registry_auth,
+    'runtime_proxy'                   => $runtime_proxy,
     'configure_host'                  => $configure_host,
     'reserve'                         => $reserve,
     'configure_node'                  => $configure_node,
@@ -228,6 +243,7 @@ class kubejoin::worker (
   # These can hold a secret, which would reach PuppetDB as a parameter of this class.
   kubejoin::conceal(['token', 'discovery_token', 'tls_bootstrap_token', 'join_command', 'discovery_file', 'template'])
   kubejoin::conceal(['kubelet_extra_config', 'kubelet_extra_arguments', 'cluster_kubelet_config'])
+  kubejoin::conceal(['registry_auth', 'runtime_proxy'])
 
   if $check_at_compile and $ensure == 'present' {
     kubejoin::check($request, { 'if_possible' => true })

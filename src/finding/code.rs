@@ -115,7 +115,7 @@ codes! {
     UnknownRuntime, "unknown-runtime", Never, "The node has several container runtimes and none was chosen, or none to configure.";
     MissingFile, "missing-file", ByCode, "A file that kubeadm or the kubelet must read is not on the node.";
     KubeletUnit, "kubelet-unit", ByCode, "The kubelet's systemd unit does not start it with the files that kubeadm and kubejoin write.";
-    DormantDropIn, "dormant-drop-in", ByCode, "Someone else's drop-in or patch, which nothing reads today, would take effect.";
+    DormantDropIn, "dormant-drop-in", ByCode, "Someone else's drop-in, patch or hosts.toml, which nothing reads today, would take effect.";
     ForeignFile, "foreign-file", ByCode, "Someone else's file is where the join file, or a file of `configure_host` or `configure_runtime`, would go.";
     ControlPlane, "control-plane", Never, "The node is a control plane, which kubejoin never joins, cleans up or resets.";
     InterruptedJoin, "interrupted-join", ByCode, "An earlier join left files that would stop the next one.";

@@ -228,7 +228,7 @@ pub struct OnNode {
     /// Say what would change, and write nothing
     #[arg(long)]
     pub dry_run: bool,
-    /// Show how each file changes, with tokens hidden
+    /// Show how each file changes, with tokens and passwords hidden
     #[arg(long)]
     pub diff: bool,
     /// Show the output of the programs that are run
@@ -244,7 +244,7 @@ pub struct Import {
     /// kubeadm and kubelet configuration, units, flag files, dumps, Hiera data, or Cluster API, kops, Epiphany or Kubespray files
     #[arg(value_name = "FILE")]
     pub files: Vec<PathBuf>,
-    /// Keep the bootstrap token, and kubelet settings that hold a secret
+    /// Keep the bootstrap token, passwords, and kubelet settings that hold a secret
     #[arg(long)]
     pub with_token: bool,
     /// The release to put in the request

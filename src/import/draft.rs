@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value as Json;
 
 use super::flags::GivenFlag;
-use super::{Options, config_flag, dump, kubeadms_own, lost_indent, secrets, tool_defaults};
+use super::{Options, config_flag, dump, kubeadms_own, lost_indent, registries, secrets, tool_defaults};
 use crate::catalog::{FIELDS, FieldKind, Flag, Release, Tool, field, flag, rows};
 use crate::document::{Content, Map, Value};
 use crate::finding::{Code, Place, Report, listed};
@@ -34,6 +34,8 @@ pub struct Draft<'a> {
     pub tools: BTreeSet<Tool>,
     /// The fields that only a dump has given.
     pub dumped: BTreeSet<String>,
+    /// The registries that the input never asks, since a mirror takes their place.
+    pub without_fallback: BTreeSet<String>,
     /// The release that the command line gives, which beats any that a file states.
     version: Option<Version>,
     /// The control plane's release, for want of the worker's own.
@@ -58,6 +60,7 @@ impl<'a> Draft<'a> {
             has_cluster_config: false,
             tools: BTreeSet::new(),
             dumped: BTreeSet::new(),
+            without_fallback: BTreeSet::new(),
             version: options.version,
             cluster_version: None,
             with_token: options.with_token,
@@ -126,12 +129,12 @@ impl<'a> Draft<'a> {
         else {
             return;
         };
-        if option.secret {
+        if option.is_token() {
             input.text().inspect(|secret| self.report.secrets.remember(secret));
         }
         let input = Layers::canonical(option, input, self.report);
         let value = match (option.kind, option.setting) {
-            _ if option.secret && !self.with_token => {
+            _ if option.is_token() && !self.with_token => {
                 let message = "The bootstrap token is left out.";
                 self.report.note(Code::NotImported, &Place::option("token"), message, secrets::HELP);
                 return;
@@ -150,7 +153,7 @@ impl<'a> Draft<'a> {
         self.options.entry(name).or_insert(text.into());
     }
 
-    fn set(&mut self, name: &str, value: Json) {
+    pub fn set(&mut self, name: &str, value: Json) {
         let default =
             RequestOption::find(name).and_then(|option| serde_json::from_str::<Json>(option.default?).ok());
         match (self.options.get_mut(name), value) {
@@ -269,6 +272,7 @@ impl<'a> Draft<'a> {
         if !self.with_token {
             secrets::remove(&mut self.options, self.report);
         }
+        registries::finish(&mut self.options, &self.without_fallback, self.report);
         let request = self.options.into();
         for tool in self.tools {
             tool_defaults::name_missing(tool, &request, self.report);

@@ -53,9 +53,36 @@ pub fn read(data: &Map, draft: &mut Draft<'_>) {
             draft.option(option, input, key);
         }
     }
-    let has_no_option = |key: &&str| CLASSES.iter().all(|class| option_of(key, class).is_none());
+    let of_runtime = registries(data, is_docker, draft);
+    let has_no_option =
+        |key: &&str| !of_runtime.contains(key) && CLASSES.iter().all(|class| option_of(key, class).is_none());
     draft
         .pass_over(data.keys().map(String::as_str).filter(|key| key.starts_with(MAIN)).filter(has_no_option));
+}
+
+/// Reads the runtime's mirrors, passwords and proxy, and gives the keys that it has used.
+fn registries(data: &Map, is_docker: bool, draft: &mut Draft<'_>) -> Vec<&'static str> {
+    const REGISTRIES: &str = "kubernetes::containerd_plugins_registry";
+    const SWITCH: &str = "kubernetes::container_runtime_use_proxy";
+    const PROXY: [(&str, &str); 3] = [
+        ("kubernetes::http_proxy", "http"),
+        ("kubernetes::https_proxy", "https"),
+        ("kubernetes::no_proxy", "no_proxy"),
+    ];
+    let mut used = vec![SWITCH];
+    if let Some(hosts) = data.get(REGISTRIES).and_then(Value::entries).filter(|_| !is_docker) {
+        hosts.iter().for_each(|(host, tables)| draft.old_registry_table(host, tables, REGISTRIES));
+        used.push(REGISTRIES);
+    }
+    if data.get(SWITCH).and_then(Value::boolean) == Some(true) {
+        for (name, key) in PROXY {
+            data.get(name)
+                .filter(|input| input.word() != Some(UNDEF))
+                .inspect(|input| draft.proxy(key, input, name));
+            used.push(name);
+        }
+    }
+    used
 }
 
 fn option_of(key: &str, class: &str) -> Option<&'static str> {

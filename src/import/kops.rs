@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 
 use super::draft::Draft;
 use super::groups::{self, Group, UNNAMED};
+use super::registries::{Mirrors, UrlPath};
 use super::{api_group, kind_of, labels, value_at, word_at};
 use crate::catalog::{FLAGS, Field, FieldKind, Tool, field, flag};
 use crate::document::Value;
 use crate::finding::{Code, Place, Report, listed, respelt};
+use crate::types::DOCKER_HUB;
 
 pub const GROUP: &str = "InstanceGroup";
 const CLUSTER: &str = "Cluster";
@@ -89,6 +91,11 @@ pub fn read(document: &Value, draft: &mut Draft<'_>) {
             "containerd" | "docker" => others.extend(runtime(input, &path, draft)),
             "clusterDNSDomain" => draft.field(field::CLUSTER_DOMAIN, input, &path),
             "kubeDNS" if node_local_dns(input, &path, draft) => others.push(format!("the rest of {path}")),
+            "egressProxy" => proxy(input, &path, draft),
+            "networking" if input.get("egressProxy").is_some() => {
+                input.get("egressProxy").inspect(|input| proxy(input, &path, draft));
+                others.push(format!("the rest of {path}"));
+            }
             "role" => {}
             _ => others.push(path),
         }
@@ -104,6 +111,28 @@ fn node_local_dns(dns: &Value, path: &str, draft: &mut Draft<'_>) -> bool {
     let address = word_at(dns, "nodeLocalDNS.localIP").or(Tool::Kops.default_of("localIP"));
     address.inspect(|address| draft.field(field::CLUSTER_DNS, &dns.with_text(address), path));
     true
+}
+
+/// kops uses its one proxy for both schemes.
+fn proxy(settings: &Value, path: &str, draft: &mut Draft<'_>) {
+    let Some(host) = word_at(settings, "httpProxy.host") else {
+        return draft.leave_out(&settings.at(path), "it names no host");
+    };
+    let port = word_at(settings, "httpProxy.port").map(|port| format!(":{port}")).unwrap_or_default();
+    let url = settings.with_text(&format!("http://{}{port}", host.trim_start_matches("http://")));
+    draft.proxy("http", &url, path);
+    draft.proxy("https", &url, path);
+    settings.get("excludes").inspect(|excludes| draft.proxy("no_proxy", excludes, path));
+}
+
+/// containerd has them by registry, and Docker only those of Docker Hub.
+fn mirrors(input: &Value, path: &str, draft: &mut Draft<'_>) {
+    let Some(registries) = input.entries() else {
+        return draft.mirrors(Mirrors::listed(DOCKER_HUB, input, UrlPath::Project, path));
+    };
+    for (registry, urls) in registries {
+        draft.mirrors(Mirrors::listed(registry, urls, UrlPath::Api, path));
+    }
 }
 
 fn kubelet(name: &str, input: &Value, draft: &mut Draft<'_>) {
@@ -137,6 +166,7 @@ fn runtime(settings: &Value, path: &str, draft: &mut Draft<'_>) -> Vec<String> {
             input.items().iter().find_map(|option| option.word()?.strip_prefix("native.cgroupdriver="));
         match (key.as_str(), driver) {
             ("sandboxImage", _) => draft.option("pause_image", input, &path),
+            ("registryMirrors", _) => mirrors(input, &path, draft),
             ("address", _) => draft.option("cri_socket", input, &path),
             ("configAdditions", _) => others.extend(containerd_additions(input, &path, draft)),
             ("execOpt", Some(driver)) => draft.field(field::CGROUP_DRIVER, &input.with_text(driver), &path),

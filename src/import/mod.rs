@@ -21,6 +21,7 @@ mod other_tools;
 pub mod output;
 mod patches;
 mod placeholders;
+mod registries;
 mod secrets;
 mod tool_defaults;
 mod units;

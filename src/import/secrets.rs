@@ -1,4 +1,4 @@
-//! Keeps tokens and secret kubelet settings out of a request that is to be printed without them.
+//! Keeps tokens, passwords and secret kubelet settings out of a request that is to be printed without them.
 
 use serde_json::{Map, Value as Json};
 
@@ -27,7 +27,7 @@ fn remove_entries(entries: &mut Map<String, Json>, report: &mut Report) {
             || Token::is_shape_in(name)
         {
             "the token"
-        } else if is_secret_setting(name, value) {
+        } else if name == "registry_auth" || is_secret_setting(name, value) {
             "a secret"
         } else {
             return true;

@@ -57,6 +57,11 @@ fn sections(file: &InputFile) -> Vec<Section<'_>> {
     found
 }
 
+/// What one unit file or drop-in sets, whichever service it is for.
+pub fn variables_of(file: &InputFile) -> Variables {
+    DropIns(&sections(file)).variables()
+}
+
 /// The sections as a node's only drop-ins, so that they are read as that node's would be.
 struct DropIns<'a>(&'a [Section<'a>]);
 

@@ -101,7 +101,7 @@ pub fn changes(
                 return Ok(changes);
             }
         }
-        warn_of_others(known, edited, runtime, wanted, report)?;
+        check_others_settings(known, edited, runtime, wanted, report)?;
     }
     for file in &own {
         after.registry_files.push(file.path.clone());
@@ -116,7 +116,7 @@ pub fn changes(
     Ok(changes)
 }
 
-fn warn_of_others(
+fn check_others_settings(
     known: &KnownNode<'_>,
     edited: &dyn Files,
     runtime: Runtime,
@@ -131,8 +131,18 @@ fn warn_of_others(
             report.warn(Code::RuntimeChange, &Place::option("runtime_proxy"), message, help);
         }
     }
-    if runtime == Runtime::Containerd && wanted.mirrors.contains_key(ANY_REGISTRY) {
-        for path in (RuntimeFiles { files: edited, ..known.runtimes() }).others_hosts_files() {
+    if runtime != Runtime::Containerd {
+        return Ok(());
+    }
+    let obeyed = known.runtimes().others_hosts_files();
+    for path in (RuntimeFiles { files: edited, ..known.runtimes() }).others_hosts_files() {
+        if !obeyed.contains(&path) {
+            let message =
+                format!("containerd ignores {path} now, and would obey it beside kubejoin's files.");
+            let help = "Remove it. Or switch it on by running once with dormant-drop-in in allow.";
+            report.error(Code::DormantDropIn, &Place::option("configure_runtime"), message, help);
+        }
+        if wanted.mirrors.contains_key(ANY_REGISTRY) {
             let message =
                 format!("The mirrors for * do not apply to the registry of {path}, which is not kubejoin's.");
             let help = "If they should, move what it says into the request and remove its folder.";

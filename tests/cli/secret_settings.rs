@@ -118,3 +118,39 @@ fn no_finding_quotes_it() {
         shows_none(&response);
     }
 }
+
+#[test]
+fn so_are_the_passwords_of_a_registry_and_a_proxy() {
+    // The last has its password in a header of hosts.toml.
+    for (runtime, version) in [("containerd", "1.7.24"), ("crio", "1.7.24"), ("containerd", "2.4.0")] {
+        let node = Node::bare("1.34.3");
+        let package = format!("Package: containerd\nStatus: install ok installed\nVersion: {version}\n");
+        node.write("/var/lib/dpkg/status", &package);
+        node.write("/etc/containerd/config.toml", "version = 2\n");
+        node.write("/etc/crio/crio.conf", "");
+        let base = format!("container_runtime: {runtime}, configure_runtime: true");
+        // In base64, `me:hunter` begins so.
+        let has_password = |text: &str| text.contains("hunter") || text.contains("bWU6aHVudGVy");
+        let mut responses = Vec::new();
+        for password in ["hunter1", "hunter2"] {
+            let options = format!(
+                "{base}, registry_auth: {{a.example: {{username: me, password: {password}}}}}, \
+                 runtime_proxy: {{https: 'http://me:{password}@proxy.example'}}"
+            );
+            responses.push(node.apply(&options).accepted());
+            responses.push(run(&["render"], request("1.34", &options).to_string()).response());
+            responses.push(run(&["status", "--root", node.root(), "-o", "json"], "").response());
+            let mut holders = node.tree();
+            holders
+                .retain(|_, bytes| has_password(&String::from_utf8_lossy(bytes.as_deref().unwrap_or(&[]))));
+            assert_eq!(holders.len(), 3, "the runtime's two and the record: {:?}", holders.keys());
+            for path in holders.keys() {
+                assert_eq!(fs::metadata(path).unwrap().permissions().mode() & 0o077, 0, "{path:?}");
+            }
+        }
+        responses.push(node.apply(&base).accepted());
+        for response in responses {
+            assert!(!has_password(&response.to_string()), "{:#}", *response);
+        }
+    }
+}

@@ -10,7 +10,7 @@ attributes:
     description: Can predict its changes without making them.
     support: full
   diff_mode:
-    description: Shows the files that it changes, with tokens hidden.
+    description: Shows the files that it changes, with tokens and passwords hidden.
     support: none
   async:
     description: Can run with the C(async) keyword.

@@ -141,6 +141,11 @@ restart_required:
   type: list
   elements: str
   sample: [containerd, kubelet]
+reload_required:
+  description: The systemd units that need only C(systemctl reload).
+  returned: when there are any
+  type: list
+  elements: str
 daemon_reload:
   description: Whether systemd must reload its units before those restarts.
   returned: success

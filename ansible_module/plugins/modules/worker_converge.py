@@ -77,6 +77,11 @@ restart_required:
   returned: when the request was accepted
   type: list
   elements: str
+reload_required:
+  description: The systemd units that need only C(systemctl reload).
+  returned: when there are any
+  type: list
+  elements: str
 joined:
   description: Whether the node has joined a cluster, as the run leaves it.
   returned: when the request was accepted

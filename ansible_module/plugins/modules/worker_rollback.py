@@ -43,6 +43,11 @@ restart_required:
   returned: success
   type: list
   elements: str
+reload_required:
+  description: The systemd units that need only C(systemctl reload).
+  returned: when there are any
+  type: list
+  elements: str
 daemon_reload:
   description: Whether systemd must reload its units before those restarts.
   returned: success

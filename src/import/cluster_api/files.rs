@@ -3,7 +3,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::catalog::flag;
-use crate::document::{Document, Unreadable, Value};
+use crate::document::{Document, Unreadable, Value, decode};
 use crate::files::paths;
 use crate::finding::Place;
 use crate::import::draft::Draft;
@@ -20,13 +20,13 @@ enum Role {
     DropIn,
 }
 
-struct File<'a> {
-    path: &'a str,
-    entry: &'a Value,
+pub struct File<'a> {
+    pub path: &'a str,
+    pub entry: &'a Value,
 }
 
-/// Gives the paths of the files that are nothing to the kubelet.
-pub fn read<'a>(spec: &'a Value, draft: &mut Draft<'_>) -> Vec<&'a str> {
+/// Gives the files that are nothing to the kubelet.
+pub fn read<'a>(spec: &'a Value, draft: &mut Draft<'_>) -> Vec<File<'a>> {
     let entries = spec.get("files").into_iter().flat_map(Value::items);
     let mut files: Vec<File<'a>> = entries
         .map(|entry| File { path: word_at(entry, "path").unwrap_or("without a path"), entry })
@@ -52,7 +52,7 @@ pub fn read<'a>(spec: &'a Value, draft: &mut Draft<'_>) -> Vec<&'a str> {
     for file in files {
         match role(file.path, patch_folder, draft) {
             Some(role) => configs.push((role, file)),
-            None => unused.push(file.path),
+            None => unused.push(file),
         }
     }
     configs.sort_by_key(|(role, _)| *role);
@@ -101,7 +101,7 @@ impl File<'_> {
     }
 
     /// `None` once the file has been left out. It can be a template, which only cloud-init can read.
-    fn parsed<T>(
+    pub fn parsed<T>(
         &self,
         parse: impl Fn(&Document<'_>) -> Result<T, Unreadable>,
         draft: &mut Draft<'_>,
@@ -110,8 +110,14 @@ impl File<'_> {
             let document = Document { name: Some(self.path.into()), bytes: &bytes };
             parse(&document).map_err(|fault| format!("on its line {}, {}", fault.line(), fault.problem()))
         });
-        parsed
-            .map_err(|reason| draft.leave_out(&self.entry.at(format!("The file {}", self.path)), &reason))
-            .ok()
+        parsed.map_err(|reason| self.leave_out(&reason, draft)).ok()
+    }
+
+    pub fn text(&self, draft: &mut Draft<'_>) -> Option<String> {
+        self.parsed(|document| Ok(decode(document.bytes).into_owned()), draft)
+    }
+
+    pub fn leave_out(&self, reason: &str, draft: &mut Draft<'_>) {
+        draft.leave_out(&self.entry.at(format!("The file {}", self.path)), reason);
     }
 }

@@ -2,6 +2,7 @@
 
 mod files;
 mod machines;
+mod runtime_files;
 
 use super::draft::Draft;
 use super::groups::{Group, UNNAMED};
@@ -81,7 +82,7 @@ fn config(spec: &Value, path: &str, draft: &mut Draft<'_>) {
     let mut others = Vec::new();
     for (key, _) in spec.entries().into_iter().flatten().filter(|(_, input)| !input.is_null()) {
         match key.as_str() {
-            "files" => others.extend(files::read(spec, draft).iter().map(|path| format!("the file {path}"))),
+            "files" => others.extend(runtime_files::read(&files::read(spec, draft), draft)),
             // `format` is how the bootstrap data is written, which the API server fills in.
             "format" | "joinConfiguration" => {}
             _ => others.push(format!("{path}.{key}")),

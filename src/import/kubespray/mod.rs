@@ -2,6 +2,7 @@
 
 mod derived;
 mod names;
+mod registries;
 
 use super::draft::Draft;
 use super::kind_of;
@@ -26,6 +27,7 @@ pub fn read(variables: &Map, draft: &mut Draft<'_>) {
     known.retain(|_, input| !means_unset(input));
 
     derived::read(&known, draft);
+    registries::read(&known, draft);
     read_table(names::PLAIN, &known, draft);
     if derived::is_cgroupfs(&known) {
         read_table(names::UNDER_CGROUPFS, &known, draft);

@@ -101,5 +101,6 @@ const DERIVED: &[&str] = &[
 
 pub fn is_known(variable: &str) -> bool {
     DERIVED.contains(&variable)
+        || super::registries::is_known(variable)
         || PLAIN.iter().chain(UNDER_CGROUPFS).chain(FREE_FORM).any(|(known, _)| *known == variable)
 }

@@ -217,7 +217,9 @@ impl<'a> Faults<'a> {
             entries("configs").map(|host| host.join(&["tls"])).find(|at| config.is_1x() && config.is_set(at));
         for (key, at) in [("mirrors", entries("mirrors").next()), ("configs.tls", tls)] {
             if let Some(at) = at {
-                let remedy = format!("Move {key} into hosts.toml files under config_path, or {other_remedy}");
+                let remedy = format!(
+                    "Move {key} into the request or into hosts.toml files under config_path, or {other_remedy}"
+                );
                 self.add(&at, Harm::NoCri, format!("registry has both {key} and {clash}"), &remedy);
             }
         }

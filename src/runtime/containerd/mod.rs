@@ -24,7 +24,6 @@ use super::{
 };
 use crate::catalog::RuntimeTrait;
 use crate::files::{Files, Seen};
-use crate::finding::Source;
 use crate::systemd::Service;
 use crate::types::{Invalid, Registries, Runtime, RuntimeVersion};
 
@@ -109,18 +108,12 @@ fn woken(before: &RuntimeFiles<'_>, after: &RuntimeFiles<'_>) -> Vec<DormantSett
     let (Ok((old, installed)), Ok((new, _))) = (load(before), load(after)) else { return Vec::new() };
     // Where the version is not known, files without one are most likely the oldest's.
     let Some(&containerd) = installed.first() else { return Vec::new() };
-    let obeyed = others_hosts_files(before);
     let before = Config { files: &old, containerd };
     // A containerd that does not start with its files runs no pods with other settings.
     if Faults::of(before).found.iter().any(|fault| fault.harm == Harm::NoDaemon) {
         return Vec::new();
     }
-    let mut woken = dormant::woken(before, Config { files: &new, containerd });
-    for path in others_hosts_files(after).into_iter().filter(|path| !obeyed.contains(path)) {
-        let name = "a registry's settings".to_owned();
-        woken.push(DormantSetting { name, source: Source::new(&path, 1), pause_image: None });
-    }
-    woken
+    dormant::woken(before, Config { files: &new, containerd })
 }
 
 /// The socket that the unit or the config gives.

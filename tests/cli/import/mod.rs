@@ -11,6 +11,7 @@ mod limits;
 mod meaning;
 mod other_tools;
 mod output;
+mod registries;
 mod secrets;
 mod several_files;
 mod stock_nodes;

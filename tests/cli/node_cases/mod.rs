@@ -18,6 +18,7 @@ mod named_files;
 mod others_settings;
 mod pre_start;
 mod record;
+mod registries;
 mod removed_settings;
 mod runtime_choice;
 mod runtime_config;
@@ -66,6 +67,7 @@ tables!(
     others_settings,
     pre_start,
     record,
+    registries,
     removed_settings,
     runtime_choice,
     runtime_config,

@@ -1,5 +1,6 @@
 //! The runtime's version against the kubelet's, the restarts after an edit, and files that cannot be edited.
 
+use super::SITE_UNIT;
 use super::case::{Case, bare, joined};
 use super::runtime_config::CONFIGURE;
 use crate::node::FLAGS;
@@ -8,6 +9,8 @@ use crate::stock::CONTAINERD;
 const MISMATCH: &str = "error cgroup-driver-mismatch";
 const BROKEN: &str = "warning broken-runtime-config";
 const CRIO_UNIT: &str = "/usr/lib/systemd/system/crio.service";
+const CONTAINERD_UNIT: &str = "/usr/lib/systemd/system/containerd.service";
+const INSTALLABLE: &str = "[Service]\nExecStart=/usr/bin/containerd\n[Install]\nWantedBy=multi-user.target\n";
 const SYSTEMD: &str = "cgroup_driver: systemd";
 const CRIO: &str = "/etc/crio/crio.conf";
 const TO_CGROUPFS: &str = "container_runtime: crio, configure_runtime: true, cgroup_driver: cgroupfs";
@@ -35,6 +38,10 @@ pub fn cases() -> Vec<Case> {
         on_docker("nor from an early cri-dockerd").runtime("cri-dockerd", "0.3.16~3-0").apply(SYSTEMD).finds(MISMATCH, &[]),
         on_docker("but from a later one").runtime("cri-dockerd", "0.3.17~3-0").apply(SYSTEMD).never_says("mismatch").finds("error no-effect", &["docker"]),
         bare("containerd is too old").runtime("containerd", "1.5.13-1").version("1.26.1").apply("").finds("error unsupported-runtime", &["1.5.13", "1.6"]),
+
+        joined("the runtime does not start at boot").file(CONTAINERD_UNIT, INSTALLABLE).apply("").finds("warning runtime-down", &["systemctl enable containerd"])
+            .link("/etc/systemd/system/multi-user.target.wants/containerd.service", CONTAINERD_UNIT).apply("").never_says("runtime-down"),
+        joined("unless the kubelet wants it").file(CONTAINERD_UNIT, INSTALLABLE).file(SITE_UNIT, "[Unit]\nWants=containerd.service\n").apply("").never_says("runtime-down"),
 
         on_docker("cri-dockerd restarts after Docker").apply(change_driver).responds("restart_required: [docker, cri-docker, kubelet]")
             .rollback().responds("restart_required: [docker, cri-docker, kubelet]").has_original_bytes(DAEMON_JSON),

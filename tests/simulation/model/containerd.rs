@@ -86,10 +86,17 @@ impl World {
         })
     }
 
+    /// The one that the running containerd obeys, or nothing.
+    pub fn hosts_file(&self, registry: &str) -> &str {
+        let folder = self.containerd.process.as_ref().and_then(|process| process.settings["hosts"].as_str());
+        folder
+            .and_then(|folder| self.files.text(&format!("{folder}/{registry}/hosts.toml")))
+            .unwrap_or_default()
+    }
+
     pub(super) fn pull(&mut self, image: &str) -> io::Result<()> {
-        let folder = self.serving_containerd()?.settings["hosts"].as_str().unwrap_or_default();
-        let registry = image.split('/').next().unwrap_or_default();
-        let hosts = self.files.text(&format!("{folder}/{registry}/hosts.toml")).unwrap_or_default();
+        self.serving_containerd()?;
+        let hosts = self.hosts_file(image.split('/').next().unwrap_or_default());
         let failed = |why: &str| Err(io::Error::other(format!("failed to pull image \"{image}\": {why}")));
         if hosts.contains(UNTRUSTED_MIRROR) {
             return failed(&format!(

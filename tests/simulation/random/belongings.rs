@@ -29,7 +29,7 @@ pub fn lost(before: &World, after: &World, is_member: bool) -> Option<String> {
 fn lost_file(before: &World, after: &World, is_member: bool) -> Option<String> {
     for path in ["/etc", "/usr", "/root", "/var"].into_iter().flat_map(|folder| before.files.below(folder)) {
         let Some(text) = before.files.text(&path) else { continue };
-        if path.contains("kubejoin") || path == JOIN_FILE {
+        if path.contains("kubejoin") || path == JOIN_FILE || path.ends_with("/hosts.toml") {
             continue;
         }
         let is_kept = if OF_MEMBERSHIP.contains(&path.as_str()) {

@@ -24,6 +24,7 @@ pub enum Edit {
     Uncordon,
     Label,
     StopKubelet,
+    StopRuntime,
     Reboot,
 }
 
@@ -79,6 +80,10 @@ impl Edit {
             Self::StopKubelet => {
                 world.systemctl(&["stop", "kubelet"]).unwrap();
                 "systemctl stop kubelet".into()
+            }
+            Self::StopRuntime => {
+                world.systemctl(&["stop", "containerd"]).unwrap();
+                "systemctl stop containerd".into()
             }
             Self::Reboot => {
                 world.reboot();

@@ -73,7 +73,8 @@ impl Case<'_> {
 
     /// While no call fails, any other error was there to be seen before the first write.
     fn is_refusal(&self) -> bool {
-        const OF_A_STEP: [&str; 3] = ["kubelet-unhealthy", "join-failed", "step-failed"];
+        const OF_A_STEP: [&str; 5] =
+            ["kubelet-unhealthy", "join-failed", "step-failed", "runtime-down", "sandbox-failed"];
         const OF_THE_RESULT: [&str; 5] =
             ["drift", "kubelet-outdated", "node-not-ready", "node-object-unchanged", "api-unreachable"];
         let is_verdict = |code: &str| {

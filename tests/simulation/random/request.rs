@@ -5,7 +5,9 @@ use std::fmt;
 use serde_json::{Value as Json, json};
 
 use crate::model::paths::CONFIG_FILE;
-use crate::model::{FATAL_PAUSE_IMAGE, FATAL_PORT, UNHEARD_CONTENT_TYPE, World, merge};
+use crate::model::{
+    FATAL_PAUSE_IMAGE, FATAL_PORT, MISSING_IMAGE, UNHEARD_CONTENT_TYPE, UNTRUSTED_MIRROR, World, merge,
+};
 
 const PAUSE_IMAGE: &str = "registry.example/pause:3.10";
 
@@ -18,6 +20,7 @@ pub enum Wish {
     StaticCpuPolicy,
     CgroupDriver(&'static str),
     PauseImage,
+    Mirror(&'static str),
     ProtectKernelDefaults,
     ConfigureHost,
     ConfigureNode,
@@ -31,6 +34,7 @@ pub enum Wish {
     MisspeltField,
     FatalPort,
     FatalPauseImage,
+    MissingPauseImage,
 }
 
 impl Wish {
@@ -43,6 +47,9 @@ impl Wish {
             }
             Self::CgroupDriver(driver) => json!({"configure_runtime": true, "cgroup_driver": driver}),
             Self::PauseImage => json!({"configure_runtime": true, "pause_image": PAUSE_IMAGE}),
+            Self::Mirror(url) => {
+                json!({"configure_runtime": true, "registry_mirrors": {"registry.k8s.io": [url], "registry.example": [url]}})
+            }
             Self::ProtectKernelDefaults => {
                 json!({"configure_host": true, "kubelet_extra_config": {"protectKernelDefaults": true}})
             }
@@ -59,6 +66,7 @@ impl Wish {
             Self::MisspeltField => json!({"kubelet_extra_config": {"maxPod": 5}}),
             Self::FatalPort => json!({"kubelet_extra_config": {"port": FATAL_PORT}}),
             Self::FatalPauseImage => json!({"configure_runtime": true, "pause_image": FATAL_PAUSE_IMAGE}),
+            Self::MissingPauseImage => json!({"configure_runtime": true, "pause_image": MISSING_IMAGE}),
         }
     }
 
@@ -66,7 +74,9 @@ impl Wish {
     pub fn is_sound(self) -> bool {
         match self {
             Self::Route(route) => route == "flags",
+            Self::Mirror(url) => url != UNTRUSTED_MIRROR,
             Self::UnheardKubelet
+            | Self::MissingPauseImage
             | Self::OtherName
             | Self::MisspeltField
             | Self::FatalPort
@@ -117,6 +127,11 @@ impl Request {
         }
         if let Some(image) = options.get("pause_image") {
             wanted.push(("containerd", containerd, "pauseImage", image));
+        }
+        if let Some(url) = options["registry_mirrors"]["registry.example"][0].as_str()
+            && !world.hosts_file("registry.example").contains(url)
+        {
+            return Some(format!("containerd does not pull through {url}"));
         }
         let (name, process, field, value) =
             wanted.into_iter().find(|(_, process, field, value)| process.settings[field] != **value)?;

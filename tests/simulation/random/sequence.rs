@@ -4,7 +4,7 @@ use super::dice::Dice;
 use super::edit::{ClusterEdit, Edit, HandEdit};
 use super::invocation::{Command, Flag, Invocation};
 use super::request::{Request, Wish};
-use crate::model::{Fault, Mishap, Point};
+use crate::model::{Fault, Mishap, Point, UNTRUSTED_MIRROR};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Sequence {
@@ -67,7 +67,7 @@ impl Author {
             67..75 => Event::Edit(Edit::ClusterConfig(self.cluster_edit())),
             75..87 => Event::Edit(Edit::ByHand(self.hand_edit())),
             87..94 => Event::Edit(self.dice.pick(&[Edit::Cordon, Edit::Cordon, Edit::Uncordon, Edit::Label])),
-            94..97 => Event::Edit(Edit::StopKubelet),
+            94..97 => Event::Edit(self.dice.pick(&[Edit::StopKubelet, Edit::StopKubelet, Edit::StopRuntime])),
             _ => Event::Edit(Edit::Reboot),
         }
     }
@@ -125,7 +125,10 @@ impl Author {
 
     fn wish(&mut self) -> Wish {
         match self.dice.below(100) {
-            0..16 => Wish::MaxPods(self.dice.pick(&[1, 2, 50, 60, 90])),
+            0..10 => Wish::MaxPods(self.dice.pick(&[1, 2, 50, 60, 90])),
+            10..16 => {
+                Wish::Mirror(self.dice.pick(&["https://a.example", "https://b.example", UNTRUSTED_MIRROR]))
+            }
             16..20 => Wish::ReservedCpu(self.dice.pick(&[5900, 5901])),
             20..23 => Wish::Taint,
             23..30 => Wish::ImageGcHigh,
@@ -139,7 +142,8 @@ impl Author {
             68..75 => Wish::Route(self.dice.pick(&["flags", "patch", "patch", "drop_in"])),
             75..77 => Wish::OtherName,
             77..80 => Wish::MisspeltField,
-            80..93 => Wish::FatalPort,
+            80..90 => Wish::FatalPort,
+            90..93 => Wish::MissingPauseImage,
             93..97 => Wish::UnheardKubelet,
             _ => Wish::FatalPauseImage,
         }

@@ -7,7 +7,7 @@ use serde_json::json;
 use super::node::{Node, TOKEN};
 use crate::model::{Cluster, Version};
 
-const JOIN: &str = "write-files enable-kubelet join await-health remove-join-file";
+const JOIN: &str = "test-sandbox write-files enable-kubelet join await-health remove-join-file";
 
 fn facing(change: fn(&mut Cluster)) -> Node {
     let node = Node::bare();

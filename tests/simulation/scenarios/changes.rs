@@ -157,8 +157,8 @@ fn a_runtime_that_does_not_restart_is_rolled_back() {
     let before = node.read(CONTAINERD_CONFIG);
     let request = format!("configure_runtime: true, pause_image: '{FATAL_PAUSE_IMAGE}', {}", pods(50));
     let steps =
-        "write-files:undone restart-runtime:failed roll-back restart-runtime restart-kubelet await-health";
-    node.run(&request).expect(3, steps, "error step-failed: containerd did not start");
+        "write-files:undone restart-runtime:failed roll-back restart-runtime await-runtime await-health";
+    node.run(&request).expect(3, steps, "error runtime-down: containerd did not start");
     assert_eq!(node.read(CONTAINERD_CONFIG), before);
 }
 

@@ -6,7 +6,7 @@ use super::node::{Node, TOKEN, fatal, pods};
 use crate::model::paths::{CA_CERTIFICATE, CA_KEY, JOIN_FILE, JOIN_MARKER, KUBECONFIG};
 use crate::model::{Mishap, Point, World};
 
-const JOIN: &str = "write-files enable-kubelet join await-health remove-join-file";
+const JOIN: &str = "test-sandbox write-files enable-kubelet join await-health remove-join-file";
 
 #[test]
 fn a_dry_run_lists_the_steps_of_a_join_and_a_second_run_has_none() {
@@ -69,7 +69,7 @@ fn a_node_that_kubeadm_joined_is_adopted_also_after_a_failed_call() {
 
 #[test]
 fn a_failed_join_gives_its_cause_is_cleaned_up_and_is_tried_again() {
-    let failed = "write-files enable-kubelet join:failed clean-up";
+    let failed = "test-sandbox write-files enable-kubelet join:failed clean-up";
     let cases: [(fn(&mut World), _, _, _); 3] = [
         (
             |world| world.kubeadm.preflight_error = Some("token abcdef.0123456789abcdef is invalid"),
@@ -86,7 +86,7 @@ fn a_failed_join_gives_its_cause_is_cleaned_up_and_is_tried_again() {
         (
             |_| {},
             fatal(),
-            "write-files enable-kubelet join await-health:failed clean-up",
+            "test-sandbox write-files enable-kubelet join await-health:failed clean-up",
             "error join-failed: address already in use",
         ),
     ];
@@ -170,7 +170,7 @@ fn an_interrupted_join_that_failed_is_cleaned_up_only_for_a_new_one() {
     assert!(node.has(KUBECONFIG));
     node.run(TOKEN).expect(
         0,
-        "await-health:failed clean-up write-files enable-kubelet join await-health remove-join-file",
+        "await-health:failed test-sandbox clean-up write-files enable-kubelet join await-health remove-join-file",
         "",
     );
 }

@@ -109,7 +109,7 @@ fn leave_removes_what_is_kubejoins_and_the_node_can_join_again() {
 
     node.world().wait(60);
     node.world().cluster.has_pod_network = false;
-    let steps = "write-files enable-kubelet join await-health remove-join-file uncordon";
+    let steps = "test-sandbox write-files enable-kubelet join await-health remove-join-file uncordon";
     node.run(&format!("{TOKEN}, health_timeout: 20")).expect(
         0,
         steps,

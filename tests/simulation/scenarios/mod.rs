@@ -16,6 +16,7 @@ mod node;
 mod node_health;
 mod node_object;
 mod prepare_host;
+mod runtime;
 mod status;
 mod upheld;
 mod vendor_settings;

@@ -18,9 +18,9 @@ fn the_host_is_prepared_once_and_before_the_kubelet_starts() {
     const JOINS: &str = "systemctl enable kubelet, kubeadm join";
     #[rustfmt::skip]
     let rows: [Row<'_>; 5] = [
-        (Node::bare, "0", TOKEN, &format!("write-files prepare-host {JOIN}"), JOINS),
-        (Node::bare, "1", TOKEN, &format!("write-files {JOIN}"), JOINS),
-        (Node::bare, "1", &format!("{TOKEN}, {SLICE}"), &format!("write-files prepare-host {JOIN}"), &format!("systemctl daemon-reload, {JOINS}")),
+        (Node::bare, "0", TOKEN, &format!("test-sandbox write-files prepare-host {JOIN}"), JOINS),
+        (Node::bare, "1", TOKEN, &format!("test-sandbox write-files {JOIN}"), JOINS),
+        (Node::bare, "1", &format!("{TOKEN}, {SLICE}"), &format!("test-sandbox write-files prepare-host {JOIN}"), &format!("systemctl daemon-reload, {JOINS}")),
         (Node::joined, "0", &pods(50), "write-files prepare-host", ""),
         (Node::joined, "0", &pods(60), "write-files prepare-host restart-kubelet await-health", "systemctl restart kubelet"),
     ];

@@ -9,7 +9,8 @@ module PuppetX
       # Each property with its steps, in the order of their events. `other` takes any step not named here.
       PROPERTIES = { recovery: %w[settle-join clean-up], drain: %w[drain], files: %w[write-files remove-files],
                      host: %w[prepare-host], kubelet_config: %w[refresh-config],
-                     services: %w[restart-runtime enable-kubelet restart-kubelet],
+                     services: %w[start-runtime restart-runtime reload-runtime await-runtime test-sandbox
+                                  remove-sandbox enable-runtime enable-kubelet restart-kubelet],
                      membership: %w[await-cluster join reset], health: %w[await-health], rollback: %w[roll-back],
                      join_file: %w[remove-join-file], node_object: %w[sync-node uncordon], other: [] }.freeze
       PREFIXES = { 'would' => 'would', 'done' => 'done:', 'undone' => 'undone:', 'failed' => 'failed:' }.freeze
@@ -37,7 +38,7 @@ module PuppetX
 
       # @return [Array<String>] the restarts that are due and were not allowed
       def withheld_restarts
-        @steps.select { |step| step['status'] == 'skipped' && step['name'].start_with?('restart-') }
+        @steps.select { |step| step['status'] == 'skipped' && step['name'].start_with?('restart-', 'reload-') }
               .map { |step| step['detail'] }
       end
 
@@ -47,9 +48,9 @@ module PuppetX
         PROPERTIES.keys.find { |property| PROPERTIES[property].include?(step['name']) } || :other
       end
 
-      # Waiting changes nothing.
+      # Waiting and testing change nothing.
       def event?(step)
-        step['name'].start_with?('await-') ? step['status'] == 'failed' : PREFIXES.key?(step['status'])
+        step['name'].start_with?('await-', 'test-') ? step['status'] == 'failed' : PREFIXES.key?(step['status'])
       end
     end
   end
