@@ -1,12 +1,14 @@
 //! Waits for the container runtime, and has it start one sandbox.
 
-use std::io::{self, ErrorKind};
+use std::io;
+use std::time::Duration;
 
 use super::Executor;
 use super::health::POLL;
 use crate::finding::{Code, Finding, Place, Severity};
 use crate::observe::{RuntimeService, runtime_down, see_log};
 use crate::procedure::{Failure, RuntimeWait, SandboxFailure, SandboxTest};
+use crate::system::Host;
 use crate::types::{CgroupDriver, Socket, registry_of};
 
 /// A kubelet removes a sandbox that it does not know, and may be at it.
@@ -58,13 +60,13 @@ impl Executor<'_> {
             Some(CgroupDriver::Cgroupfs) => "/",
             _ => "/system.slice",
         };
-        let mut tested = twice(|| host.run_test_sandbox(&test.socket, cgroup_parent));
+        let mut tested = twice(host, || host.run_test_sandbox(&test.socket, cgroup_parent));
         let has_started = tested.is_ok();
         let removed = self.remove_test_sandboxes(&test.socket);
         // An image that the node has already proves nothing of the way to its registry.
         if let Some(image) = image.filter(|image| has_started && test.registries.bear_on(registry_of(image)))
         {
-            tested = twice(|| host.pull_image(&test.socket, image));
+            tested = twice(host, || host.pull_image(&test.socket, image));
         }
         let Err(error) = tested else { return removed };
         let failure = SandboxFailure { said: &error.to_string(), image, registries: &test.registries };
@@ -99,10 +101,12 @@ impl Executor<'_> {
     }
 }
 
-/// What fails twice is no bad luck. A call that has used up its time is not made again.
-fn twice(call: impl Fn() -> io::Result<()>) -> io::Result<()> {
+/// What fails twice is no bad luck. A slow call is not made again, since the runtime has made its own retries.
+fn twice(host: &dyn Host, call: impl Fn() -> io::Result<()>) -> io::Result<()> {
+    const SLOW: Duration = Duration::from_secs(3);
+    let began = host.now();
     match call() {
-        Err(error) if error.kind() != ErrorKind::TimedOut => call(),
+        Err(_) if host.now().since(&began) < SLOW => call(),
         result => result,
     }
 }

@@ -16,6 +16,8 @@ from harness.worker import codes, kubelet, messages, steps
 PAUSE, POD = "registry.k8s.io/pause:3.10.1", "registry.k8s.io/busybox:1"
 MISSPELT = {"pause_image": "registry.k8s.io/pasue:3.10.1"}
 CAUSES = ["no such image", "certificate", "credentials", "proxy", "OCI runtime"]
+# A masked unit has no KillMode=process, so `mask --now` would end the pods too.
+MASK = "systemctl stop containerd; systemctl mask containerd"
 # containerd finds this before the real runc. A sandbox has started by the time that it is told to stop.
 RUNC_WRAPPER = "/usr/local/sbin/runc"
 KILL_KUBEJOIN = """#!/bin/sh
@@ -138,7 +140,7 @@ class TestBeforeTheJoin:
             assert_sandbox_failed(converge(good | mistakes[cause], join=True), cause)
 
     def test_a_masked_runtime_is_named_and_leaves_the_node_as_it_was(self, node, converge, good):
-        with runtime_after(node, "systemctl mask --now containerd"), unchanged(node):
+        with runtime_after(node, MASK), unchanged(node):
             assert_runtime_down(converge(good, join=True), "masked")
 
     def test_a_runtime_that_does_not_start_is_named_with_the_reason_in_its_log(self, node, converge, good):
@@ -149,15 +151,15 @@ class TestBeforeTheJoin:
             assert_runtime_down(converge(good, join=True), "read-only file system")
 
     def test_the_run_after_a_kill_removes_the_sandbox(self, node, converge, good):
-        with unchanged(node):
-            node.put(RUNC_WRAPPER, KILL_KUBEJOIN, "755")
-            request = json.dumps(good | {"join_command": node.join_command})
-            script = "sh -c 'echo $$ >/run/converge.pid; exec kubejoin converge' || exit"
-            killed = node.run(script, input=request, check=False)
-            node.run(f"rm {RUNC_WRAPPER}")
-            assert (killed.returncode, len(containers(node))) == (137, 1), killed.stdout + killed.stderr
-            # A run that joined would prove nothing, since a kubelet removes sandboxes that it does not know.
-            assert_sandbox_failed(converge(good | MISSPELT, join=True, retry=True), "no such image")
+        node.put(RUNC_WRAPPER, KILL_KUBEJOIN, "755")
+        request = json.dumps(good | {"join_command": node.join_command})
+        script = "sh -c 'echo $$ >/run/converge.pid; exec kubejoin converge' || exit"
+        killed = node.run(script, input=request, check=False)
+        node.run(f"rm {RUNC_WRAPPER}")
+        assert (killed.returncode, len(containers(node))) == (137, 1), killed.stdout + killed.stderr
+        # A run that joined would prove nothing, since a kubelet removes sandboxes that it does not know.
+        assert_sandbox_failed(converge(good | MISSPELT, join=True, retry=True), "no such image")
+        assert containers(node) == []
 
 
 @contextlib.contextmanager
@@ -183,7 +185,7 @@ def join(node, bare, converge, good):
 class TestThroughAMirror:
     def test_one_request_starts_the_runtime_joins_and_runs_a_pod(self, node, converge, good, mirror, join):
         done = steps(join.response, "done")
-        assert done.index("start-runtime") < done.index("test-sandbox") < done.index("join")
+        assert done.index("restart-runtime") < done.index("test-sandbox") < done.index("join")
         assert node.unit("containerd")["UnitFileState"] == "enabled"
         assert '"HEAD /v2/busybox/manifests/1?ns=registry.k8s.io HTTP/1.1" 200' in mirror.log
         assert len(containers(node)) == 2, "there is more than the pod and its sandbox"
@@ -200,7 +202,7 @@ class TestThroughAMirror:
         node.start_pod(cause.replace(" ", "-"), POD)
 
     def test_the_kubelet_is_not_restarted_into_a_masked_runtime(self, node, converge, good):
-        with unharmed(node), runtime_after(node, "systemctl mask --now containerd"), unchanged(node):
+        with unharmed(node), runtime_after(node, MASK), unchanged(node):
             assert_runtime_down(converge(good | kubelet(maxPods=61)), "masked")
 
     def test_a_stopped_runtime_is_started_only_where_restarts_are_allowed(self, node, converge, good):

@@ -17,6 +17,8 @@ credentials "$CONTROLLER_ADDRESS" zzzzzz.0123456789abcdef "$DISCOVERY_TOKEN_HASH
 show unknown-token converge worker.yaml join.yaml
 
 credentials "$CONTROLLER_ADDRESS" "$TOKEN" "$DISCOVERY_TOKEN_HASH"
+echo '{configure_runtime: true, pause_image: "regsitry.example/pause:3.10"}' >mistyped.yaml
+show sandbox-failed converge worker.yaml join.yaml mistyped.yaml
 show apply apply worker.yaml join.yaml
 
 mv /etc/cni/net.d/10-rig.conflist /opt

@@ -8,7 +8,7 @@ from harness.manual import ANYWHERE, WALK, Command
 from harness.reader import HOME, MACHINE, RELEASE, comparable, follow, for_rig
 from harness.rig import STOCK_RUNTIME
 
-QUOTING_PAGES = ["running.md", "troubleshooting.md"]
+QUOTING_PAGES = ["running.md", "runtime.md", "troubleshooting.md"]
 
 
 def test_the_walk_ends_with_the_changed_setting(rig, binary):

@@ -57,6 +57,22 @@ def test_check_writes_nothing_and_a_second_run_changes_nothing(controller, root)
     assert controller.play(tasks).changed == 0
 
 
+def test_no_password_of_a_registry_or_a_proxy_shows(controller, root):
+    options = {
+        "container_runtime": "containerd",
+        "configure_runtime": True,
+        "registry_auth": {"a.example": {"username": "me", "password": "{{ password }}"}},
+        "runtime_proxy": {"https": "http://me:{{ password }}@proxy.example"},
+    }
+    (root.parent / "password.json").write_text(json.dumps({"password": "hunter2"}))
+
+    play = controller.play([configure("write", root, **options)], "-e", "@password.json", "-vvv", "--diff")
+
+    assert "hunter2" in tree(root)["/etc/containerd/config.toml"]
+    assert "proxy.example" in play.output
+    assert "hunter2" not in play.output
+
+
 def test_no_token_shows_in_results_or_on_either_side_of_a_diff(controller, root):
     other = "0ther0ther0ther0"
     tasks = [
