@@ -84,7 +84,7 @@ def test_a_killed_join_finishes_on_the_next_run(joins, step):
 
 
 def test_a_dry_run_lists_the_steps_of_the_join(joins):
-    expected = ["write-files", "enable-kubelet", "join", "await-health", "remove-join-file"]
+    expected = ["test-sandbox", "write-files", "enable-kubelet", "join", "await-health", "remove-join-file"]
     assert steps(response(joins, "dry"), "would") == steps(response(joins, "plain"), "done") == expected
     assert joins.text("dry.files") == ""
     assert not re.search(r">kubeadm join|>systemctl (?!show)", joins.text("dry.calls"))
@@ -234,7 +234,8 @@ def test_a_rollback_goes_to_the_last_healthy_state(changes):
 
 
 def test_a_dry_run_lists_the_steps_of_the_change(changes):
-    expected = ["write-files", "restart-runtime", "restart-kubelet", "await-health"]
+    of_runtime = ["restart-runtime", "await-runtime", "test-sandbox"]
+    expected = ["write-files", *of_runtime, "restart-kubelet", "await-health"]
     assert steps(response(changes, "dry"), "would") == steps(response(changes, "plain"), "done") == expected
     assert restarts(changes, "dry") == []
     assert restarts(changes, "plain") == ["containerd", "kubelet"]
@@ -250,7 +251,7 @@ def test_a_second_run_waits_and_says_for_what(changes):
 
 def test_a_runtime_that_does_not_restart_fails_with_its_reason(changes):
     failed = response(changes, "runtime", STEP_FAILED)
-    assert "step-failed" in codes(failed, "error")
+    assert "runtime-down" in codes(failed, "error")
     assert "restart-runtime" in steps(failed, "failed")
     assert "io.containerd.grpc.v1.absent" in messages(failed, "error")
     finished(changes, "runtime", 62)
