@@ -10,6 +10,8 @@ use crate::record::{FailedChange, Restart};
 
 /// The kubelet looks at its thresholds every 10 seconds, and reports its status as often.
 const TIME_TO_REPORT_PRESSURE: Duration = Duration::from_secs(25);
+/// After a rollback of the runtime alone, the kubelet is the same process that was healthy before.
+const PERIOD_IF_LEFT_ALONE: Duration = Duration::from_secs(2);
 
 impl Planner<'_> {
     /// `failed` is remembered only if the kubelet turns out healthy, since otherwise the cause lies elsewhere.
@@ -38,10 +40,12 @@ impl Planner<'_> {
         let node = self.node_as_before(comparison);
         if restarts || !comparison.running.is_steady || node.is_some() && self.is_unheard_since_change() {
             if self.may_restart() {
-                steps.push(Step::AwaitHealth(HealthWait {
-                    node,
-                    ..self.health_wait(planned.health_url.clone())
-                }));
+                let mut wait = HealthWait { node, ..self.health_wait(planned.health_url.clone()) };
+                let is_left_alone = comparison.running.is_steady && !steps.iter().any(Step::restarts_kubelet);
+                if is_left_alone && self.history.first_failure().is_some() {
+                    wait.period = wait.period.min(PERIOD_IF_LEFT_ALONE);
+                }
+                steps.push(Step::AwaitHealth(wait));
             } else {
                 // The kubelet keeps its old settings, perhaps with another health port than the files have.
                 steps.push(Step::CheckHealth(self.health_wait(comparison.transition().before.health_url())));

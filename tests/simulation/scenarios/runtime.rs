@@ -129,7 +129,7 @@ fn a_change_after_which_no_pod_starts_is_rolled_back_without_the_kubelet() {
         let run = node.run(&request).ends(3, "error sandbox-failed: rolled back");
         assert!(!run.trace.commands.iter().any(|command| command.ends_with("kubelet")), "{}", run.steps());
         assert_eq!((node.read(CONTAINERD_CONFIG), running_image(&node)), before);
-        assert!(!node.has(HOSTS));
+        assert!(!node.has(HOSTS) && run.json["steps"].to_string().contains("healthy for 2 s"));
         node.run(&pods(50)).expect(0, "", "");
     }
 }
