@@ -22,7 +22,6 @@ pub struct Outcome {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub diff: Option<Vec<Diff>>,
     pub restart_required: Vec<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reload_required: Vec<String>,
     pub daemon_reload: bool,
     pub remove_while_stopped: Vec<String>,

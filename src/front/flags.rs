@@ -21,7 +21,7 @@ pub static CONVERGE: Flags = Flags { drains: false, rows: &[
     flag("no-restart", Switch(|asked| &mut asked.policy.restart),
         "Restart nothing on a joined node. Each run reports the restarts that are due, until they happen."),
     flag("refresh", Switch(|asked| &mut asked.policy.refresh),
-        "Fetch the cluster's kubelet config again where a removed setting or a lost config.yaml needs that. It drops no hand edit."),
+        "Fetch the cluster's kubelet config again, for a removed setting or a lost config.yaml. It drops no hand edit."),
     flag("retry", Switch(|asked| &mut asked.policy.retry),
         "Try a change again that failed on this node before."),
     flag("upgrade", Switch(|asked| &mut asked.policy.upgrade),

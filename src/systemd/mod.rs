@@ -1,8 +1,8 @@
 //! A service's command line, worked out from its files as systemd does.
 
 mod arguments;
-mod boot;
 pub mod conf_files;
+mod dependencies;
 mod environment_file;
 mod service;
 mod specifiers;
@@ -10,7 +10,7 @@ mod unit_file;
 mod words;
 
 pub use arguments::Argument;
-pub use boot::starts_at_boot;
+pub use dependencies::{restarts_with, starts_at_boot};
 pub use environment_file::{Assignment, environment_file, is_in_name, variable_names};
 pub use service::{PreStart, Service, Variable};
 pub use words::Word;

@@ -2,11 +2,11 @@
 
 use super::running_runtime::difference;
 use crate::files::{FileError, Files, Seen};
-use crate::finding::{Code, Place, Report};
+use crate::finding::{Code, Place, Report, listed};
 use crate::record::Restart;
 use crate::resolve::KnownNode;
 use crate::runtime::{self, Harm, RuntimeFiles};
-use crate::systemd::Service;
+use crate::systemd::{Service, restarts_with};
 use crate::types::Runtime;
 
 const UNDO: &str = "Correct that, or undo the edit. The running runtime has not read it yet.";
@@ -63,8 +63,11 @@ pub fn check(
             report.error(Code::RuntimeChange, &Place::option(value.option), message, help);
         }
     }
-    if !known.is_joined() && is_restarted(Runtime::Docker.puller().unit) {
-        docker_containers(known, report)?;
+    let (docker, containerd) = (Runtime::Docker.puller().unit, Runtime::Containerd.puller().unit);
+    if !known.is_joined() && is_restarted(docker) {
+        docker_containers(known, "Restarting Docker", report)?;
+    } else if is_restarted(containerd) && restarts_with(planned, docker, containerd)? {
+        docker_containers(known, "Restarting containerd restarts Docker too, which", report)?;
     }
     Ok(())
 }
@@ -94,17 +97,14 @@ fn rejection(known: &KnownNode<'_>, unit: &'static str) -> Result<Option<String>
     Ok(Some(error.to_string()).filter(|said| !said.contains("unknown flag: --validate")))
 }
 
-/// Before the join, they are no pods that a drain could move.
-fn docker_containers(known: &KnownNode<'_>, report: &mut Report) -> Result<(), FileError> {
+/// For those that are no pods, which a drain could move. `cause` begins the message.
+fn docker_containers(known: &KnownNode<'_>, cause: &str, report: &mut Report) -> Result<(), FileError> {
     if runtime::has_live_restore(&known.observed.files) || known.observed.start_time("docker")?.is_none() {
         return Ok(());
     }
     let names = known.observed.ask(&["docker", "ps", "--format={{.Names}}"]).known()?.unwrap_or_default();
     if !names.trim().is_empty() {
-        let message = format!(
-            "Restarting Docker would stop its containers: {}.",
-            crate::finding::listed(names.lines(), "and")
-        );
+        let message = format!("{cause} would stop its containers: {}.", listed(names.lines(), "and"));
         let help = "Stop them first, or switch on live-restore in daemon.json and reload Docker.";
         report.error(Code::WouldLoseData, &Place::option("configure_runtime"), message, help);
     }

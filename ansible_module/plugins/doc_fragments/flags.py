@@ -20,8 +20,8 @@ options:
     default: true
   refresh:
     description: >-
-      If true, fetch the cluster's kubelet config again where a removed setting or a lost
-      config.yaml needs that. It drops no hand edit.
+      If true, fetch the cluster's kubelet config again, for a removed setting or a lost
+      config.yaml. It drops no hand edit.
     type: bool
     default: false
   retry:

@@ -143,7 +143,7 @@ restart_required:
   sample: [containerd, kubelet]
 reload_required:
   description: The systemd units that need only C(systemctl reload).
-  returned: when there are any
+  returned: success
   type: list
   elements: str
 daemon_reload:

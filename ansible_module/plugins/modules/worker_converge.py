@@ -79,7 +79,7 @@ restart_required:
   elements: str
 reload_required:
   description: The systemd units that need only C(systemctl reload).
-  returned: when there are any
+  returned: when the request was accepted
   type: list
   elements: str
 joined:

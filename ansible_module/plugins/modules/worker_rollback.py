@@ -45,7 +45,7 @@ restart_required:
   elements: str
 reload_required:
   description: The systemd units that need only C(systemctl reload).
-  returned: when there are any
+  returned: success
   type: list
   elements: str
 daemon_reload:

@@ -99,7 +99,7 @@ properties:
     type: array
     items: {type: string}
   reload_required:
-    description: "From the commands for a node: the services that only need systemctl reload. It is there if there are any."
+    description: "From the commands for a node: the services that only need systemctl reload."
     type: array
     items: {type: string}
   daemon_reload:

@@ -167,8 +167,10 @@ impl Judge {
             let is_runtime_sound = !has_fatal_pause_image(case.after);
             self.healthy_request = is_runtime_sound.then(|| case.invocation.request.clone());
         } else if case.run.json["rolled_back"] == true && !has_fatal_drop_in(case.before) {
-            // Under `--no-restart`, a kubelet that was down stays down.
-            if !case.invocation.may_restart() && case.before.kubelet.healthy().is_none() {
+            // Under `--no-restart`, a kubelet or a runtime that was down stays down.
+            let was_down =
+                case.before.kubelet.healthy().is_none() || case.before.containerd.healthy().is_none();
+            if !case.invocation.may_restart() && was_down {
                 return Ok(());
             }
             if let Some(unmet) = self.healthy_request.as_ref().and_then(|request| request.unmet(case.after)) {

@@ -147,7 +147,9 @@ fn only_the_first_mirror_restarts_the_runtime() {
 #[test]
 fn a_run_that_is_killed_at_any_write_leaves_nothing_behind_the_next() {
     let join = format!("{TOKEN}, {}", with_mirror("https://a.example"));
-    let rows: [(fn() -> Node, &str, u8); 4] = [
+    // The node, the request, and the status of the next run.
+    type Row<'a> = (fn() -> Node, &'a str, u8);
+    let rows: [Row<'_>; 4] = [
         (Node::bare, &join, 0),
         (Node::bare, &format!("{TOKEN}, {}", with_image(MISSING_IMAGE)), 3),
         (Node::joined, &with_mirror("https://a.example"), 0),

@@ -44,8 +44,8 @@ argument_specs:
         default: true
       worker_refresh:
         description: >-
-          If true, fetch the cluster's kubelet config again where a removed setting or a lost
-          config.yaml needs that. It drops no hand edit.
+          If true, fetch the cluster's kubelet config again, for a removed setting or a lost
+          config.yaml. It drops no hand edit.
         type: bool
         default: false
       worker_retry:

@@ -60,9 +60,13 @@ ansible_ssh_timeout=60
 INI
 }
 
+# aborted_before_systemd STATUS: without KVM, QEMU now and then fails an assertion while the kernel probes its devices.
+aborted_before_systemd() { (($1 == 134)) && ! grep -qF 'systemd[1]' "$NODE_LOGS/console.log"; }
+
 # keep_running KERNEL_ARGUMENTS QEMU_OPTION...: each reboot gets a new QEMU, and a new console.log.
 keep_running() {
-  while (machine "$@" -no-reboot -pidfile "$NODE_DIR/qemu.pid" -serial "file:$NODE_LOGS/console.log"); do
+  while (machine "$@" -no-reboot -pidfile "$NODE_DIR/qemu.pid" -serial "file:$NODE_LOGS/console.log") ||
+    aborted_before_systemd $?; do
     cat "$NODE_LOGS/console.log" >>"$NODE_LOGS/earlier-consoles.log"
     : >"$NODE_LOGS/console.log"
   done

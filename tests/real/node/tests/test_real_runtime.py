@@ -150,6 +150,24 @@ class TestBeforeTheJoin:
         with runtime_after(node, "systemctl daemon-reload; systemctl stop containerd"), unchanged(node):
             assert_runtime_down(converge(good, join=True), "read-only file system")
 
+    def test_a_restart_that_would_take_dockers_containers_with_it_is_refused(self, node, converge, good):
+        unit = "/etc/systemd/system/docker.service"
+        node.put(unit, "[Unit]\nRequires=containerd.service\n[Service]\nExecStart=/bin/sleep infinity\n")
+        node.put("/usr/local/bin/docker", "#!/bin/sh\necho database\n", "755")
+        node.run("systemctl daemon-reload; systemctl start docker")
+        with unchanged(node):
+            outcome = converge(good, join=True)
+        node.run(f"systemctl stop docker; rm {unit} /usr/local/bin/docker; systemctl daemon-reload")
+        assert (outcome.status, codes(outcome.response, "error")) == (1, ["would-lose-data"]), outcome
+        assert "database" in messages(outcome.response, "error")
+
+    def test_it_is_not_restarted_into_someones_edit_that_it_rejects(self, node, converge, good):
+        node.run("sed -i '1i oom_score = \"low\"' /etc/containerd/config.toml")
+        with unchanged(node):
+            outcome = converge(good, join=True)
+        node.run("sed -i 1d /etc/containerd/config.toml")
+        assert (outcome.status, codes(outcome.response, "error")) == (1, ["broken-runtime-config"]), outcome
+
     def test_the_run_after_a_kill_removes_the_sandbox(self, node, converge, good):
         node.put(RUNC_WRAPPER, KILL_KUBEJOIN, "755")
         request = json.dumps(good | {"join_command": node.join_command})

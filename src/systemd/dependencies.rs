@@ -1,4 +1,4 @@
-//! Whether a service starts at boot, as far as its files tell.
+//! Whether a service starts at boot, or restarts with another, as far as the units' files tell.
 
 use super::unit_file::UnitFiles;
 use crate::files::{FileError, Files};
@@ -26,17 +26,25 @@ pub fn starts_at_boot(files: &dyn Files, service: &str) -> Result<bool, FileErro
             }
         }
     }
-    let pulls_it_in = |line: &str| {
-        let (key, units) = line.split_once('=').unwrap_or_default();
-        ["Wants", "Requires", "BindsTo", "Upholds"].contains(&key.trim())
-            && units.split_whitespace().any(|unit| unit == names[0])
-    };
     for user in USERS {
-        if has_line(files, user, pulls_it_in)? {
+        if depends_on(files, user, &["Wants", "Requires", "BindsTo", "Upholds"], service)? {
             return Ok(true);
         }
     }
     Ok(false)
+}
+
+/// Whether systemd restarts `service` whenever it is told to restart `other`.
+pub fn restarts_with(files: &dyn Files, service: &str, other: &str) -> Result<bool, FileError> {
+    depends_on(files, service, &["Requires", "BindsTo", "PartOf"], other)
+}
+
+fn depends_on(files: &dyn Files, service: &str, keys: &[&str], other: &str) -> Result<bool, FileError> {
+    let name = format!("{other}.service");
+    has_line(files, service, |line| {
+        let (key, units) = line.split_once('=').unwrap_or_default();
+        keys.contains(&key.trim()) && units.split_whitespace().any(|unit| unit == name)
+    })
 }
 
 fn has_line(files: &dyn Files, service: &str, is_it: impl Fn(&str) -> bool) -> Result<bool, FileError> {
