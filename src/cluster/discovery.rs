@@ -96,12 +96,8 @@ fn by_token(
     let Authority::Pem(authority) = &found.authority else {
         return Err(Obstacle::unknown("The cluster's cluster-info holds no CA certificate.".into()));
     };
-    let unsigned = |message: &str| {
-        Obstacle {
-        help: "Check that `kubeadm token list` shows the token with the usage signing, and that the controller manager runs.".into(),
-        ..rejected("token", message).may_pass()
-    }
-    };
+    let help = "Check that `kubeadm token list` shows the token with the usage signing, and that the controller manager runs.";
+    let unsigned = |message: &str| Obstacle { help: help.into(), ..rejected("token", message).may_pass() };
     let authority = match (signature, trust.hashes.as_slice()) {
         (None, []) => {
             return Err(unsigned(
