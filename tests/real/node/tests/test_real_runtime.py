@@ -152,12 +152,14 @@ class TestBeforeTheJoin:
 
     def test_a_restart_that_would_take_dockers_containers_with_it_is_refused(self, node, converge, good):
         unit = "/etc/systemd/system/docker.service"
-        node.put(unit, "[Unit]\nRequires=containerd.service\n[Service]\nExecStart=/bin/sleep infinity\n")
+        node.put(unit, "[Unit]\nRequires=containerd.service\n[Service]\nExecStart=/opt/dockerd infinity\n")
         node.put("/usr/local/bin/docker", "#!/bin/sh\necho database\n", "755")
-        node.run("systemctl daemon-reload; systemctl start docker")
+        node.run("cp /bin/sleep /opt/dockerd; systemctl daemon-reload; systemctl start docker")
         with unchanged(node):
             outcome = converge(good, join=True)
-        node.run(f"systemctl stop docker; rm {unit} /usr/local/bin/docker; systemctl daemon-reload")
+        node.run(
+            f"systemctl stop docker; rm {unit} /usr/local/bin/docker /opt/dockerd; systemctl daemon-reload"
+        )
         assert (outcome.status, codes(outcome.response, "error")) == (1, ["would-lose-data"]), outcome
         assert "database" in messages(outcome.response, "error")
 
