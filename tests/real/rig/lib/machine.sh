@@ -92,6 +92,7 @@ install_programs() {
   # Ansible and Puppet may bring their own PATH, and ask PID 1 for its name.
   ln -sf /rig/bin/* /usr/bin
   ln -sf /rig/bin/runc /usr/local/sbin
+  install -D /rig/bin/cni-loopback /opt/cni/bin/loopback
   printf systemd >/proc/1/comm
   export PATH=/rig/bin:$PATH
   rig-install "$1" kubeadm kubelet
