@@ -8,6 +8,7 @@ import pytest
 from jsonschema import Draft7Validator
 
 from harness.converge import run_script
+from harness.machine import REPO
 from harness.rig import STEADY_NODE
 from harness.worker import kubelet
 
@@ -33,6 +34,13 @@ keep left leave --output json --yes --no-drain
 """
 FACTS = {"cpus": "0-3", "memory": "8Gi"}
 RUNTIME = {"configure_runtime": True, "cgroup_driver": "systemd", "pause_image": "example.com/pause:3.10"}
+REGISTRIES = {
+    "registry_mirrors": {"docker.io": ["https://a.example"]},
+    "registry_fallback": False,
+    "registry_ca_certs": {"a.example": (REPO / "tests/fixtures/node.crt").read_text()},
+    "registry_auth": {"a.example": {"username": "me", "password": "hunter2"}},
+    "runtime_proxy": {"https": "http://proxy.example"},
+}
 
 
 def objects_in(schema):
@@ -88,6 +96,7 @@ def printed_anywhere(binary, rig):
         good,
         good | {"kubernetes_version": "1.29", "host_facts": FACTS},
         good | RUNTIME | {"host_facts": {"joined": True}},
+        good | RUNTIME | REGISTRIES,
         good
         | {"configure_host": True}
         | kubelet(protectKernelDefaults=True, kubeReservedCgroup="/kube.slice"),
